@@ -21,7 +21,9 @@ from myotag.simulation import (
     simulate_stack,
 )
 from myotag.simulation.cine import CineSlice
-from myotag.simulation.stack import USUAL_STEP_MM, beat_at, septum_angle
+from myotag.simulation.cine_stack import septum_angle
+from myotag.simulation.stack import beat_at
+from myotag.study import USUAL_STEP_MM
 
 
 def acdc_stacks(data: Path) -> Iterator[tuple[str, StackPhantom]]:

@@ -163,7 +163,7 @@ def unaided(data: Path) -> None:
 EXPERIMENTS = {each.__name__: each for each in (simulated, real, starts, unaided)} | {"figures": draw_figures}
 
 
-@one_blas_thread
+@one_blas_thread()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(EXPERIMENTS))

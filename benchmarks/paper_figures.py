@@ -14,7 +14,7 @@ from myotag.evidence.window import SIZE, STEP_MM, Window
 from myotag.mrf import trws
 from myotag.segmentation.model import load_model
 from myotag.segmentation.observing import observe
-from myotag.segmentation.outline import from_start
+from myotag.segmentation.published import from_start
 from myotag.segmentation.search import FROM_AFAR
 from myotag.segmentation.spokes import spoke_radii
 from myotag.shape.contours import ContourPair, Label

@@ -60,9 +60,8 @@ def insertion_miss_deg(result: SliceResult, phantom: Phantom) -> float:
     truth, layout = phantom.insertion_point(phantom.reference_frame), result.layout
     if truth is None or layout is None or layout.source != "image":
         return np.nan
-    found = layout.start_angle + layout.turn * np.radians(75 if layout.level == "apical" else 60)
     true = (truth - phantom.contours(phantom.reference_frame).center) @ [1, 1j]
-    return abs(float(np.angle(true * np.exp(-1j * found), deg=True)))
+    return abs(float(np.angle(true * np.exp(-1j * layout.insertion_angle), deg=True)))
 
 
 def ndm(data: Path) -> None:

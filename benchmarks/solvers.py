@@ -21,7 +21,7 @@ from myotag.mrf.uai import read_uai
 from myotag.segmentation.energy import Energy
 from myotag.segmentation.model import load_model
 from myotag.segmentation.observing import observe
-from myotag.segmentation.outline import START_RADII_MM
+from myotag.segmentation.published import START_RADII_MM
 from myotag.segmentation.search import FROM_AFAR, FROM_NEIGHBOUR, SOLVER_ITERATIONS, neighbourhood
 from myotag.shape.contours import ContourPair
 

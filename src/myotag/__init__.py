@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from myotag.errors import InputError
-from myotag.kernel_cache import ensure_kernel_cache
 from myotag.version import __version__
 
 if TYPE_CHECKING:
@@ -29,7 +28,6 @@ __all__ = [
     "track",
 ]
 
-ensure_kernel_cache()
 
 # Imported on first use, so that the command starts at once.
 _MODULES = {

@@ -1,33 +1,34 @@
 """The pipeline: locate, segment, track that wall, refine, measure."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from myotag.arrays import Floats
 from myotag.errors import InputError
 from myotag.measures import Level
 from myotag.measuring import measured, with_volumes
-from myotag.motion import track_points
+from myotag.motion import track_points, why_untrackable
 from myotag.mrf import solver_named
 from myotag.output import Result
 from myotag.progress import Progress, silent
-from myotag.results import Findings, Options, SliceResult
+from myotag.results import Findings, Options, Point, SliceResult
 from myotag.segmentation.locate import MIN_SURENESS, Sighting, locate, look_at
-from myotag.segmentation.model import BUNDLED_MODELS, Model, load_model
-from myotag.segmentation.outline import can_track, outline, with_early_frames_carried_back
+from myotag.segmentation.model import Model, load_model, public_name
+from myotag.segmentation.outline import outline
+from myotag.segmentation.published import with_early_frames_carried_back
 from myotag.segmentation.stack import reconcile
 from myotag.study import Slice, Study
 from myotag.tags import TagPattern, find_tags
-from myotag.threads import one_blas_thread
+from myotag.threads import in_parallel, one_blas_thread
 from myotag.version import __version__
 
-Point = tuple[float, float]
+NO_RING = "No short-axis ring of the left ventricle was found."
 
 
-@one_blas_thread
+@one_blas_thread()
 def segment(
     study: Study,
     *,
@@ -48,38 +49,22 @@ def segment(
         A point in the cavity, (x, y) in pixels, in place of searching for the ventricle.
     """
     solve, loaded = solver_named(solver), load_model(model)
-    tags = [find_tags(part) for part in study.slices]
-    sightings = _sightings(study, tags, loaded, center, progress)
-    slices = []
-    for index in progress(range(len(tags)), "Segmenting"):
-        pattern, sighting = tags[index], sightings[index]
-        if sighting is None:
-            slices.append(
-                SliceResult(pattern, contour_reasons=("No short-axis ring of the left ventricle was found.",))
-            )
-            continue
-        found = outline(study.slices[index], pattern, sighting, loaded, solve)
-        reasons = [
-            *found.reasons,
-            *(f"{text[0].upper()}{text[1:]}." for text in study.slices[index].warnings),
-        ]
-        if sighting.off_axis:
-            reasons.append(
-                "This ring is not in line with the other slices', so it may not be the left ventricle."
-            )
-        if pattern is None:
-            reasons.append("No tags were found, and the models are made for tagged images.")
-        slices.append(
-            SliceResult(
-                pattern, found.contours, tuple(reasons), found.closed_shares, found.septum_ends, found.motion
-            )
+    tags, sightings = _sightings(study, loaded, center, progress)
+
+    def outlined(index: int) -> SliceResult:
+        if (sighting := sightings[index]) is None:
+            return SliceResult(tags[index], contour_reasons=(NO_RING,))
+        found = outline(study.slices[index], tags[index], sighting, loaded, solve)
+        return SliceResult(
+            tags[index], found.contours, found.reasons, found.closed_shares, found.septum_ends, found.motion
         )
-    # A file's name could say whose scans it was trained on; its hash identifies it.
-    options = Options(model if isinstance(model, str) and model in BUNDLED_MODELS else "file", solver, center)
+
+    slices = in_parallel(outlined, range(len(tags)), progress, "Segmenting")
+    options = Options(public_name(model), solver, center)
     return Result.of(with_volumes(Findings(study, tuple(slices), options, loaded.digest, __version__, "")))
 
 
-@one_blas_thread
+@one_blas_thread()
 def analyze(
     study: Study,
     *,
@@ -111,8 +96,8 @@ def analyze(
     """
     if level is not None and level not in list(Level):
         raise InputError(f"There is no level {level}. Give basal, mid or apical.")
-    if insertion is not None:
-        _in_mm(study, _slice_index(study, insertion_slice or 0), insertion, "The insertion point")
+    if insertion_slice is not None:
+        study.slice_at(insertion_slice)
     contours = segment(study, model=model, solver=solver, center=center, progress=progress)
     options = replace(
         contours.options,
@@ -122,11 +107,13 @@ def analyze(
         seen_from_apex=seen_from_apex,
         level=Level(level) if level else None,
     )
-    slices = tuple(map(_tracked, study.slices, contours.slices))
+    slices = tuple(
+        in_parallel(lambda each: _tracked(*each), [*zip(study.slices, contours.slices, strict=True)])
+    )
     return Result.of(measured(replace(contours, slices=slices, options=options)))
 
 
-@one_blas_thread
+@one_blas_thread()
 def track(
     study: Study, points: ArrayLike, *, slice: int | None = None, frame: int | None = None
 ) -> tuple[Floats, Floats]:
@@ -139,59 +126,43 @@ def track(
         raise InputError(
             f"The study has {len(study.slices)} slices. Say which the points lie on with --slice."
         )
-    index = _slice_index(study, slice or 0)
-    part = study.slices[index]
+    part = study.slice_at(slice or 0)
     if frame is not None and not 0 <= frame < len(part.frames):
         raise InputError(f"There is no frame {frame}: they run from 0 to {len(part.frames) - 1}.")
-    points_mm = _in_mm(study, index, points, "A point")
-    tags = find_tags(part)
-    if tags is None:
+    points_mm = part.to_mm(points, "A point")
+    found = segment(Study((part,))).slices[0]
+    if found.tags is None:
         raise InputError("No tags were found in this slice, so its tissue cannot be followed.")
-    wall = segment(Study((part,))).slices[0].wall
-    positions, confidence = track_points(part, tags, points_mm, frame=frame, wall=wall)
+    # The final wall tracks better than the first guess at it, which `found.motion` followed.
+    positions, confidence = track_points(part, found.tags, points_mm, frame=frame, wall=found.wall)
     return positions / part.spacing_mm, confidence
 
 
 def _tracked(part: Slice, result: SliceResult) -> SliceResult:
     """Frame-by-frame contours have had no help from motion yet, and strain starts from their worst frame."""
-    if result.motion or not (result.contours and result.tags and can_track(part, result.tags)):
+    if result.motion or not (result.contours and result.tags) or why_untrackable(part, result.tags):
         return result
     contours, motion = with_early_frames_carried_back(part, result.tags, result.contours)
     return replace(result, contours=contours, motion=motion)
 
 
 def _sightings(
-    study: Study, tags: list[TagPattern | None], model: Model, center: Point | None, progress: Progress
-) -> list[Sighting | None]:
-    def look(index: int, near_mm: Floats) -> Sighting:
-        return look_at(study.slices[index], tags[index], near_mm, model)
+    study: Study, model: Model, center: Point | None, progress: Progress
+) -> tuple[Sequence[TagPattern | None], Sequence[Sighting | None]]:
+    """Each slice's tags, and where its ventricle is."""
+    given = [part.to_mm(center, "The centre")[0] for part in study.slices] if center is not None else []
 
-    indices = progress(range(len(tags)), "Locating")
-    if center is None:
-        return reconcile(study, [locate(study.slices[index], tags[index], model) for index in indices], look)
-    given = [_in_mm(study, index, center, "The centre")[0] for index in range(len(tags))]
-    seen = [look(index, given[index]) for index in indices]
+    def first_look(index: int) -> tuple[TagPattern | None, Sighting | None]:
+        part = study.slices[index]
+        tags = find_tags(part)
+        return tags, look_at(part, tags, given[index], model) if given else locate(part, tags, model)
+
+    tags, seen = zip(*in_parallel(first_look, range(len(study.slices)), progress, "Locating"), strict=True)
+    if not given:
+        return tags, reconcile(
+            study, seen, lambda index, at: look_at(study.slices[index], tags[index], at, model)
+        )
     if all(each.sureness <= MIN_SURENESS for each in seen):
         # The user's word outranks the network's, which may not know this kind of image.
-        return [replace(each, center_mm=point) for each, point in zip(seen, given, strict=True)]
-    return [each if each.sureness > MIN_SURENESS else None for each in seen]
-
-
-def _slice_index(study: Study, index: int) -> int:
-    if not 0 <= index < len(study.slices):
-        raise InputError(f"There is no slice {index}: they run from 0 to {len(study.slices) - 1}.")
-    return index
-
-
-def _in_mm(study: Study, index: int, points_px: ArrayLike, name: str) -> Floats:
-    part, points = study.slices[index], np.atleast_2d(np.asarray(points_px, np.float64))
-    rows, columns = part.frames.shape[1:]
-    if points.ndim != 2 or points.shape[1] != 2:
-        raise InputError(f"{name} must be x and y in pixels, but the shape given is {points.shape}.")
-    for x, y in points:
-        if not (-0.5 <= x <= columns - 0.5 and -0.5 <= y <= rows - 0.5):
-            raise InputError(
-                f"{name}, ({x:g}, {y:g}), is outside the image: x is the column, from 0 to {columns - 1}, "
-                f"and y the row, from 0 to {rows - 1}."
-            )
-    return points * part.spacing_mm
+        return tags, [replace(each, center_mm=point) for each, point in zip(seen, given, strict=True)]
+    return tags, [each if each.sureness > MIN_SURENESS else None for each in seen]

@@ -13,7 +13,7 @@ from myotag.threads import one_blas_thread
 EXCLUDED = "A person excluded this slice."
 
 
-@one_blas_thread
+@one_blas_thread()
 def corrected(findings: Findings, corrections: Corrections) -> Findings:
     """The findings with these corrections in place of any earlier ones, measured again."""
     automatic = findings.automatic or findings

@@ -10,11 +10,12 @@ from myotag.errors import InputError
 from myotag.measures import Level, SegmentLayout, lay_out_segments, measure_strain, measure_twist
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.measures.volumes import measure_volumes
-from myotag.motion import track
+from myotag.motion import track, why_untrackable
 from myotag.results import Findings, SliceResult
 from myotag.segmentation.quality import OPEN_SHARE
 from myotag.shape.contours import ContourPair
 from myotag.study import Slice
+from myotag.threads import in_parallel
 
 # By then the wall has made about a tenth of its contraction. Without times: this share of the frames.
 LATE_REFERENCE_MS = 80.0
@@ -66,7 +67,8 @@ def measured(findings: Findings) -> Findings:
         seen_from_apex=options.seen_from_apex,
         level=options.level,
     )
-    slices = tuple(map(_with_strain, findings.study.slices, findings.slices, layouts))
+    each_slice = list(zip(findings.study.slices, findings.slices, layouts, strict=True))
+    slices = tuple(in_parallel(lambda each: _with_strain(*each), each_slice))
     sound = [each.strain if each.accepted_reasons or not each.contour_reasons else None for each in slices]
     # A slice with a doubtful sector still turns as a whole, so it serves if its level has no better one.
     best = [None if each.reasons else each.strain for each in slices]
@@ -97,7 +99,7 @@ def _insertion_points(findings: Findings) -> list[Floats | None]:
         index = present[len(present) // 2] if options.insertion_slice is None else options.insertion_slice
         if index not in present:
             raise InputError(f"Slice {index} has no ventricle. Give the insertion point on one of {present}.")
-        points[index] = np.multiply(options.insertion, findings.study.slices[index].spacing_mm)
+        points[index] = findings.study.slices[index].to_mm(options.insertion, "The insertion point")[0]
     for index, correction in findings.corrections.items():
         if correction.insertion is not None:
             points[index] = np.array(correction.insertion)
@@ -111,13 +113,9 @@ def _with_strain(part: Slice, result: SliceResult, layout: SegmentLayout | None)
         return result
     if layout is None:
         return replace(result, strain_reasons=("An open ring gives no strain.",))
-    if tags is None:
-        return replace(result, strain_reasons=("Untagged images give no strain.",))
-    if len(tags.wave_vectors) < 2:
-        reason = "Tag lines in one direction give no strain. Add the series with the other direction."
+    if reason := why_untrackable(part, tags):
         return replace(result, strain_reasons=(reason,))
-    if reference == len(part.frames) - 1:
-        return replace(result, strain_reasons=("No frame follows the fresh tags, so there is no strain.",))
+    assert tags is not None
     motion = result.motion or track(part, tags, wall)
     strain = measure_strain(motion, wall, part.times_ms, layout)
     if part.times_ms is None:

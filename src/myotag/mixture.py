@@ -7,6 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from myotag.arrays import Floats
+from myotag.compiling import kernel
+
+# Samples that are evaluated together: few enough to stay in the processor's cache.
+BLOCK = 800
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,25 +22,48 @@ class Mixture:
     covariances: Floats
 
     @cached_property
-    def _whitening(self) -> tuple[Floats, Floats, Floats]:
-        inverse = np.linalg.inv(np.linalg.cholesky(self.covariances))
+    def _polynomials(self) -> Floats:
+        """Each component's log density, as coefficients of the products in `log_densities`."""
         dimensions = self.means.shape[1]
-        peaks = np.log(self.weights * np.linalg.det(inverse)) - dimensions / 2 * np.log(2 * np.pi)
-        return (
-            inverse.reshape(-1, dimensions),
-            (inverse @ self.means[..., None]).reshape(-1, 1),
-            peaks[:, None],
-        )
+        inverse = np.linalg.inv(np.linalg.cholesky(self.covariances))
+        whitening = np.concatenate([inverse, -inverse @ self.means[..., None]], axis=2)
+        form = -(whitening.mT @ whitening) * (1 - np.eye(dimensions + 1) / 2)
+        form[:, -1, -1] += np.log(self.weights * np.linalg.det(inverse)) - dimensions / 2 * np.log(2 * np.pi)
+        return form[:, *np.triu_indices(dimensions + 1)]
 
     def log_density(self, samples: np.ndarray) -> np.ndarray:
         """log p of samples of shape (count, dimensions), in their own precision."""
-        matrix, offset, peaks = (part.astype(samples.dtype) for part in self._whitening)
-        whitened = matrix @ samples.T
-        whitened -= offset
-        whitened = whitened.reshape(len(peaks), -1, len(samples))
-        terms = peaks - 0.5 * np.einsum("kdn,kdn->kn", whitened, whitened)
-        largest = terms.max(axis=0)
-        return largest + np.log(np.exp(np.maximum(terms - largest, -30)).sum(axis=0))
+        return log_densities([self], samples)[0]
+
+
+def log_densities(mixtures: Sequence[Mixture], samples: np.ndarray) -> np.ndarray:
+    """`Mixture.log_density` of several at once, shape (mixtures, count).
+
+    Every Gaussian's logarithm is linear in the products of a sample's coordinates, which are formed once.
+    """
+    polynomials = np.concatenate([each._polynomials for each in mixtures]).astype(samples.dtype)
+    extended = np.ones((samples.shape[1] + 1, len(samples)), samples.dtype)
+    extended[:-1] = samples.T
+    terms = np.hstack([polynomials @ _products(extended, start) for start in range(0, len(samples), BLOCK)])
+    densities = []
+    for own in np.split(terms, np.cumsum([len(each.weights) for each in mixtures[:-1]], dtype=int)):
+        largest = own.max(axis=0)
+        densities.append(largest + np.log(np.exp(np.maximum(own - largest, -30)).sum(axis=0)))
+    return np.array(densities)
+
+
+@kernel(nogil=True)
+def _products(rows: np.ndarray, start: int) -> np.ndarray:
+    """Each row times itself and every later one, over a block of columns."""
+    count, width = len(rows), min(BLOCK, rows.shape[1] - start)
+    products, index = np.empty((count * (count + 1) // 2, width), rows.dtype), 0
+    for i in range(count):
+        for j in range(i, count):
+            first, second, product = rows[i, start:], rows[j, start:], products[index]
+            for column in range(width):
+                product[column] = first[column] * second[column]
+            index += 1
+    return products
 
 
 def fit_mixture(samples: np.ndarray, *, components: Sequence[int], min_variance: float) -> Mixture:

@@ -11,7 +11,7 @@ from myotag.arrays import Floats, Labels
 from myotag.measures import Level, SegmentLayout, SliceStrain, Twist
 from myotag.measures.volumes import Volumes
 from myotag.motion import Motion
-from myotag.shape.contours import ContourPair
+from myotag.shape.contours import ContourPair, area
 from myotag.study import Study
 from myotag.tags import TagPattern
 
@@ -146,6 +146,13 @@ class SliceResult:
     def reference_frame(self) -> int:
         """The first frame with fresh tags; 0 if there are none."""
         return self.tags.reference_frame if self.tags else 0
+
+    @property
+    def systolic_frame(self) -> int:
+        """End-systole or, without strain, the frame with the smallest cavity."""
+        if self.strain:
+            return self.strain.end_systolic_frame
+        return int(np.argmin([area(each.endocardium) for each in self.contours] or [0]))
 
     @property
     def wall(self) -> ContourPair | None:

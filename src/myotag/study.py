@@ -16,11 +16,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from myotag.arrays import Floats, Images
+from myotag.errors import InputError
 
 if TYPE_CHECKING:
     from pydicom import Dataset
+
+# In patient mm, a typical heart's long axis. Hearts lie within about 25 degrees of it.
+TOWARDS_BASE = np.array([-0.66, 0.6, 0.45]) / np.linalg.norm([-0.66, 0.6, 0.45])
+# Between the slices of a stack that does not state it.
+USUAL_STEP_MM = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +38,7 @@ class Plane:
     x_axis: Floats
     y_axis: Floats
 
-    @property
+    @cached_property
     def normal(self) -> Floats:
         """Unit vector that points away from someone who looks at the image with row 0 on top."""
         return np.cross(self.x_axis, self.y_axis)
@@ -67,7 +74,7 @@ class Slice:
         Set when the slice was acquired as several series: each direction of a line-tagged pair, or the
         difference of a complementary pair. Each has the shape of `frames`.
     warnings
-        What the reader found that casts doubt on a result, such as a missing frame. Free of identity.
+        Sentences on what casts doubt on a result, such as a missing frame. Free of identity.
     dicom_frames
         For each frame, the header of its DICOM file and its index in that file.
     """
@@ -93,6 +100,20 @@ class Slice:
         """The sequences that carry the tags: what is tracked."""
         return self.tag_sources or (self.frames,)
 
+    def to_mm(self, points_px: ArrayLike, name: str) -> Floats:
+        """A user's points in image mm, shape (n, 2). Any outside the image are refused under this `name`."""
+        points = np.atleast_2d(np.asarray(points_px, np.float64))
+        rows, columns = self.frames.shape[1:]
+        if points.ndim != 2 or points.shape[1] != 2:
+            raise InputError(f"{name} must be x and y in pixels, but the shape given is {points.shape}.")
+        for x, y in points:
+            if not (-0.5 <= x <= columns - 0.5 and -0.5 <= y <= rows - 0.5):
+                raise InputError(
+                    f"{name}, ({x:g}, {y:g}), is outside the image: x is the column, from 0 to "
+                    f"{columns - 1}, and y the row, from 0 to {rows - 1}."
+                )
+        return points * self.spacing_mm
+
 
 @dataclass(frozen=True, eq=False)
 class Study:
@@ -114,6 +135,12 @@ class Study:
     slice_step_mm: float | None = None
     affine: Floats | None = None
     files: tuple[Path, ...] = ()
+
+    def slice_at(self, index: int) -> Slice:
+        """The slice that a user asked for."""
+        if not 0 <= index < len(self.slices):
+            raise InputError(f"There is no slice {index}: they run from 0 to {len(self.slices) - 1}.")
+        return self.slices[index]
 
     @property
     def positions_mm(self) -> Floats | None:

@@ -86,7 +86,7 @@ def test_a_stated_convention_is_used_and_unlabelled_frames_are_not_scored(evalua
         (["result", "--reference", "result/summary.json"], "not a contours.json"),
         (["result", "--reference", LABELS, "--folds", 2], "--folds has no use"),
         (["data", "--folds", 3, "--center", "50,50"], "cannot fill 3 folds"),
-        (["data", "--center", "500,50"], "outside an image"),
+        (["data", "--center", "500,50"], "outside the image"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(evaluate, capsys, arguments, message):

@@ -22,7 +22,7 @@ def spoiled(findings, fault, angle):
         if fault == "shifted":
             return pair.shifted(7 * heading)
         changes = {"too large": (5, 5), "too thick": (-3, 5), "bulging": (10 * bump, 12 * bump)}[fault]
-        return valid_contours(pair.center, inner + changes[0], outer + changes[1])
+        return valid_contours(pair.center, np.array([inner + changes[0], outer + changes[1]]))
 
     (result,) = findings.slices
     return replace(

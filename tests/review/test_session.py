@@ -10,9 +10,9 @@ import myotag
 from myotag.errors import InputError
 from myotag.report.content import content
 from myotag.results import Pin, SliceResult
-from myotag.review.dataset import load_reviewed
 from myotag.review.session import Session
 from myotag.segmentation.model import load_model
+from myotag.training.reviewed import load_reviewed
 from tests.cli.test_commands import run
 from tests.io import exports
 from tests.report.results import bare, flagged, one_image

@@ -12,9 +12,12 @@ Y, X = np.indices((ROWS, COLUMNS))
 PIXELS = shapely.box(X - 0.5, Y - 0.5, X + 0.5, Y + 0.5)
 
 
-def around(polygon, values):
-    sums, edges = row_sums(values), zip(polygon, np.roll(polygon, -1, axis=0), strict=True)
-    return np.sum([edge_integrals(sums, values, *start, *end) for start, end in edges], axis=0)
+def around(polygon, values, costs):
+    # The spare edges have no length.
+    edges = np.pad(np.c_[polygon, np.roll(polygon, -1, axis=0)].T, ((0, 0), (0, -len(polygon) % 8)))
+    totals = np.empty(edges.shape[1])
+    edge_integrals(row_sums(values[None])[0], costs, np.ascontiguousarray(edges), totals)
+    return totals.sum()
 
 
 @given(seed=st.integers(0, 10**6), corners=st.integers(3, 24), on_grid=st.booleans())
@@ -25,7 +28,7 @@ def test_the_regional_term_is_the_sum_of_values_times_covered_pixel_area(seed, c
     polygon = rng.uniform(0, 15, 2) + spokes(corners) * rng.uniform(5, 14, (corners, 1))
     polygon = np.round(2 * polygon) / 2 if on_grid else polygon
     covered = shapely.area(shapely.intersection(PIXELS, shapely.Polygon(polygon)))
-    assert around(polygon, values)[0] == pytest.approx((covered * values).sum(), rel=1e-9, abs=1e-9)
+    assert around(polygon, values, values[:0]) == pytest.approx((covered * values).sum(), rel=1e-9, abs=1e-9)
 
 
 @given(seed=st.integers(0, 10**6))
@@ -33,4 +36,4 @@ def test_the_boundary_term_is_the_sum_of_costs_times_length_in_each_pixel(seed):
     rng = np.random.default_rng(seed)
     costs, polygon = rng.uniform(0, 4, (ROWS, COLUMNS)), [8, 6.5] + spokes(9) * rng.uniform(2, 6, (9, 1))
     lengths = shapely.length(shapely.intersection(PIXELS, shapely.LinearRing(polygon)))
-    assert around(polygon, costs)[1] == pytest.approx((lengths * costs).sum(), rel=1e-9)
+    assert around(polygon, 0 * costs, costs) == pytest.approx((lengths * costs).sum(), rel=1e-9)

@@ -4,9 +4,8 @@ import shapely
 
 from myotag.evidence.window import SIZE, STEP_MM
 from myotag.mrf import SOLVERS
-from myotag.segmentation.energy import Energy, Weights
+from myotag.segmentation.energy import Energy, Guide, Weights
 from myotag.segmentation.model import load_model
-from myotag.segmentation.pooling import guide_towards
 from myotag.segmentation.search import FROM_AFAR, FROM_NEIGHBOUR, search
 from myotag.segmentation.validity import is_valid
 from myotag.shape.contours import ContourPair
@@ -88,5 +87,5 @@ def test_a_pinned_point_stays_while_the_rest_move(prior):
 
 
 def test_a_guide_draws_contours_part_of_the_way(prior):
-    energy = Energy(ring_evidence(17, 30), prior, WEAK, guide_towards(START, 1.0))
+    energy = Energy(ring_evidence(17, 30), prior, WEAK, Guide.towards(START, 0.5))
     assert 17.8 < radii(search(energy, START, FROM_NEIGHBOUR))[0].mean() < 19.6

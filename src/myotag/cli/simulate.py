@@ -50,8 +50,8 @@ def simulate(
 
     from myotag.io import load_masks
     from myotag.simulation import Beat, Infarct, Protocol, Tagging, View, simulate_study
+    from myotag.simulation.cine_stack import simulate_over_cine
     from myotag.simulation.files import write_phantom
-    from myotag.simulation.stack import simulate_over_cine
 
     if (cine is None) != (masks is None):
         raise InputError("Give --cine and --masks together.")

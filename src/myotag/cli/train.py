@@ -30,8 +30,8 @@ def train(
 ) -> None:
     """Fit a model to labelled scans."""
     from myotag.io import load_dataset
-    from myotag.review.dataset import load_reviewed, result_folders
     from myotag.training.labelled import fine_tune, train_paper_model
+    from myotag.training.reviewed import load_reviewed, result_folders
 
     check_file_writable(output)
     announce_compiling()

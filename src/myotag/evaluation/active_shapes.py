@@ -13,8 +13,7 @@ from myotag.arrays import Floats
 from myotag.evidence.maps import Evidence
 from myotag.evidence.window import STEP_MM
 from myotag.segmentation.energy import Weights
-from myotag.segmentation.validity import FOLLOWER
-from myotag.shape.contours import ENDOCARDIAL_POINTS, EPICARDIAL_POINTS, ContourPair
+from myotag.shape.contours import ENDOCARDIAL_POINTS, EPICARDIAL_POINTS, FOLLOWER, LEADER, ContourPair
 
 # The share of variance that the modes keep, and each mode's limit in standard deviations. The usual
 # 0.98 and 3 did worse on phantoms, by 0.1 in Dice: a border's evidence is noisy, and points follow it alone.
@@ -72,14 +71,14 @@ def search_shapes(
     evidence: Evidence, shapes: ShapeModel, weights: Weights, start: ContourPair
 ) -> ContourPair:
     """Alternate between looking along the normals and fitting the model, until the points settle."""
-    maps = np.concatenate(weights.integrands(evidence))
+    maps = np.concatenate([weights.regional_costs(evidence), weights.boundary_costs(evidence)])
     points = start.points
     index = np.arange(len(points))
-    contour, leader = (index >= ENDOCARDIAL_POINTS).astype(int), np.argsort(FOLLOWER)
+    contour = (index >= ENDOCARDIAL_POINTS).astype(int)
     for reach in REACHES_MM:
         along = np.arange(-reach, reach + SAMPLE_MM / 2, SAMPLE_MM)
         for _ in range(MAX_ROUNDS):
-            normals = (points[FOLLOWER] - points[leader])[:, ::-1] * [1, -1]
+            normals = (points[FOLLOWER] - points[LEADER])[:, ::-1] * [1, -1]
             normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-9
             places = points[:, None] + along[:, None] * normals[:, None]
             sampled = evidence.sample(maps, places)

@@ -17,9 +17,9 @@ from myotag.evaluation.scores import score
 from myotag.io import LabelledStudy
 from myotag.progress import Progress, silent
 from myotag.segmentation.locate import locate
-from myotag.segmentation.model import BUNDLED_MODELS, Model, load_model
+from myotag.segmentation.model import Model, load_model, public_name
 from myotag.segmentation.observing import observe
-from myotag.segmentation.outline import START_RADII_MM
+from myotag.segmentation.published import START_RADII_MM
 from myotag.shape.contours import ContourPair
 from myotag.shape.prior import fit_prior
 from myotag.shape.tracing import trace_contours
@@ -58,13 +58,7 @@ def located(part: Slice, tags: TagPattern | None) -> Floats | None:
 def at_pixel(x: float, y: float) -> Centering:
     """Start at the same pixel in every image."""
 
-    def center(part: Slice, _: TagPattern | None) -> Floats:
-        rows, columns = part.frames.shape[1:]
-        if not (0 <= x <= columns - 1 and 0 <= y <= rows - 1):
-            raise InputError(f"The centre, ({x:g}, {y:g}), is outside an image of {columns} x {rows} pixels.")
-        return np.array([x, y]) * part.spacing_mm
-
-    return center
+    return lambda part, _: part.to_mm((x, y), "The centre")[0]
 
 
 def subject_numbers(studies: Sequence[LabelledStudy]) -> list[int]:
@@ -91,7 +85,7 @@ def run_trial(trial: Trial, learned: Learned, methods: Mapping[str, Method]) -> 
         began = time.process_time()
         alone = replace(part, frames=part.frames[trial.frame][None])
         [evidence] = observe(alone, trial.tags, learned.model.source, trial.center_mm)
-        learned.model.weights.integrands(evidence)
+        learned.model.weights.boundary_costs(evidence)  # Computed once, for all methods.
         shared = time.process_time() - began
     for name, method in methods.items():
         labels, time_ms = np.zeros_like(trial.reference), np.nan
@@ -117,7 +111,7 @@ def split_subjects(subjects: Sequence[int], folds: int | None) -> list[list[int]
     return [list(subjects[fold::count]) for fold in range(count)]
 
 
-@one_blas_thread
+@one_blas_thread()
 def cross_validate(
     studies: Sequence[LabelledStudy],
     *,
@@ -168,7 +162,7 @@ def score_model(
     progress: Progress = silent,
 ) -> list[Record]:
     """Score `myotag.segment` on each study. Times are its total, over all of a study's frames."""
-    loaded, name = load_model(model), str(model) if model in BUNDLED_MODELS else "file"
+    loaded, name = load_model(model), public_name(model)
     labelled = [
         (number, subject, each)
         for number, (subject, each) in enumerate(zip(subject_numbers(studies), studies, strict=True))

@@ -6,9 +6,9 @@ the turn of an edge whose ends move differently. All else is as in the exact ene
 """
 
 import numpy as np
-from numba import njit
 
 from myotag.arrays import Floats, Images, Mask
+from myotag.compiling import kernel
 from myotag.evidence.maps import Evidence
 from myotag.evidence.window import STEP_MM
 from myotag.segmentation.energy import Energy, Guide, Weights
@@ -27,25 +27,24 @@ class VoronoiEnergy(Energy):
     ) -> None:
         super().__init__(evidence, prior, weights, guide)
         self._exact = Energy(evidence, prior, weights, guide)
-        self._regional = weights.integrands(evidence)[0]
+        self._regional = weights.regional_costs(evidence)
         # The edges keep the boundary term alone.
-        self._sums = np.zeros_like(self._sums)
+        self._terms = self._terms._replace(sums=np.zeros_like(self._terms.sums))
 
-    def add_data_term(self, tables: Images, candidates: Floats) -> Images:
-        """See `Energy`."""
+    def totals(self, configurations: Floats) -> Floats:
+        """Cells at rest tile the image, so one configuration alone needs no approximation."""
+        return self._exact.totals(configurations)
+
+    def _unary(self, candidates: Floats) -> Images:
         contours_px = np.split((candidates - self.evidence.window.origin_mm) / STEP_MM, [ENDOCARDIAL_POINTS])
         cells = [
             _cell_costs(line, fill(line[:, 0].copy(), *values.shape), values, CELL_REACH_MM / STEP_MM)
             for line, values in zip(contours_px, self._regional, strict=True)
         ]
-        return super().add_data_term(tables, candidates) + np.concatenate(cells)
-
-    def total(self, points: Floats) -> float:
-        """Cells at rest tile the image, so one configuration alone needs no approximation."""
-        return self._exact.total(points)
+        return super()._unary(candidates) + np.concatenate(cells)
 
 
-@njit(cache=True)
+@kernel
 def _cell_costs(candidates_px: Floats, inside: Mask, values: Images, reach_px: float) -> Images:
     points, labels = candidates_px.shape[:2]
     size = len(inside)

@@ -1,13 +1,12 @@
 """The maps that the data term integrates."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from myotag.arrays import Floats, Images
-from myotag.evidence.window import STEP_MM, Window
+from myotag.compiling import FAST, kernel
+from myotag.evidence.window import Window, interpolate
 from myotag.shape.contours import Label
 
 # No class falls further below the best than this log-ratio: a model is least right in its tails.
@@ -17,37 +16,29 @@ MIN_BOUNDARY_PROBABILITY = 0.02
 RIGHT_VENTRICLE = len(Label)
 
 
-@dataclass(frozen=True, eq=False)
 class Evidence:
     """What one frame says about each pixel of a window.
 
     `log_likelihoods` has shape (classes, size, size) and may lack a constant for each pixel. Classes are
     those of `Label`; a fourth, the right ventricle, is a kind of background.
+
+    Attributes
+    ----------
+    shares
+        Probability of each `Label`, with equal priors.
+    right_ventricle
+        The part of the background's probability that is that pool, shape (1, size, size).
+    log_ratios
+        The integrands of Xiang et al., Eq. 5: over the cavity, then over all inside the epicardium.
     """
 
-    window: Window
-    log_likelihoods: Images
-
-    @cached_property
-    def all_shares(self) -> Images:
-        """Probability of each class, with equal priors."""
-        likelihoods = np.exp(np.maximum(self.log_likelihoods - self.log_likelihoods.max(axis=0), -30))
-        return likelihoods / likelihoods.sum(axis=0)
-
-    @cached_property
-    def shares(self) -> Images:
-        """Probability of each `Label`."""
-        shares = self.all_shares[:RIGHT_VENTRICLE].copy()
-        shares[Label.BACKGROUND] += self.all_shares[RIGHT_VENTRICLE:].sum(axis=0)
-        return shares
-
-    @cached_property
-    def log_ratios(self) -> Images:
-        """The integrands of Xiang et al., Eq. 5: over the cavity, then over all inside the epicardium."""
-        floored = np.log(
-            np.maximum(self.shares, self.shares.max(axis=0) * np.float32(np.exp(-MAX_LOG_RATIO)))
-        )
-        return floored[[Label.MYOCARDIUM, Label.BACKGROUND]] - floored[[Label.CAVITY, Label.MYOCARDIUM]]
+    def __init__(self, window: Window, log_likelihoods: Images) -> None:
+        self.window = window
+        # NumPy's exp and log use vector instructions, and a kernel's do not.
+        maps = _shares_and_ratios(np.exp(_below_best(log_likelihoods.reshape(len(log_likelihoods), -1))))
+        maps = maps.reshape(-1, window.size, window.size)
+        self.shares, self.right_ventricle, self.log_ratios = maps[:3], maps[3:4], maps[4:]
+        np.log(self.log_ratios, out=self.log_ratios)
 
     @cached_property
     def boundary_costs(self) -> Images:
@@ -69,5 +60,34 @@ class Evidence:
 
     def sample(self, maps: Images, points_mm: Floats) -> Images:
         """Interpolate maps of shape (count, size, size) at points of shape (m, n, 2); zero off the window."""
-        pixels = ((points_mm - self.window.origin_mm) / STEP_MM).astype(np.float32)
-        return np.array([cv2.remap(each, pixels, None, cv2.INTER_LINEAR) for each in maps])
+        return interpolate(maps, self.window.origin_mm, points_mm)
+
+
+@kernel(fastmath=FAST)
+def _below_best(log_likelihoods: Images) -> Images:
+    classes, pixels = log_likelihoods.shape
+    best, below = log_likelihoods[0].copy(), np.empty((classes, pixels), np.float32)
+    for kind in range(1, classes):
+        for pixel in range(pixels):
+            best[pixel] = max(best[pixel], log_likelihoods[kind, pixel])
+    for kind in range(classes):
+        for pixel in range(pixels):
+            below[kind, pixel] = max(log_likelihoods[kind, pixel] - best[pixel], np.float32(-30))
+    return below
+
+
+@kernel(fastmath=FAST)
+def _shares_and_ratios(likelihoods: Images) -> Images:
+    """Rows: the shares of background, cavity, wall and right ventricle, then the two ratios."""
+    pixels = likelihoods.shape[1]
+    maps = np.empty((6, pixels), np.float32)
+    has_right, least = np.float32(len(likelihoods) > RIGHT_VENTRICLE), np.float32(np.exp(-MAX_LOG_RATIO))
+    for pixel in range(pixels):
+        right = has_right * likelihoods[len(likelihoods) - 1, pixel]
+        outside, cavity, wall = likelihoods[0, pixel] + right, likelihoods[1, pixel], likelihoods[2, pixel]
+        scale, floor = np.float32(1) / (outside + cavity + wall), least * max(outside, cavity, wall)
+        maps[0, pixel], maps[1, pixel] = scale * outside, scale * cavity
+        maps[2, pixel], maps[3, pixel] = scale * wall, scale * right
+        maps[4, pixel] = max(wall, floor) / max(cavity, floor)
+        maps[5, pixel] = max(outside, floor) / max(wall, floor)
+    return maps

@@ -9,8 +9,9 @@ import numpy as np
 from myotag.arrays import Images
 from myotag.evidence.gabor import gabor_features
 from myotag.evidence.network_inputs import wall_inputs
-from myotag.mixture import Mixture
+from myotag.mixture import Mixture, log_densities
 from myotag.tags import TagPattern
+from myotag.threads import in_parallel
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -35,12 +36,12 @@ class MixtureSource:
 
     def log_likelihoods(self, frames: Images, tags: TagPattern | None, chosen: list[int]) -> Images:
         """See `Source`. Each frame is judged alone."""
-        maps = np.empty((len(chosen), len(self.mixtures), *frames.shape[1:]), np.float32)
-        for slot, frame in zip(maps, chosen, strict=True):
+
+        def judge(frame: int) -> Images:
             features = gabor_features(frames[frame], tags)
-            samples = features.reshape(len(features), -1).T
-            slot.reshape(len(slot), -1)[:] = [mixture.log_density(samples) for mixture in self.mixtures]
-        return maps
+            return log_densities(self.mixtures, features.reshape(len(features), -1).T)
+
+        return np.reshape(in_parallel(judge, chosen), (len(chosen), -1, *frames.shape[1:]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +61,8 @@ class Network:
 
     def __call__(self, inputs: Images) -> Images:
         """Logits for inputs of shape (count, channels, rows, columns)."""
-        batches = (inputs[start : start + BATCH] for start in range(0, len(inputs), BATCH))
-        return np.concatenate([self._session.run(None, {"inputs": batch})[0] for batch in batches])
+        session, batches = self._session, np.split(inputs, range(BATCH, len(inputs), BATCH))
+        return np.concatenate(in_parallel(lambda batch: session.run(None, {"inputs": batch})[0], batches))
 
     def log_likelihoods(self, frames: Images, tags: TagPattern | None, chosen: list[int]) -> Images:
         """See `Source`. A fourth class is the right ventricle's pool."""

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from myotag.arrays import Floats, Images, Labels
+from myotag.compiling import FAST, kernel
 
 # 120 mm holds the most dilated ventricle, and 1.5 mm samples the finest tags in use.
 STEP_MM = 1.5
@@ -49,3 +50,25 @@ class Window:
         return np.stack(
             [cv2.warpAffine(frame, matrix, (self.size, self.size), flags=flags) for frame in frames]
         )
+
+
+@kernel(nogil=True, fastmath=FAST)
+def interpolate(maps: Images, origin_mm: Floats, points_mm: Floats) -> Images:
+    """Read a window's maps, shape (count, size, size), at points of shape (m, n, 2); zero off the window."""
+    count, size = maps.shape[:2]
+    values = np.zeros((count, *points_mm.shape[:2]), np.float32)
+    for m in range(points_mm.shape[0]):
+        for n in range(points_mm.shape[1]):
+            x, y = (
+                (points_mm[m, n, 0] - origin_mm[0]) / STEP_MM,
+                (points_mm[m, n, 1] - origin_mm[1]) / STEP_MM,
+            )
+            if 0 <= x < size - 1 and 0 <= y < size - 1:
+                left, top = np.uint32(x), np.uint32(y)
+                right, bottom = left + np.uint32(1), top + np.uint32(1)
+                across, down = np.float32(x - left), np.float32(y - top)
+                for k in range(count):
+                    upper = maps[k, top, left] + across * (maps[k, top, right] - maps[k, top, left])
+                    lower = maps[k, bottom, left] + across * (maps[k, bottom, right] - maps[k, bottom, left])
+                    values[k, m, n] = upper + down * (lower - upper)
+    return values

@@ -12,8 +12,7 @@ from myotag.errors import InputError
 from myotag.io.files import printable, reading
 from myotag.results import Correction, Corrections, Drawing, Pin, Point
 from myotag.segmentation.validity import is_valid
-from myotag.shape.contours import ContourPair
-from myotag.shape.prior import POINTS
+from myotag.shape.contours import POINTS, ContourPair
 from myotag.study import Study
 
 NAME = "corrections.json"

@@ -13,7 +13,7 @@ from pydicom.valuerep import format_number_as_ds
 
 from myotag.arrays import Labels
 from myotag.errors import InputError
-from myotag.io.dicom.cines import clustered, grouped
+from myotag.io.dicom.grouping import clustered, grouped
 from myotag.shape.contours import Label
 from myotag.study import Plane, Slice, Study
 from myotag.version import __version__

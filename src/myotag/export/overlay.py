@@ -5,15 +5,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from myotag.export import palette
 from myotag.results import Findings, SliceResult, Status
-from myotag.shape.contours import area
 from myotag.study import Slice
 
 TILE_PX = 200
 FIELD_MM = 125.0
 SLICES_IN_ROW = 8
-# Okabe and Ito's colours, which colour-blind readers can tell apart, as blue, green, red.
-ENDOCARDIUM, EPICARDIUM = (0, 159, 230), (233, 180, 86)
+# OpenCV's colours are blue, green, red.
+ENDOCARDIUM, EPICARDIUM = (
+    tuple(bytes.fromhex(each[1:])[::-1]) for each in (palette.ENDOCARDIUM, palette.EPICARDIUM)
+)
 STATUS_COLOURS = {
     Status.OK: (255, 255, 255),
     Status.REVIEW: (66, 228, 240),
@@ -39,7 +41,7 @@ def _column(index: int, part: Slice, result: SliceResult) -> np.ndarray:
     center, zoom, systole = extent / 2, TILE_PX / extent.max(), count // 3
     if result.wall:
         center, zoom = result.wall.center, TILE_PX / FIELD_MM
-        systole = int(np.argmin([area(each.endocardium) for each in result.contours]))
+        systole = result.systolic_frame
     matrix = np.c_[zoom * np.diag(part.spacing_mm), TILE_PX / 2 - zoom * center]
     tiles = [np.zeros((24, TILE_PX, 3), np.uint8)]
     _write(tiles[0], f"slice {index}: {result.status}", STATUS_COLOURS[result.status])

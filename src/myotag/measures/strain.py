@@ -175,8 +175,6 @@ def _rates(curves: Floats, usable: Mask, times_ms: Floats, end: int) -> tuple[Fl
 def _reasons(
     trusted: Mask, segments: tuple[str, ...], shortening: Floats, reference: int, end: int
 ) -> tuple[str, ...]:
-    if reference == len(trusted) - 1:
-        return ("No frame follows the one with fresh tags, so there is no strain.",)
     if not trusted[reference + 1 :, 0].any():
         return ("The tags could not be followed in the wall, so there is no strain to trust.",)
     reasons = []

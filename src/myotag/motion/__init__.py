@@ -3,6 +3,6 @@
 from myotag.motion.drift import carry_wall
 from myotag.motion.field import Motion
 from myotag.motion.points import track_points
-from myotag.motion.tracker import track
+from myotag.motion.tracker import track, why_untrackable
 
-__all__ = ["Motion", "carry_wall", "track", "track_points"]
+__all__ = ["Motion", "carry_wall", "track", "track_points", "why_untrackable"]

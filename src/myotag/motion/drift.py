@@ -9,7 +9,7 @@ import numpy as np
 
 from myotag.arrays import Floats
 from myotag.motion.field import Motion, around
-from myotag.shape.contours import ContourPair, spokes
+from myotag.shape.contours import ContourPair, headings, spokes
 from myotag.study import Slice
 from myotag.tags import TagPattern
 from myotag.threads import one_blas_thread
@@ -26,13 +26,13 @@ DRIFT_SPREAD_MM = 30.0
 WINDOW = 9.0
 
 
-@one_blas_thread
+@one_blas_thread()
 def carry_wall(part: Slice, tags: TagPattern, motion: Motion, wall: ContourPair) -> list[ContourPair]:
     """The reference frame's contours in every frame. They keep to the wall, not to the tissue."""
     angles = motion.ring.locate(wall.points)[0]
     beat = _contraction(motion)
     drift_mm = around(_end_systolic_drift(part, tags, motion, beat), angles)
-    steps = drift_mm[:, None] * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    steps = drift_mm[:, None] * headings(angles)
     carried = motion.positions(wall.points)
     carried += beat[:, None, None] * (motion.positions(wall.points + steps) - carried)
     return [ContourPair(*np.split(points, [len(wall.endocardium)])) for points in carried]

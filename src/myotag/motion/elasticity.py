@@ -6,9 +6,11 @@ in area across the wall, because muscle keeps its volume and its layers shorten 
 
 import numpy as np
 
+from myotag import simd
 from myotag.arrays import Floats, Images
-from myotag.motion.kernels import shape_changes
-from myotag.motion.mesh import Mesh
+from myotag.compiling import FAST, kernel
+from myotag.motion.field import WEIGHTS
+from myotag.motion.mesh import LEAST_RATIO, Mesh, deformation
 
 # Nodes across the wall, from -1 to 1. The first keeps clear of the cavity, which may close.
 DEPTHS = np.array([-0.75, -0.3, 0.3, 1.0])
@@ -50,23 +52,91 @@ class Elasticity:
         squares = np.array([operator.T @ operator / len(operator) for operator in operators])
         # Each radian of wall counts as one observation.
         precisions = 2 * step * np.tensordot(np.array(list(SPREADS.values())) ** -2.0, squares, 1)
-        self._roots = np.linalg.cholesky(precisions).mT.astype(np.float32)
+        self._roots = np.linalg.cholesky(precisions).mT.astype(np.float32, order="C")
 
     def linearise(self, local: Images) -> tuple[Images, Images]:
-        """Jacobians, shape (frames, cells, rows, 2 * weights), and residuals, shape (frames, cells, rows)."""
-        both = self._roots @ shape_changes(self._gradient, self._tangents, local)
-        both = both.reshape(*local.shape[:2], -1, both.shape[-1])
-        return np.ascontiguousarray(both[..., :-1]), both[..., -1]
+        """Jacobians, shape (frames, cells, rows, 2 * WEIGHTS), and residuals, shape (frames, cells, rows)."""
+        rows, values = shape_changes(self._gradient, self._tangents, local)
+        _whiten(self._roots, rows, values)
+        return rows.reshape(*local.shape[:2], -1, 2 * WEIGHTS), values.reshape(*local.shape[:2], -1)
 
     def deformations(self, local: Images) -> Floats:
         """For each frame, a vector that describes its deformation, of length near 1 in a healthy systole."""
-        changes = shape_changes(self._gradient, self._tangents, local)[..., -1]
+        changes = shape_changes(self._gradient, self._tangents, local)[1]
         scaled = (changes / HEALTHY[:, None]).reshape(len(local), -1)
         return scaled / np.sqrt(scaled.shape[1] / len(HEALTHY))
 
     def plausibility(self, local: Images) -> Floats:
         """1 where a wall could deform so, falling to 0 where none could, shape (frames, cells)."""
-        changes = shape_changes(self._gradient, self._tangents, local)[:, :, :2, :, -1]
+        changes = shape_changes(self._gradient, self._tangents, local)[1][:, :, :2]
         area, length = np.exp(np.moveaxis(changes.reshape(*changes.shape[:3], 3, LAYERS)[..., 1:-1], 2, 0))
         shares = np.interp(area, AREA_RATIOS, (0, 1, 1, 0)) * np.interp(length, LENGTH_RATIOS, (1, 0))
         return shares.min(axis=(2, 3))
+
+
+@kernel(fastmath=FAST)
+def shape_changes(gradient: Images, tangents: Images, local: Images) -> tuple[Images, Images]:
+    """At each node: log change of area, log change of length along the wall, and the sine of the shear.
+
+    Returns their derivatives by the cell's coefficients, then the values, shape (frames, cells, 3, nodes).
+    None of the three changes under rigid motion.
+    """
+    cells, nodes = gradient.shape[:2]
+    rows = np.empty((len(local), cells, 3, nodes, 2 * WEIGHTS), np.float32)
+    values = np.empty((len(local), cells, 3, nodes), np.float32)
+    zero, least = np.float32(0), LEAST_RATIO * LEAST_RATIO
+    for frame in range(len(local)):
+        coefficients = local[frame]
+        for cell in range(cells):
+            for node in range(nodes):
+                xx, xy, yx, yy = deformation(gradient, coefficients, cell, node)
+                tx, ty = tangents[cell, node, 0], tangents[cell, node, 1]
+                # Where a unit step along the wall (a) and one across it (b) have gone.
+                ax, ay, bx, by = xx * tx + xy * ty, yx * tx + yy * ty, xy * tx - xx * ty, yy * tx - yx * ty
+                aa, bb = max(ax * ax + ay * ay, least), max(bx * bx + by * by, least)
+                area, both = ax * by - ay * bx, np.sqrt(aa * bb)
+                held, cosine = max(area, LEAST_RATIO), (ax * bx + ay * by) / both
+                values[frame, cell, 0, node] = np.log(held) + area / held - 1
+                values[frame, cell, 1, node] = np.log(aa) / 2
+                values[frame, cell, 2, node] = cosine
+                # Each value's derivatives by a and b.
+                changes = (
+                    (by / held, -bx / held, -ay / held, ax / held),
+                    (ax / aa, ay / aa, zero, zero),
+                    (
+                        bx / both - cosine * ax / aa,
+                        by / both - cosine * ay / aa,
+                        ax / both - cosine * bx / bb,
+                        ay / both - cosine * by / bb,
+                    ),
+                )
+                for kind in range(3):
+                    by_ax, by_ay, by_bx, by_by = changes[kind]
+                    for k in range(0, WEIGHTS, simd.LANES):
+                        x, y = (
+                            simd.load(gradient, (cell, node, 0, k)),
+                            simd.load(gradient, (cell, node, 1, k)),
+                        )
+                        a, b = tx * x + ty * y, tx * y - ty * x
+                        simd.store(rows, (frame, cell, kind, node, k), by_ax * a + by_bx * b)
+                        simd.store(rows, (frame, cell, kind, node, WEIGHTS + k), by_ay * a + by_by * b)
+    return rows, values
+
+
+@kernel(fastmath=FAST)
+def _whiten(roots: Images, rows: Images, values: Images) -> None:
+    """Multiply the output of `shape_changes` by each kind's upper triangular matrix, in place."""
+    frames, cells, kinds, nodes = values.shape
+    for frame in range(frames):
+        for cell in range(cells):
+            for kind in range(kinds):
+                for i in range(nodes):
+                    for k in range(0, 2 * WEIGHTS, simd.LANES):
+                        row = simd.splat(rows, 0.0)
+                        for j in range(np.uintp(i), np.uintp(nodes)):
+                            row = row + roots[kind, i, j] * simd.load(rows, (frame, cell, kind, j, k))
+                        simd.store(rows, (frame, cell, kind, i, k), row)
+                    value = np.float32(0)
+                    for j in range(np.uintp(i), np.uintp(nodes)):
+                        value += roots[kind, i, j] * values[frame, cell, kind, j]
+                    values[frame, cell, kind, i] = value

@@ -10,10 +10,13 @@ from typing import Self
 import numpy as np
 
 from myotag.arrays import Floats, Indices
-from myotag.shape.contours import ContourPair, radii_along, spokes
+from myotag.compiling import FAST, kernel
+from myotag.shape.contours import ContourPair, headings, radii_along, spokes
 
 SPOKES = 128
 PROFILES = 4
+# A cell lies between two knots, and is moved by four.
+WEIGHTS = 4 * PROFILES
 # Finer detail of a contour is noise, or anatomy that the motion does not follow.
 OUTLINE_HARMONICS = 5
 MIN_HALF_THICKNESS_MM = 2.0
@@ -25,7 +28,9 @@ CURVATURE = 3.0
 # Confidence falls from its value in the wall to 0 between these distances from it.
 REACH_MM = (2.0, 7.0)
 
-_CUBIC_B_SPLINE = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
+_CUBIC_B_SPLINE = np.array([[1, -3, 3, -1], [4, 0, -6, 3], [1, 3, 3, -3], [0, 0, 0, 1]]) / 6
+# Of finite differences, in mm and in radians.
+_STEP = 1e-6
 
 
 def around(profile: Floats, angles: Floats) -> Floats:
@@ -57,8 +62,7 @@ class Ring:
     def points(self, angles: Floats, depths: Floats, margin_mm: float = 0.0) -> Floats:
         """Shape (angles, depths, 2). Depth runs from -1 inside to 1 outside, over the wall and a margin."""
         middle, half = around(np.stack([self.middle_mm, self.half_mm + margin_mm]), angles)[..., None]
-        outward = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-        return self.center + (middle + half * depths)[..., None] * outward[:, None]
+        return self.center + (middle + half * depths)[..., None] * headings(angles)[:, None]
 
     def tangents(self, angles: Floats) -> Floats:
         """Unit vectors along the middle of the wall, towards larger angles, shape (angles, 2)."""
@@ -83,31 +87,13 @@ class Ring:
         return np.floor(np.arctan2(y, x) * (knots / (2 * np.pi))).astype(np.intp) % knots
 
     def basis(self, points: Floats, knots: int, cells: Indices) -> Floats:
-        """Each point's weights on the coefficients of its cell's 4 knots, shape (points, 4 * PROFILES)."""
-        angles, outwards, half = self.locate(points)
-        along = (angles * (knots / (2 * np.pi)) - cells + 1) % knots - 1
-        held = np.clip(outwards, -half, half + MARGIN_MM)
-        beyond = LEVELLING_MM * np.tanh((outwards - held) / LEVELLING_MM)
-        # From 1 at the endocardium to -1 at the epicardium, and steepest inside, like a tube's thickening.
-        divisor = 1 + CURVATURE * (held + half) / (2 * half)
-        inward = 2 * ((1 + CURVATURE) / divisor - 1) / CURVATURE - 1
-        further = -beyond * (1 + CURVATURE) / (half * divisor**2)
-        across = np.stack(
-            [
-                np.ones_like(held),
-                (held + beyond) / self.half_mm.mean(),
-                inward + further + (held + beyond) / half,
-                inward * (inward + 2 * further),
-            ]
-        )
-        splines = _CUBIC_B_SPLINE.T @ [np.ones_like(along), along, along * along, along * along * along]
-        return (splines[:, None] * across).reshape(4 * PROFILES, len(points)).T
+        """Each point's weights on its cell's coefficients, and their derivatives along x and y.
 
-    def basis_with_gradient(self, points: Floats, knots: int, cells: Indices) -> tuple[Floats, Floats]:
-        """The weights, and their derivatives along x and y, shape (points, 2, 4 * PROFILES)."""
-        step_mm = 1e-6
-        at, *ahead = (self.basis(points + step_mm * step, knots, cells) for step in np.eye(3, 2, -1))
-        return at, np.stack([(moved - at) / step_mm for moved in ahead], axis=1)
+        The shape is (points, 3, WEIGHTS).
+        """
+        return _weights(
+            np.ascontiguousarray(points - self.center), self.middle_mm, self.half_mm, knots, cells
+        )
 
 
 def cell_knots(cells: Indices, knots: int) -> Indices:
@@ -143,13 +129,11 @@ class Motion:
 
     def positions(self, points: Floats) -> Floats:
         """Shape (frames, n, 2)."""
-        cells = self.ring.cells(points, self._knots)
-        return points + self._combine(cells, self.ring.basis(points, self._knots, cells)[:, None])[..., 0]
+        return points + self._displacement(points, slice(1))[..., 0]
 
     def gradients(self, points: Floats) -> Floats:
         """Deformation gradients, shape (frames, n, 2, 2): [..., i, j] is d position_i / d point_j."""
-        cells = self.ring.cells(points, self._knots)
-        return np.eye(2) + self._combine(cells, self.ring.basis_with_gradient(points, self._knots, cells)[1])
+        return np.eye(2) + self._displacement(points, slice(1, 3))
 
     def confidence(self, points: Floats) -> Floats:
         """From 0 (tags lost, or far from the wall) to 1, shape (frames, n)."""
@@ -166,16 +150,76 @@ class Motion:
             found = found + (np.linalg.pinv(one.gradients(found)[0], rcond=0.1) @ miss[..., None])[..., 0]
         return found
 
-    @property
-    def _knots(self) -> int:
-        return self.coefficients.shape[1]
-
-    def _combine(self, cells: Indices, weights: Floats) -> Floats:
-        """Weights of shape (n, m, 4 * PROFILES) to sums of shape (frames, n, 2, m)."""
+    def _displacement(self, points: Floats, parts: slice) -> Floats:
+        """Some of the displacement and its two derivatives, shape (frames, n, 2, parts)."""
         frames, knots = self.coefficients.shape[:2]
-        table = np.moveaxis(self.coefficients, 0, 2).reshape(knots, PROFILES, 2 * frames)
-        sums = np.empty((*weights.shape[:2], 2 * frames))
-        for cell, members in enumerate(cell_knots(np.arange(knots), knots)):
-            inside = cells == cell
-            sums[inside] = np.tensordot(weights[inside], table[members].reshape(4 * PROFILES, -1), 1)
-        return sums.reshape(*weights.shape[:2], frames, 2).transpose(2, 0, 3, 1)
+        cells = self.ring.cells(points, knots)
+        weights = np.ascontiguousarray(self.ring.basis(points, knots, cells)[:, parts])
+        table = np.ascontiguousarray(np.moveaxis(self.coefficients, 0, 2)).reshape(
+            knots * PROFILES, 2 * frames
+        )
+        return _combine(table, cells, weights).reshape(*weights.shape[:2], frames, 2).transpose(2, 0, 3, 1)
+
+
+@kernel(nogil=True)
+def _weights(offsets: Floats, middle_mm: Floats, half_mm: Floats, knots: int, cells: Indices) -> Floats:
+    """See `Ring.basis`. The derivatives follow from those by angle and by radius."""
+    weights, usual_half, per_radian = (
+        np.empty((len(offsets), 3, WEIGHTS)),
+        half_mm.mean(),
+        knots / (2 * np.pi),
+    )
+    for point in range(len(offsets)):
+        x, y = offsets[point, 0], offsets[point, 1]
+        radius, angle = max(np.sqrt(x * x + y * y), 1e-9), np.arctan2(y, x)
+        position = angle * (len(half_mm) / (2 * np.pi))
+        lower = int(np.floor(position))
+        fraction, lower, upper = position - lower, lower % len(half_mm), (lower + 1) % len(half_mm)
+        # For each radian, the wall moves out and thickens by this much.
+        rise = (middle_mm[upper] - middle_mm[lower]) * len(half_mm) / (2 * np.pi)
+        growth = (half_mm[upper] - half_mm[lower]) * len(half_mm) / (2 * np.pi)
+        outwards = radius - middle_mm[lower] - fraction * (middle_mm[upper] - middle_mm[lower])
+        half = half_mm[lower] + fraction * (half_mm[upper] - half_mm[lower])
+        across = _profiles(outwards, half, usual_half)
+        further = _profiles(outwards + _STEP, half, usual_half)
+        turned = _profiles(outwards - _STEP * rise, half + _STEP * growth, usual_half)
+        along = (angle * per_radian - cells[point] + 1) % knots - 1
+        for knot in range(4):
+            a, b, c, d = _CUBIC_B_SPLINE[knot]
+            spline, slope = a + along * (b + along * (c + along * d)), b + along * (2 * c + 3 * along * d)
+            for profile in range(PROFILES):
+                outward = spline * (further[profile] - across[profile]) / _STEP
+                sideways = spline * (turned[profile] - across[profile]) / _STEP
+                sideways = (sideways + slope * per_radian * across[profile]) / radius
+                column = knot * PROFILES + profile
+                weights[point, 0, column] = spline * across[profile]
+                weights[point, 1, column] = (outward * x - sideways * y) / radius
+                weights[point, 2, column] = (outward * y + sideways * x) / radius
+    return weights
+
+
+@kernel
+def _profiles(outwards: float, half: float, usual_half: float) -> tuple[float, float, float, float]:
+    """The four shapes across the wall, at a distance outwards from its middle."""
+    held = min(max(outwards, -half), half + MARGIN_MM)
+    beyond = 0.0 if outwards == held else LEVELLING_MM * np.tanh((outwards - held) / LEVELLING_MM)
+    # From 1 at the endocardium to -1 at the epicardium, and steepest inside, like a tube's thickening.
+    divisor = 1 + CURVATURE * (held + half) / (2 * half)
+    inward = 2 * ((1 + CURVATURE) / divisor - 1) / CURVATURE - 1
+    further = -beyond * (1 + CURVATURE) / (half * divisor**2)
+    depth = held + beyond
+    return 1.0, depth / usual_half, inward + further + depth / half, inward * (inward + 2 * further)
+
+
+@kernel(nogil=True, fastmath=FAST)
+def _combine(table: Floats, cells: Indices, weights: Floats) -> Floats:
+    """Weights of shape (n, m, WEIGHTS) times their cells' rows of the table, shape (n, m, columns)."""
+    sums = np.zeros((*weights.shape[:2], table.shape[1]))
+    for point in range(len(cells)):
+        for k in range(WEIGHTS):
+            row = (cells[point] * PROFILES + k) % len(table)
+            for part in range(weights.shape[1]):
+                weight = weights[point, part, k]
+                for column in range(table.shape[1]):
+                    sums[point, part, column] += weight * table[row, column]
+    return sums

@@ -4,9 +4,10 @@ The prior is on the residuals of `Elasticity`, which hardly feel even shortening
 regional detail borrows from other frames, while global strain and its rate are not smoothed.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import linalg
-from scipy.sparse.linalg import LinearOperator, cg
 
 from myotag.arrays import Floats, Images
 from myotag.motion.appearance import Channel
@@ -23,15 +24,30 @@ WANDERING_TIME = 0.15
 # and the least that is assumed, which keeps the equations well conditioned for a wall at rest.
 NOISE, LEAST_DEFORMATION = 0.4, 0.04
 
+Operator = Callable[[Floats], Floats]
+
 
 def refine(unknowns: Floats, reference: int, channels: list[Channel], elasticity: Elasticity) -> Floats:
     """A Gauss-Newton step on coefficients of shape (frames, size) that are already on the right tags."""
     covariance = _covariance(elasticity.deformations(elasticity.mesh.local(unknowns - unknowns[reference])))
     equations = _Equations(unknowns, linalg.inv(covariance), channels, elasticity)
-    matrix = LinearOperator((unknowns.size, unknowns.size), equations.product, dtype=float)
-    preconditioner = equations.approximate_inverse()
-    step, _ = cg(matrix, equations.gradient.ravel(), M=preconditioner, maxiter=CONJUGATE_GRADIENT_STEPS)
-    return unknowns - step.reshape(unknowns.shape)
+    return unknowns - _conjugate_gradients(
+        equations.product, equations.approximate_inverse(), equations.gradient
+    )
+
+
+def _conjugate_gradients(product: Operator, precondition: Operator, wanted: Floats) -> Floats:
+    """A few steps towards the x with ``product(x) == wanted``. SciPy's take longer to import than to run."""
+    found, direction, left, last = np.zeros_like(wanted), np.zeros_like(wanted), wanted, np.inf
+    for _ in range(CONJUGATE_GRADIENT_STEPS):
+        guess = precondition(left)
+        if not (size := float(np.vdot(left, guess))) > 0:
+            break
+        direction, last = guess + size / last * direction, size
+        change = product(direction)
+        length = size / np.vdot(direction, change)
+        found, left = found + length * direction, left - length * change
+    return found
 
 
 def _covariance(deformations: Floats) -> Floats:
@@ -59,28 +75,21 @@ class _Equations:
         self.gradient = self._elastic_pull(residuals)
         self.squares = np.tile(self.mesh.inertia, (len(unknowns), 1, 1))
         for channel in channels:
-            images = channel.read(np.arange(len(unknowns)), unknowns)
-            for frame, (square, pull) in enumerate(channel.linearise(images, channel.fit(images), local)):
-                self.squares[frame] += square
-                self.gradient[frame] += pull
+            images = channel.read(np.arange(len(unknowns)), local)
+            channel.add_equations(images, channel.fit(images), local, self.squares, self.gradient)
 
-    def product(self, flat: Floats) -> Floats:
-        step = flat.reshape(self.gradient.shape)
+    def product(self, step: Floats) -> Floats:
         change = self.rows @ self.mesh.local(step).reshape(len(step), self.mesh.knots, -1, 1)
         return (self.squares @ step[..., None])[..., 0] + self._elastic_pull(change[..., 0])
 
-    def approximate_inverse(self) -> LinearOperator:
+    def approximate_inverse(self) -> Operator:
         """Exact if all frames had one matrix up to a factor, for then space and time would separate."""
         strength = np.trace(self.squares, axis1=1, axis2=2)
         in_time, times = linalg.eigh(self.coupling, np.diag(strength))
         elastic = self.mesh.normal_matrix(self.rows.mean(axis=0))
         in_space, shapes = linalg.eigh(elastic, self.squares.sum(axis=0) / strength.sum())
         scale = 1 / (1 + np.outer(in_time, np.maximum(in_space, 0)))
-        return LinearOperator(
-            (scale.size, scale.size),
-            lambda flat: times @ (scale * (times.T @ flat.reshape(scale.shape) @ shapes)) @ shapes.T,
-            dtype=float,
-        )
+        return lambda values: times @ (scale * (times.T @ values @ shapes)) @ shapes.T
 
     def _elastic_pull(self, residuals: Images) -> Floats:
         coupled = (self.coupling @ residuals.reshape(len(residuals), -1)).astype(np.float32)

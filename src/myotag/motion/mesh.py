@@ -1,10 +1,14 @@
 """The points of a ring at which images are read, grouped by the cell of the spline that moves them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from myotag import simd
 from myotag.arrays import Floats, Images
-from myotag.motion.field import PROFILES, Ring, cell_knots
-from myotag.motion.kernels import assemble
+from myotag.compiling import kernel
+from myotag.motion.equations import add_equations
+from myotag.motion.field import PROFILES, WEIGHTS, Ring, cell_knots
 
 # Twenty knots were no more accurate than 16 on the tuning phantoms, and 12 were 5% worse.
 KNOT_SPACING_MM = 10.0
@@ -18,6 +22,15 @@ MAX_LAYERS = 20
 STEP_MM = 2.0
 # A pull on every coefficient, per mm², that outweighs the rounding of single-precision sums.
 RIDGE = 3e-4
+# Ratios of length and area are held above this, so that a fold is undone rather than divided by.
+LEAST_RATIO = np.float32(0.3)
+
+
+class Smoother(NamedTuple):
+    """Matrices that average over a mesh's angles, from the left, and over its layers, from the right."""
+
+    along: Images
+    across: Images
 
 
 class Mesh:
@@ -44,23 +57,22 @@ class Mesh:
         along, outwards = np.roll(self.points, 1, axis=0) - self.points, np.gradient(self.points, axis=1)
         self.areas_mm2 = np.abs(along[..., 0] * outwards[..., 1] - along[..., 1] * outwards[..., 0])
         self.knot_angles = (np.arange(self.knots) - 1) * (2 * np.pi / self.knots)
-        squares = np.kron(np.eye(2, dtype=np.float32), self.basis.mT @ self.basis)
         # Mean squared displacement as a quadratic form.
-        self.inertia = assemble(squares, self.slots, self.size) / (count * layers * STEP_MM**2)
+        rows = np.zeros((self.knots, 2, self.basis.shape[1], 2, WEIGHTS), np.float32)
+        rows[:, 0, :, 0] = rows[:, 1, :, 1] = self.basis
+        self.inertia = self.normal_matrix(rows.reshape(self.knots, -1, 2 * WEIGHTS))
+        self.inertia /= count * layers * STEP_MM**2
         self.inertia += RIDGE * np.eye(self.size)
 
     def weights_at(self, points: Floats) -> tuple[Images, Images]:
         """The basis and its gradient at points that are listed cell by cell, with cells as the first axis."""
         flat = points.reshape(-1, 2)
         cells = np.arange(self.knots).repeat(len(flat) // self.knots)
-        basis, gradient = (
-            np.ascontiguousarray(part, np.float32)
-            for part in self.ring.basis_with_gradient(flat, self.knots, cells)
-        )
-        return basis.reshape(self.knots, -1, 4 * PROFILES), gradient.reshape(self.knots, -1, 2, 4 * PROFILES)
+        weights = self.ring.basis(flat, self.knots, cells).reshape(self.knots, -1, 3, WEIGHTS)
+        return weights[:, :, 0].astype(np.float32), weights[:, :, 1:].astype(np.float32)
 
     def local(self, unknowns: np.ndarray) -> Images:
-        """Shape (frames, size) to each cell's share, (frames, cells, 2, weights)."""
+        """Shape (frames, size) to each cell's share, (frames, cells, 2, WEIGHTS)."""
         return unknowns.astype(np.float32).take(self.slots, axis=1).reshape(len(unknowns), self.knots, 2, -1)
 
     def displacement(self, unknowns: Floats) -> Floats:
@@ -68,16 +80,19 @@ class Mesh:
         return (self.basis @ self.local(unknowns[None])[0].mT).reshape(self.points.shape).astype(np.float64)
 
     def normal_matrix(self, rows: Images) -> Floats:
-        """JᵀJ, for a Jacobian stored by cell, shape (cells, rows, 2 * weights)."""
-        # A copy makes NumPy call the general product, which is the faster one at this size.
-        return assemble(rows.mT @ rows.copy(), self.slots, self.size)
+        """JᵀJ, for a Jacobian stored by cell."""
+        matrix = np.zeros((self.size, self.size))
+        add_equations(
+            rows, np.zeros(rows.shape[:2], np.float32), self.slots, 1.0, matrix, np.zeros(self.size)
+        )
+        return matrix
 
     def pull(self, rows: Images, residuals: Images) -> Images:
         """Jᵀr, with any leading axes on both."""
         local = residuals[..., None, :] @ rows
         return local.reshape(*local.shape[:-3], -1) @ self._scatter
 
-    def smoother(self, along_mm: float, across_mm: float) -> "Smoother":
+    def smoother(self, along_mm: float, across_mm: float) -> Smoother:
         """Gaussian averaging over the grid."""
         count, layers = self.points.shape[:2]
         turn = np.minimum(np.arange(count), count - np.arange(count))
@@ -90,18 +105,24 @@ class Mesh:
             bell = np.exp(-0.5 * (steps * scale) ** 2) * (steps * scale < 4)
             matrix = bell[np.abs(np.arange(len(bell))[:, None] - np.arange(len(bell)))]
             matrices.append((matrix / matrix.sum(axis=1, keepdims=True)).astype(np.float32))
-        return Smoother(*matrices)
+        return Smoother(matrices[0], matrices[1].T.copy())
 
 
-class Smoother:
-    """Averages arrays of shape (..., angles, layers)."""
+@kernel
+def smooth(smoother: Smoother, values: Images) -> Images:
+    """Average an array of shape (angles, layers)."""
+    return np.dot(smoother.along, np.dot(values, smoother.across))
 
-    def __init__(self, along: Images, across: Images) -> None:
-        self._along, self._across = along, np.ascontiguousarray(across.T)
 
-    def __call__(self, values: Images) -> Images:
-        return self._along @ (values @ self._across)
-
-    def around(self, values: Images) -> Images:
-        """Average arrays of shape (..., angles)."""
-        return values @ self._along
+@kernel(inline="always")
+def deformation(gradient: Images, local: Images, cell: int, sample: int) -> tuple:
+    """The deformation gradient at one point, row by row, from one frame of `Mesh.local`."""
+    xx = xy = yx = yy = simd.splat(local, 0.0)
+    for k in range(0, WEIGHTS, simd.LANES):
+        along_x, along_y = (
+            simd.load(gradient, (cell, sample, 0, k)),
+            simd.load(gradient, (cell, sample, 1, k)),
+        )
+        x, y = simd.load(local, (cell, 0, k)), simd.load(local, (cell, 1, k))
+        xx, xy, yx, yy = xx + x * along_x, xy + x * along_y, yx + y * along_x, yy + y * along_y
+    return simd.total(xx) + np.float32(1), simd.total(xy), simd.total(yx), simd.total(yy) + np.float32(1)

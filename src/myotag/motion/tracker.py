@@ -1,17 +1,19 @@
 """Follow the wall through the cycle: lock on to the tags frame by frame, then fit all frames together."""
 
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import lapack
 
 from myotag.arrays import Floats, Images
 from myotag.errors import InputError
-from myotag.motion.appearance import Channel, Look
+from myotag.motion.appearance import Channel
 from myotag.motion.elasticity import Elasticity
+from myotag.motion.equations import add_equations, solve_banded
 from myotag.motion.field import PROFILES, Motion, Ring, around
 from myotag.motion.joint import refine
 from myotag.motion.mesh import Mesh
+from myotag.motion.pattern import Look
 from myotag.shape.contours import ContourPair
 from myotag.study import Slice
 from myotag.tags import TagPattern
@@ -28,7 +30,18 @@ PREDICTIONS = np.array([[1.0, 0.0], [1.0, 1.0], [0.6, 0.0]])
 COHERENCE = (0.1, 0.35)
 
 
-@one_blas_thread
+def why_untrackable(part: Slice, tags: TagPattern | None) -> str | None:
+    """A sentence on why a slice shows no motion in both directions, if it does not."""
+    if tags is None:
+        return "Untagged images give no strain."
+    if len(tags.wave_vectors) < 2:
+        return "Tag lines in one direction give no strain. Add the series with the other direction."
+    if tags.reference_frame == len(part.frames) - 1:
+        return "No frame follows the fresh tags, so there is no strain."
+    return None
+
+
+@one_blas_thread()
 def track(part: Slice, tags: TagPattern, wall: ContourPair) -> Motion:
     """The motion of the wall that the contours outline, to a mm or two, on the reference frame."""
     if len(tags.wave_vectors) < 2:
@@ -59,7 +72,7 @@ class _Tracker:
             for last, frame in pairwise(order):
                 start, images = self._predict(frame, PREDICTIONS @ [unknowns[last], velocity], looks)
                 unknowns[frame] = self._step(start, images, looks, STIFFNESS, MEMORY)
-                looks = self._fit(self._read([frame], unknowns[[frame]]))
+                looks = self._fit(self._read([frame], unknowns[frame, None]))
                 velocity = unknowns[frame] - unknowns[last]
         unknowns = refine(unknowns, self.reference, self.channels, self.elasticity)
         coefficients = (unknowns - unknowns[self.reference]).reshape(self.count, -1, PROFILES, 2)
@@ -67,7 +80,8 @@ class _Tracker:
         return Motion(self.reference, ring.center, ring.middle_mm, ring.half_mm, coefficients, quality)
 
     def _read(self, frames: list[int], unknowns: Floats) -> list[Images]:
-        return [channel.read(np.array(frames), unknowns) for channel in self.channels]
+        local = self.mesh.local(unknowns)
+        return [channel.read(np.array(frames), local) for channel in self.channels]
 
     def _fit(self, images: list[Images]) -> list[Look]:
         return [channel.fit(image) for channel, image in zip(self.channels, images, strict=True)]
@@ -93,8 +107,8 @@ class _Tracker:
 
         def best(guesses: Floats) -> tuple[float, Floats, list[Images]]:
             images = self._read([frame] * len(guesses), guesses)
-            scores = np.sum(list(map(Channel.agreement, self.channels, images, looks)), axis=0)
-            index = int(np.argmax(scores))
+            scores = reduce(np.add, map(Channel.agreement, self.channels, images, looks))
+            index = scores.argmax()
             return scores[index], guesses[index], [image[index : index + 1] for image in images]
 
         score, guess, images = best(guesses)
@@ -114,14 +128,11 @@ class _Tracker:
         """One Gauss-Newton step in one frame."""
         local = self.mesh.local(unknowns[None])
         (rows,), (residuals,) = self.elasticity.linearise(local)
-        matrix = stiffness * self.mesh.normal_matrix(rows) + self.mesh.inertia
-        gradient = stiffness * (1 - memory) * self.mesh.pull(rows, residuals)
+        matrix, gradient = self.mesh.inertia[None].copy(), np.zeros((1, self.mesh.size))
+        add_equations(rows, (1 - memory) * residuals, self.mesh.slots, stiffness, matrix[0], gradient[0])
         for channel, image, look in zip(self.channels, images, looks, strict=True):
-            ((square, pull),) = channel.linearise(image, look, local)
-            matrix += square
-            gradient += pull
-        _, step, failed = lapack.dposv(matrix.T, gradient, lower=True, overwrite_a=True)
-        return unknowns if failed else unknowns - step
+            channel.add_equations(image, look, local, matrix, gradient)
+        return unknowns - gradient[0] if solve_banded(matrix[0], gradient[0]) else unknowns
 
     def _quality(self, unknowns: Floats) -> Floats:
         images = self._read(list(range(self.count)), unknowns)

@@ -1,16 +1,16 @@
 """Maximum flow by Dinic's algorithm, on a graph whose source and sink are implicit."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from myotag.arrays import Floats, Indices
+from myotag.compiling import kernel
 from myotag.mrf.graph import Graph
 
 UNREACHED = -1
 
 
-@njit(cache=True)
+@kernel
 def max_flow(graph: Graph, capacity: Floats, excess: Floats, negligible: float) -> NDArray[np.bool_]:
     """Send all the flow that fits, and mark the nodes on the source's side of the smallest minimum cut.
 
@@ -33,7 +33,7 @@ def max_flow(graph: Graph, capacity: Floats, excess: Floats, negligible: float) 
     return reached
 
 
-@njit(cache=True)
+@kernel
 def _find_levels(
     graph: Graph, capacity: Floats, excess: Floats, negligible: float, level: Indices, queue: Indices
 ) -> bool:
@@ -59,7 +59,7 @@ def _find_levels(
     return found
 
 
-@njit(cache=True)
+@kernel
 def _drain(
     graph: Graph, capacity: Floats, excess: Floats, level: Indices, path: Indices, cursor: Indices
 ) -> None:

@@ -4,14 +4,14 @@ An edge holds one message at a time, which points at whichever of its nodes the 
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from myotag import simd
 from myotag.arrays import Indices
-from myotag.mrf import simd
+from myotag.compiling import kernel
 from myotag.mrf.graph import Graph
 from myotag.mrf.model import Costs, PairwiseModel, Solution, total_cost
-from myotag.mrf.simd import LANES
+from myotag.simd import LANES
 
 # Relative differences below these count as none: about two roundings in float32, and far below any use in
 # float64.
@@ -44,7 +44,7 @@ def trws(model: PairwiseModel, *, iterations: int = 1000) -> Solution:
     return Solution(labels[0], energy, min(bound, energy))
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _solve(
     unary: Costs,
     edges: NDArray[np.int32],
@@ -78,7 +78,7 @@ def _solve(
     return energy, bound
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _sweep(
     unary: Costs, tables: Costs, graph: Graph, messages: Costs, scratch: Costs, backward: int
 ) -> float:
@@ -97,7 +97,7 @@ def _sweep(
         for a in range(0, width, LANES):
             total = simd.load(unary, (node, a))
             for slot in range(start, stop):
-                total = simd.add(total, simd.load(messages, (edge_at[slot], a)))
+                total = total + simd.load(messages, (edge_at[slot], a))
             simd.store(belief, (a,), total)
         lowest = belief[_argmin(belief)]
         bound += lowest
@@ -107,8 +107,8 @@ def _sweep(
         for slot in range(begin, end):
             edge = edge_at[slot]
             for a in range(0, width, LANES):
-                offer = simd.multiply(share, simd.subtract(simd.load(belief, (a,)), kept))
-                simd.store(outgoing, (a,), simd.subtract(offer, simd.load(messages, (edge, a))))
+                offer = share * (simd.load(belief, (a,)) - kept)
+                simd.store(outgoing, (a,), offer - simd.load(messages, (edge, a)))
             for b in range(0, width, LANES):
                 message = simd.splat(belief, np.inf)
                 for a in range(0, width, LANES):
@@ -122,7 +122,7 @@ def _sweep(
     return bound
 
 
-@njit(cache=True)
+@kernel
 def _decode(
     unary: Costs, tables: Costs, graph: Graph, messages: Costs, belief: Costs, labels: Indices
 ) -> None:
@@ -133,14 +133,14 @@ def _decode(
         for a in range(0, width, LANES):
             total = simd.load(unary, (node, a))
             for slot in range(first[node], split[node]):
-                total = simd.add(total, simd.load(tables, (edge_at[slot], labels[neighbour[slot]], a)))
+                total = total + simd.load(tables, (edge_at[slot], labels[neighbour[slot]], a))
             for slot in range(split[node], first[node + 1]):
-                total = simd.add(total, simd.load(messages, (edge_at[slot], a)))
+                total = total + simd.load(messages, (edge_at[slot], a))
             simd.store(belief, (a,), total)
         labels[node] = _argmin(belief)
 
 
-@njit(cache=True)
+@kernel
 def _argmin(values: Costs) -> int:
     best = 0
     for index in range(1, len(values)):

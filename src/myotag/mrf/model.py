@@ -1,13 +1,14 @@
 """Pairwise Markov random fields, and what a solver returns."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from myotag.arrays import Indices
+from myotag.compiling import kernel
 from myotag.mrf.graph import Graph, graph_of
 
 Costs = NDArray[np.floating]
@@ -67,7 +68,7 @@ class Solution:
     lower_bound: float | None
 
     def __post_init__(self) -> None:
-        if not np.isfinite(self.energy + (self.lower_bound or 0.0)):
+        if not math.isfinite(self.energy + (self.lower_bound or 0.0)):
             raise ValueError("costs must be finite: use FORBIDDEN for a hard constraint")
 
 
@@ -77,7 +78,7 @@ class Solver(Protocol):
     def __call__(self, model: PairwiseModel, *, iterations: int = ...) -> Solution: ...
 
 
-@njit(cache=True)
+@kernel
 def total_cost(unary: Costs, edges: NDArray[np.int32], tables: Costs, labels: Indices) -> float:
     """`PairwiseModel.energy` without its checks, for kernels."""
     total = 0.0

@@ -8,10 +8,10 @@ is moved into the unary cost of the edge's second node. It may be negative, asym
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from myotag.arrays import Floats, Indices
+from myotag.compiling import kernel
 from myotag.mrf.graph import Graph
 from myotag.mrf.max_flow import max_flow
 from myotag.mrf.model import Costs, PairwiseModel, Solution
@@ -68,7 +68,7 @@ def raise_label(model: PairwiseModel, state: PrimalDual, label: int) -> bool:
     return _raise_label(model.edges, model.tables, model.graph, state, label)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _raise_label(
     edges: NDArray[np.int32], tables: Costs, graph: Graph, state: PrimalDual, label: int
 ) -> bool:
@@ -104,7 +104,7 @@ def _raise_label(
     return changed
 
 
-@njit(cache=True)
+@kernel
 def _balance_limits(edges: NDArray[np.int32], tables: Costs, state: PrimalDual, label: int) -> Floats:
     """The floor and ceiling of each ``balance[label, edge]``, shape (edges, 2).
 
@@ -123,7 +123,7 @@ def _balance_limits(edges: NDArray[np.int32], tables: Costs, state: PrimalDual, 
     return limits
 
 
-@njit(cache=True)
+@kernel
 def _pre_edit(edges: NDArray[np.int32], state: PrimalDual, label: int, limits: Floats) -> Floats:
     """Bring the balance variables of `label` within their limits, and return the capacities that are left.
 
@@ -152,7 +152,7 @@ def _pre_edit(edges: NDArray[np.int32], state: PrimalDual, label: int, limits: F
     return capacity
 
 
-@njit(cache=True)
+@kernel
 def _set_balance(
     balance: Floats, heights: Floats, label: int, edge: int, p: int, q: int, value: float
 ) -> None:

@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from myotag.arrays import Floats
+from myotag.export import palette
 from myotag.export.documents import Document, summary
 from myotag.export.wall import tracked_wall
-from myotag.measures import LAYERS, MEASURES, Level, SegmentLayout
+from myotag.measures import LAYERS, MEASURES
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.measures.volumes import Volumes
 from myotag.motion.field import Ring
-from myotag.report import palette
 from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
 from myotag.report.sheets import Sheet, view_box
 from myotag.results import Findings, SliceResult
-from myotag.shape.contours import ENDOCARDIAL_POINTS, ContourPair, area, radii_along
+from myotag.shape.contours import ENDOCARDIAL_POINTS
 from myotag.study import Slice
 
 
@@ -63,23 +63,18 @@ def rounded(values: ArrayLike, digits: int) -> list:
     return np.asarray(values, np.float64).round(digits).tolist()
 
 
-def systolic_frame(result: SliceResult) -> int:
-    """End-systole or, without strain, the frame with the smallest cavity."""
-    if result.strain:
-        return result.strain.end_systolic_frame
-    return int(np.argmin([area(each.endocardium) for each in result.contours] or [0]))
-
-
 def _slice(part: Slice, result: SliceResult) -> Document:
     strain, layout, wall = result.strain, result.layout, result.wall
     document: Document = {
         "times": None if part.times_ms is None else rounded(part.times_ms, 1),
         "view": rounded(view_box(part, result), 1),
-        "systole": systolic_frame(result),
+        "systole": result.systolic_frame,
         "contours": rounded([each.points for each in result.contours], 2),
         "pins": [asdict(pin) for pin in result.correction.pins] if result.correction else [],
-        "insertion": rounded(_insertion(layout, wall), 2) if layout and layout.source and wall else None,
+        "insertion": None,
     }
+    if layout and layout.source and wall:
+        document["insertion"] = rounded(wall.on_epicardium(np.array([layout.insertion_angle]))[0], 2)
     if strain and layout and wall and result.motion and (tracked := tracked_wall(result)):
         # The start of each segment, then its middle.
         angles = layout.start_angle + layout.turn * np.linspace(0, 2 * np.pi, 2 * len(layout.names) + 1)[:-1]
@@ -107,10 +102,3 @@ def cell_means(nodes: Floats) -> Floats:
     """Means over the four corners of each cell, from shape (frames, spokes, depths)."""
     along = nodes + np.roll(nodes, -1, axis=1)
     return (along[..., 1:] + along[..., :-1]) / 4
-
-
-def _insertion(layout: SegmentLayout, wall: ContourPair) -> Floats:
-    """On the epicardium. It ends the anterior segment, or lies 15 degrees short of the apical one's end."""
-    angle = layout.start_angle + layout.turn * np.radians(75 if layout.level == Level.APICAL else 60)
-    outward = np.array([[np.cos(angle), np.sin(angle)]])
-    return wall.center + radii_along(wall.epicardium, wall.center, outward) * outward[0]

@@ -13,12 +13,12 @@ from matplotlib.figure import Figure
 
 from myotag.arrays import Floats, Mask
 from myotag.errors import InputError
+from myotag.export import palette
 from myotag.export.wall import tracked_wall
 from myotag.measures import LAYERS, MEASURES
 from myotag.measures.strain import MIN_CONFIDENCE
-from myotag.report import palette
 from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
-from myotag.report.content import cell_means, systolic_frame
+from myotag.report.content import cell_means
 from myotag.report.sheets import cropped, view_box, white_level
 from myotag.results import Findings, SliceResult, Status
 
@@ -42,7 +42,7 @@ class Figures:
     def image(self, slice: int = 0, frame: int | None = None, *, measure: str | None = None) -> Figure:
         """A frame, by default end-systole, with its contours and perhaps a map of ecc, err, e1 or e2."""
         result, part = self._slice(slice), self.findings.study.slices[slice]
-        frame = systolic_frame(result) if frame is None else _index(frame, range(len(part.frames)), "frame")
+        frame = result.systolic_frame if frame is None else _index(frame, range(len(part.frames)), "frame")
         figure, axes = _new(f"{_title(slice, result)}, frame {frame}", (5.2, 4.6))
         view = view_box(part, result)
         frames, (left, top, width, height) = cropped(part, view)

@@ -9,13 +9,11 @@ import numpy as np
 
 from myotag.arrays import Floats, Mask
 from myotag.segmentation.validity import MIN_RADIUS_MM, MIN_WALL_MM
-from myotag.shape.contours import ENDOCARDIAL_POINTS, ContourPair
-from myotag.shape.prior import POINTS
+from myotag.shape.contours import IS_ENDOCARDIAL, POINTS, ContourPair
 
 # A pin's pull on its own contour is half gone at 1.7 times this angle. A longer drag reaches further.
 REACH_RADIANS = 0.45
 REACH_RADIANS_PER_MM = 0.03
-INNER = np.arange(POINTS) < ENDOCARDIAL_POINTS
 
 
 def directions(points: Floats, center: Floats) -> Floats:
@@ -30,7 +28,7 @@ def closeness(contours: ContourPair, reach: float = REACH_RADIANS, across: float
     """
     outward = directions(contours.points, contours.center)
     apart = np.linalg.norm(outward[:, None] - outward, axis=-1) / reach
-    return (1 + apart) * np.exp(-apart) * np.where(INNER[:, None] == INNER, 1, across)
+    return (1 + apart) * np.exp(-apart) * np.where(IS_ENDOCARDIAL[:, None] == IS_ENDOCARDIAL, 1, across)
 
 
 def nearby(contours: ContourPair, held: Mask, point: int, to_mm: Floats) -> Iterator[Floats]:
@@ -47,7 +45,9 @@ def whole(contours: ContourPair, held: Mask, point: int, to_mm: Floats) -> Itera
     """Shift both contours and resize each, bending them as little as will do."""
     outward = directions(contours.points, contours.center)
     shifts = [np.tile(axis, (POINTS, 1)) for axis in np.eye(2)]
-    modes = np.reshape([*shifts, outward * INNER[:, None], outward * ~INNER[:, None]], (4, -1))
+    modes = np.reshape(
+        [*shifts, outward * IS_ENDOCARDIAL[:, None], outward * ~IS_ENDOCARDIAL[:, None]], (4, -1)
+    )
     covariance = modes.T @ modes + 0.03 * np.kron(closeness(contours), np.eye(2))
     yield _bent(contours.points, _with_point(contours, point, to_mm), held, covariance)
 
@@ -67,7 +67,7 @@ def _rounded(wanted: Floats, held: Mask, center: Floats) -> Floats:
     """Round contours through the held points, with the other points spread evenly between them."""
     spots = (wanted - center) @ [1, 1j]
     lines = []
-    for contour in (INNER, ~INNER):
+    for contour in (IS_ENDOCARDIAL, ~IS_ENDOCARDIAL):
         own, count = spots[contour], np.count_nonzero(contour)
         known = np.flatnonzero(held[contour]) if held[contour].any() else np.arange(count)
         even = np.exp(2j * np.pi * np.arange(count) / count)
@@ -77,7 +77,7 @@ def _rounded(wanted: Floats, held: Mask, center: Floats) -> Floats:
         )
         lines.append((even * np.exp(1j * turns), radii))
     (inward, inner), (outward, outer) = lines
-    if held[INNER].any():
+    if held[IS_ENDOCARDIAL].any():
         outer = np.maximum(outer, _at(outward, inward, inner) + 2 * MIN_WALL_MM)
     inner = np.maximum(np.minimum(inner, _at(inward, outward, outer) - 2 * MIN_WALL_MM), 2 * MIN_RADIUS_MM)
     spots = np.concatenate([inward * inner, outward * outer])

@@ -7,16 +7,14 @@ import numpy as np
 
 from myotag.analysis import segment
 from myotag.errors import InputError
-from myotag.motion import track
+from myotag.motion import track, why_untrackable
 from myotag.mrf import SOLVERS
 from myotag.results import Correction, Drawing, Findings, Pin, Point, SliceResult
 from myotag.review.pinning import Pinning
 from myotag.segmentation.model import Model
 from myotag.segmentation.observing import observe
-from myotag.segmentation.outline import can_track
 from myotag.segmentation.validity import is_valid
-from myotag.shape.contours import ContourPair
-from myotag.shape.prior import POINTS
+from myotag.shape.contours import POINTS, ContourPair
 from myotag.study import Study
 from myotag.threads import one_blas_thread
 
@@ -37,7 +35,7 @@ class SliceEditor:
         if contours := self._drawing(correction).contours:
             self._pinning(contours).around(contours, [Pin(0, 0)], contours[0].points[0])
 
-    @one_blas_thread
+    @one_blas_thread()
     def pin(self, correction: Correction, pin: Pin, to_mm: Point) -> Correction:
         """Place a control point and solve its frame. `carry` does the other frames."""
         drawing = self._drawing(correction)
@@ -52,13 +50,13 @@ class SliceEditor:
         drawing = replace(drawing, contours=tuple(contours))
         return replace(correction, verdict=None, pins=pins, drawing=drawing, uncarried=before)
 
-    @one_blas_thread
+    @one_blas_thread()
     def carry(self, correction: Correction) -> Correction:
         """Take the last pin to the other frames."""
         drawing, before, tags = self._drawing(correction), correction.uncarried, self._result.tags
         assert before is not None
         contours, motion = drawing.contours, None
-        if tags and can_track(self._part, tags):
+        if tags and not why_untrackable(self._part, tags):
             move = contours[correction.pins[-1].frame].points - before.points
             walls = [contours[tags.reference_frame]]
             if correction.pins[-1].frame != tags.reference_frame:
@@ -106,9 +104,7 @@ class SliceEditor:
         return self._observed[1]
 
     def _check_inside(self, point_mm: Point) -> None:
-        pixel = np.divide(point_mm, self._part.spacing_mm) + 0.5
-        if not np.all((pixel >= 0) & (pixel <= self._part.frames.shape[:0:-1])):
-            raise InputError("That point is outside the image.")
+        self._part.to_mm(np.divide(point_mm, self._part.spacing_mm), "That point")
 
 
 def _drawing_of(result: SliceResult) -> Drawing:

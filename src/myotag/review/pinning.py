@@ -12,20 +12,18 @@ from myotag.evidence.maps import Evidence
 from myotag.motion import Motion
 from myotag.mrf import Solver
 from myotag.results import Pin
-from myotag.review.bending import INNER, closeness, directions, nearby, whole
-from myotag.segmentation.energy import Energy
+from myotag.review.bending import closeness, directions, nearby, whole
+from myotag.segmentation.energy import Energy, Guide
 from myotag.segmentation.model import Model
-from myotag.segmentation.pooling import guide_towards
 from myotag.segmentation.search import FROM_GUESS, Schedule, search
 from myotag.segmentation.validity import is_valid
-from myotag.shape.contours import ContourPair, radii_along
-from myotag.shape.prior import POINTS
+from myotag.shape.contours import IS_ENDOCARDIAL, POINTS, ContourPair, radii_along
 
-# Strength of the guide that holds a contour in its bent shape: beside a pin the hand outweighs the
+# Stiffness of the guide that holds a contour in its bent shape: beside a pin the hand outweighs the
 # image, and far from one the image decides. Chosen on six simulated slices, with displaced contours
 # and with a hand that wants one border 2.5 mm from where the image shows it.
-NEAR_PIN = 20.0
-FAR_FROM_PIN = 0.3
+NEAR_PIN = 10.0
+FAR_FROM_PIN = 0.15
 # A start that moves whole contours must fit the image this much better than the one that bends them locally.
 WHOLE_MOVE_COST = 30.0
 # Under a weaker prior, repeated solves slide a pin's neighbours up against it, where they cannot be dragged.
@@ -60,7 +58,7 @@ class Pinning:
             starts = chain(bend(current, held | vetted, point, to_mm), bend(current, held, point, to_mm))
             if (start := next(filter(is_valid, starts), None)) is not None:
                 found = self._solve(frame, ContourPair.from_points(start), pins, held, AROUND_PINS)
-                options.append((fit.total(found.points) + cost, found))
+                options.append((fit.totals(found.points[None])[0] + cost, found))
         if not options:
             raise InputError(
                 "The contours would cross there. Move the point less far, or release a pin near it."
@@ -94,10 +92,9 @@ class Pinning:
         # Pins of all frames count, or the image would undo here what was carried from there.
         near = closeness(start)[[pin.point for pin in pins]].max(axis=0)
         # Each further pin on a contour says again that the image misled it.
-        inner = np.count_nonzero(INNER[[pin.point for pin in pins]])
-        far = FAR_FROM_PIN * np.maximum(np.where(INNER, inner, len(pins) - inner), 1) ** 2
-        guide = guide_towards(start, 1.0)
-        guide = replace(guide, stiffness=guide.stiffness * (far + NEAR_PIN * near**2))
+        inner = np.count_nonzero(IS_ENDOCARDIAL[[pin.point for pin in pins]])
+        far = FAR_FROM_PIN * np.maximum(np.where(IS_ENDOCARDIAL, inner, len(pins) - inner), 1) ** 2
+        guide = Guide.towards(start, far + NEAR_PIN * near**2)
         weights = replace(self.model.weights, within=max(self.model.weights.within, MIN_SPACING_WEIGHT))
         energy = Energy(self.evidence[frame], self.model.prior, weights, guide)
         return search(energy, start, schedule, solver=self.solver, pinned=still)
@@ -131,7 +128,7 @@ def _shares_by_tracks(
         border = ContourPair.from_points(track)
         gap, left = (_inside_mm(points, border) for points in (own.points, own.points + move))
         gain = gap - left
-        for contour in (INNER, ~INNER):
+        for contour in (IS_ENDOCARDIAL, ~IS_ENDOCARDIAL):
             # Borders drift through the tissue, by as much as the untouched points show.
             if np.count_nonzero(untouched := contour & ~moved) > 3:
                 gap[contour] -= np.median(gap[untouched])
@@ -144,4 +141,4 @@ def _inside_mm(points: Floats, border: ContourPair) -> Floats:
     center = border.center
     outward = directions(points, center)
     inner, outer = (radii_along(line, center, outward) for line in (border.endocardium, border.epicardium))
-    return np.where(INNER, inner, outer) - np.linalg.norm(points - center, axis=1)
+    return np.where(IS_ENDOCARDIAL, inner, outer) - np.linalg.norm(points - center, axis=1)

@@ -123,8 +123,7 @@ def _viewing(session: Session) -> APIRouter:
 
     @router.get("/images/{index}")
     def frames(index: int) -> Response:
-        if not 0 <= index < len(sheets()):
-            raise InputError(f"There is no slice {index}.")
+        automatic.study.slice_at(index)
         return Response(sheets()[index].picture, media_type="image/png")
 
     return router

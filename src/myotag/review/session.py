@@ -144,8 +144,7 @@ class Session:
             return step.corrections
 
     def _checked(self, index: int) -> int:
-        if not 0 <= index < len(self.automatic.slices):
-            raise InputError(f"There is no slice {index}.")
+        self.automatic.study.slice_at(index)
         return index
 
     def _write(self, corrections: Corrections) -> None:

@@ -4,18 +4,16 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from myotag.arrays import Floats, Images
+from myotag.compiling import kernel
 from myotag.evidence.maps import MAX_LOG_RATIO, Evidence
-from myotag.evidence.window import STEP_MM
 from myotag.mrf import PairwiseModel
-from myotag.segmentation.integrals import edge_integrals, row_sums
-from myotag.segmentation.validity import FOLLOWER, PAIR_INDEX, forbid_tangles
-from myotag.shape.contours import ENDOCARDIAL_POINTS
-from myotag.shape.prior import BETWEEN, BINS, GROUPS, KINDS, PAIRS, POINTS, REACH, ShapePrior
-
-PAIRS_OF_KIND = np.bincount(KINDS)
+from myotag.segmentation.integrals import row_sums
+from myotag.segmentation.tables import Terms, fill_tables
+from myotag.segmentation.validity import is_valid
+from myotag.shape.contours import FOLLOWER, LEADER, ContourPair
+from myotag.shape.prior import PAIRS, ShapePrior
 
 
 @dataclass(frozen=True)
@@ -38,13 +36,13 @@ class Weights:
     between: float
     max_wall_reward: float = MAX_LOG_RATIO
 
-    def integrands(self, evidence: Evidence) -> tuple[Images, Images]:
-        """The regional and the boundary integrands as weighted, each for the two contours."""
-        cavity, heart = evidence.log_ratios
-        regional = np.array([cavity.clip(max=self.max_wall_reward), heart.clip(min=-self.max_wall_reward)])
-        if not self.boundary:
-            return regional, np.zeros_like(regional)
-        return regional, np.float32(self.boundary) * evidence.boundary_costs
+    def regional_costs(self, evidence: Evidence) -> Images:
+        """The regional integrand of each contour."""
+        return _capped(evidence.log_ratios, self.max_wall_reward)
+
+    def boundary_costs(self, evidence: Evidence) -> Images:
+        """The boundary integrand of each contour, as weighted."""
+        return np.float32(self.boundary) * evidence.boundary_costs
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +56,13 @@ class Guide:
     normals: Floats
     stiffness: Floats
 
-    def costs(self, candidates: Floats) -> Floats:
-        """For candidates of shape (40, labels, 2), shape (40, labels)."""
-        off = ((candidates - self.points[:, None]) @ self.normals[..., None])[..., 0]
-        return self.stiffness[:, None] * off**2
+    @classmethod
+    def towards(cls, contours: ContourPair, stiffness: Floats | float) -> Self:
+        """Draw control points to these contours, with `stiffness` for each mm of their length."""
+        points = contours.points
+        along = points[FOLLOWER] - points[LEADER]
+        lengths = np.hypot(along[:, 0], along[:, 1])
+        return cls(points, along[:, ::-1] * [1, -1] / lengths[:, None], stiffness * lengths / 2)
 
 
 class Energy:
@@ -71,9 +72,13 @@ class Energy:
         self, evidence: Evidence, prior: ShapePrior, weights: Weights, guide: Guide | None = None
     ) -> None:
         self.evidence, self.prior, self.weights, self.guide = evidence, prior, weights, guide
-        self._prior_weights = np.array([weights.within, weights.within, weights.between], np.float32)
-        regional, self._boundary = weights.integrands(evidence)
-        self._sums = row_sums(regional)
+        self._terms = Terms(
+            evidence.window.origin_mm,
+            row_sums(weights.regional_costs(evidence)),
+            weights.boundary_costs(evidence) if weights.boundary else np.empty((2, 0, 0), np.float32),
+            prior.costs,
+            np.array([weights.within, weights.within, weights.between], np.float32),
+        )
 
     def without_boundary(self) -> Self:
         """The same energy, less the boundary term."""
@@ -81,75 +86,49 @@ class Energy:
 
     def model(self, candidates: Floats) -> PairwiseModel:
         """The MRF over candidates of shape (40, labels, 2). Label 0 sets the scales."""
-        tables = _prior_tables(candidates, self.prior.costs, self._prior_weights)
-        unary = self.add_data_term(tables, candidates)
-        if self.guide:
-            unary += self.guide.costs(candidates)
-        if candidates.shape[1] > 1:
-            forbid_tangles(tables, candidates)
-        return PairwiseModel(unary, PAIRS, tables)
+        return PairwiseModel(self._unary(candidates), PAIRS, fill_tables(self._terms, candidates))
 
-    def add_data_term(self, tables: Images, candidates: Floats) -> Images:
-        """Add the pairwise part of the data term to the tables, and return its unary part."""
-        _add_edge_integrals(
-            tables, (candidates - self.evidence.window.origin_mm) / STEP_MM, self._sums, self._boundary
+    def totals(self, configurations: Floats) -> Floats:
+        """Of configurations of shape (count, 40, 2), each at its own scales; infinite if tangled."""
+        totals = _totals(self._terms, configurations)
+        return (
+            totals + self._unary(configurations.swapaxes(0, 1).copy()).sum(axis=0) if self.guide else totals
         )
-        return np.zeros(candidates.shape[:2], np.float32)
 
-    def total(self, points: Floats) -> float:
-        """The energy of one configuration, at its own scales."""
-        model = self.model(points[:, None])
-        return float(model.tables.sum(dtype=np.float64) + model.unary.sum(dtype=np.float64))
-
-
-@njit(cache=True, fastmath={"contract", "nsz", "reassoc", "nnan"}, error_model="numpy")
-def _prior_tables(candidates: Floats, costs: Images, weights: Images) -> Images:
-    """The third and fourth terms of Eq. 17."""
-    labels = candidates.shape[1]
-    entries = labels * labels
-    # Each point's candidates, spread out as a table's rows and columns, so that one flat loop fills it.
-    spread = np.empty((POINTS, 4, entries), np.float32)
-    for i in range(POINTS):
-        for a in range(labels):
-            for b in range(labels):
-                for axis in range(2):
-                    spread[i, axis, a * labels + b] = candidates[i, a, axis] - candidates[0, 0, axis]
-                    spread[i, 2 + axis, a * labels + b] = candidates[i, b, axis] - candidates[0, 0, axis]
-    scales = np.zeros(3)
-    for pair in range(len(PAIRS)):
-        i, j = PAIRS[pair, 0], PAIRS[pair, 1]
-        length = np.sqrt((spread[i, 0, 0] - spread[j, 0, 0]) ** 2 + (spread[i, 1, 0] - spread[j, 1, 0]) ** 2)
-        scales[KINDS[pair]] += length / PAIRS_OF_KIND[KINDS[pair]]
-    scales[BETWEEN] = 1.0
-
-    tables = np.empty((len(PAIRS), entries), np.float32)
-    bins = np.empty(entries, np.int32)
-    for pair in range(len(PAIRS)):
-        i, j, kind, group = PAIRS[pair, 0], PAIRS[pair, 1], KINDS[pair], GROUPS[pair]
-        per_mm, weight = np.float32(BINS / (REACH[kind] * scales[kind])), weights[kind]
-        for entry in range(entries):
-            x, y = spread[i, 0, entry] - spread[j, 2, entry], spread[i, 1, entry] - spread[j, 3, entry]
-            bins[entry] = np.int32(min(np.sqrt(x * x + y * y) * per_mm, np.float32(BINS - 1)))
-        for entry in range(entries):
-            tables[pair, entry] = weight * costs[group, np.uint32(bins[entry])]
-    return tables.reshape(len(PAIRS), labels, labels)
+    def _unary(self, candidates: Floats) -> Images:
+        if self.guide is None:
+            return np.zeros(candidates.shape[:2], np.float32)
+        return _guide_costs(self.guide.points, self.guide.normals, self.guide.stiffness, candidates)
 
 
-@njit(cache=True, error_model="numpy")
-def _add_edge_integrals(tables: Images, candidates_px: Floats, sums: Floats, boundary_costs: Images) -> None:
-    """The first and second terms of Eq. 17."""
-    labels = candidates_px.shape[1]
-    for i in range(POINTS):
-        j, contour = FOLLOWER[i], int(i >= ENDOCARDIAL_POINTS)
-        its_sums, its_costs = sums[contour], boundary_costs[contour]
-        for a in range(labels):
-            for b in range(labels):
-                region, boundary = edge_integrals(
-                    its_sums,
-                    its_costs,
-                    candidates_px[i, a, 0],
-                    candidates_px[i, a, 1],
-                    candidates_px[j, b, 0],
-                    candidates_px[j, b, 1],
-                )
-                tables[PAIR_INDEX[i, j], a if i < j else b, b if i < j else a] += region + boundary
+@kernel
+def _capped(log_ratios: Images, reward: float) -> Images:
+    capped, most = np.empty(log_ratios.shape, np.float32), np.float32(reward)
+    for row in range(log_ratios.shape[1]):
+        for column in range(log_ratios.shape[2]):
+            capped[0, row, column] = min(log_ratios[0, row, column], most)
+            capped[1, row, column] = max(log_ratios[1, row, column], -most)
+    return capped
+
+
+@kernel
+def _guide_costs(points: Floats, normals: Floats, stiffness: Floats, candidates: Floats) -> Images:
+    costs = np.empty(candidates.shape[:2], np.float32)
+    for i in range(len(points)):
+        for label in range(candidates.shape[1]):
+            x, y = candidates[i, label, 0] - points[i, 0], candidates[i, label, 1] - points[i, 1]
+            costs[i, label] = stiffness[i] * (x * normals[i, 0] + y * normals[i, 1]) ** 2
+    return costs
+
+
+@kernel(nogil=True)
+def _totals(terms: Terms, configurations: Floats) -> Floats:
+    totals = np.zeros(len(configurations))
+    for index in range(len(configurations)):
+        if not is_valid(configurations[index]):
+            totals[index] = np.inf
+            continue
+        tables = fill_tables(terms, configurations[index].reshape(-1, 1, 2))
+        for pair in range(len(tables)):
+            totals[index] += tables[pair, 0, 0]
+    return totals

@@ -3,53 +3,71 @@
 Positions are in pixels of the maps, with integers at pixel centres.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit
 
-from myotag.arrays import Floats
+from myotag import simd
+from myotag.arrays import Floats, Images
+from myotag.compiling import kernel
 
 
-def row_sums(values: np.ndarray) -> Floats:
-    """G of Eq. 14 at each pixel's left edge and after the last, shape (..., rows, columns + 1)."""
-    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
-    np.cumsum(values, axis=-1, dtype=np.float64, out=sums[..., 1:])
+@kernel
+def row_sums(values: Images) -> Floats:
+    """G of Eq. 14 at each pixel's left edge and after the last, shape (maps, rows, columns + 1)."""
+    maps, rows, columns = values.shape
+    sums = np.zeros((maps, rows, columns + 1), values.dtype)
+    for index in range(maps):
+        for row in range(rows):
+            total = 0.0
+            for column in range(columns):
+                total += values[index, row, column]
+                sums[index, row, column + 1] = total
     return sums
 
 
-@njit(cache=True, error_model="numpy", inline="always")
-def edge_integrals(
-    sums: Floats, costs: np.ndarray, start_x: float, start_y: float, end_x: float, end_y: float
-) -> tuple[float, float]:
-    """The integrals of G dy and of `costs` ds along one directed edge.
+@kernel
+def edge_integrals(sums: Floats, costs: Images, edges: Floats, totals: Floats) -> None:
+    """Set `totals` to the integral of G dy plus that of `costs` ds, along each directed edge.
 
-    Summed round a polygon of positive area, the first is the integral of the values over its inside
-    (Eq. 15), with values of zero outside the maps. The edge is cut where it crosses the pixel grid (Eq. 18);
+    The rows of `edges` are the starts' x and y, then the ends'. There must be a multiple of 8 edges, and
+    `costs` may be empty. The precision is that of `edges`.
+
+    Summed round a polygon of positive area, the first integral is that of the values over its inside
+    (Eq. 15), with values of zero outside the maps. An edge is cut where it crosses the pixel grid (Eq. 18);
     G is linear on each fragment (Eq. 19), so its middle gives the exact integral (Eq. 20).
     """
-    rows, columns = costs.shape
-    x, y = start_x + 0.5, start_y + 0.5
-    run, rise = end_x - start_x, end_y - start_y
-    column, row = int(np.floor(x)), int(np.floor(y))
-    step_x, step_y = (1 if run > 0 else -1), (1 if rise > 0 else -1)
-    stride_x, stride_y = 1 / max(abs(run), 1e-300), 1 / max(abs(rise), 1e-300)
-    next_x = (column + 1 - x if run > 0 else x - column) * stride_x if run != 0 else np.inf
-    next_y = (row + 1 - y if rise > 0 else y - row) * stride_y if rise != 0 else np.inf
-    region = boundary = done = 0.0
-    while done < 1:
-        until = min(next_x, next_y, 1.0)
-        near_row, near_column = (
-            np.uintp(min(max(row, 0), rows - 1)),
-            np.uintp(min(max(column, 0), columns - 1)),
-        )
-        boundary += (until - done) * costs[near_row, near_column]
-        if 0 <= row < rows:
-            left, right = sums[near_row, near_column], sums[near_row, near_column + np.uintp(1)]
-            across = min(max(x + run * (done + until) / 2 - near_column, 0.0), 1.0)
-            region += (until - done) * (left + across * (right - left))
-        done = until
-        sideways = next_x < next_y
-        column += step_x if sideways else 0
-        row += 0 if sideways else step_y
-        next_x += stride_x if sideways else 0.0
-        next_y += 0.0 if sideways else stride_y
-    return region * rise, boundary * np.sqrt(run * run + rise * rise)
+    rows, columns = sums.shape[0], sums.shape[1] - 1
+    for first in range(0, len(totals), simd.LANES):
+        x, y = simd.load(edges, (0, first)) + 0.5, simd.load(edges, (1, first)) + 0.5
+        run, rise = simd.load(edges, (2, first)) + 0.5 - x, simd.load(edges, (3, first)) + 0.5 - y
+        next_x, stride_x = _crossings(x, run)
+        next_y, stride_y = _crossings(y, rise)
+        # Eight edges advance by one fragment together. One that has ended adds nothing more.
+        region = boundary = done = simd.splat(edges, 0.0)
+        while simd.total(done) < simd.LANES:
+            until = simd.minimum(simd.minimum(next_x, next_y), 1.0)
+            share, middle = until - done, (until + done) * 0.5
+            at_x, at_row = x + run * middle, simd.floor(y + rise * middle)
+            column, row = _clip(simd.floor(at_x), columns - 1), _clip(at_row, rows - 1)
+            left = simd.gather(sums, row * (columns + 1) + column)
+            right = simd.gather(sums, row * (columns + 1) + column + 1)
+            inside = simd.is_less(simd.absolute(at_row - row), 0.5)
+            region = region + inside * share * (left + _clip(at_x - column, 1) * (right - left))
+            if len(costs):
+                boundary = boundary + share * simd.gather(costs, row * columns + column)
+            sideways, done = simd.is_less(next_x, next_y), until
+            next_x, next_y = next_x + sideways * stride_x, next_y + (1 - sideways) * stride_y
+        simd.store(totals, (first,), region * rise + boundary * simd.sqrt(run * run + rise * rise))
+
+
+@kernel(inline="always")
+def _crossings(start: Any, change: Any) -> tuple[Any, Any]:
+    """In shares of an edge: how far it is to the first grid line, and from each to the next."""
+    stride, past = 1 / simd.maximum(simd.absolute(change), 1e-30), start - simd.floor(start)
+    return simd.absolute(1 - simd.is_less(change, 0.0) - past) * stride, stride
+
+
+@kernel(inline="always")
+def _clip(values: Any, highest: int) -> Any:
+    return simd.minimum(simd.maximum(values, 0.0), highest)

@@ -15,7 +15,8 @@ from myotag.evidence.network_inputs import LOCATOR_STEP_MM, SYSTOLE, locator_fra
 from myotag.evidence.sources import Network
 from myotag.segmentation.model import BUNDLED, Model, load_model
 from myotag.segmentation.observing import observe
-from myotag.segmentation.spokes import cavity_center, first_guess, support
+from myotag.segmentation.spokes import cavity_center, first_guess
+from myotag.segmentation.support import support
 from myotag.shape.contours import ContourPair
 from myotag.study import Slice
 from myotag.tags import TagPattern

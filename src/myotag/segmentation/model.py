@@ -13,11 +13,12 @@ import pydantic
 
 from myotag.errors import InputError
 from myotag.evidence.gabor import FEATURES
+from myotag.evidence.maps import Evidence
 from myotag.evidence.sources import MixtureSource, Network
 from myotag.evidence.window import SIZE
 from myotag.io.files import reading
 from myotag.mixture import Mixture
-from myotag.segmentation.energy import Weights
+from myotag.segmentation.energy import Energy, Guide, Weights
 from myotag.shape.contours import Label
 from myotag.shape.prior import GROUPS, ShapePrior
 
@@ -45,6 +46,10 @@ class Model:
     def digest(self) -> str:
         """SHA-256 of the model's arrays, which names it in results."""
         return hashlib.sha256(b"".join(array.tobytes() for array in self._arrays().values())).hexdigest()
+
+    def energy(self, evidence: Evidence, guide: Guide | None = None) -> Energy:
+        """One frame's energy under this model."""
+        return Energy(evidence, self.prior, self.weights, guide)
 
     def save(self, path: Path | str) -> None:
         """Write the model's file."""
@@ -84,6 +89,11 @@ def load_model(model: Model | Path | str = "default") -> Model:
         if not sound or maps.shape[1] != len(Label) + isinstance(loaded.source, Network):
             raise ValueError("it gives no usable likelihoods")
     return loaded
+
+
+def public_name(model: Model | Path | str) -> str:
+    """What outputs call a model. A file's name could say whose scans it was trained on."""
+    return model if isinstance(model, str) and model in BUNDLED_MODELS else "file"
 
 
 @lru_cache

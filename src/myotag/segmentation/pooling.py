@@ -7,9 +7,7 @@ import numpy as np
 from myotag.arrays import Floats
 from myotag.evidence.maps import Evidence
 from myotag.motion import Motion
-from myotag.segmentation.energy import Guide
 from myotag.segmentation.spokes import DIRECTIONS, SPOKES, cheapest_borders, spoke_radii, valid_contours
-from myotag.segmentation.validity import FOLLOWER
 from myotag.shape.contours import ContourPair
 
 # Evidence is gathered this far on either side of the tracked wall, in this many samples.
@@ -20,9 +18,6 @@ SAMPLES = 20
 SPAN = 0.1
 # A frame whose expected Dice is 0.05 lower counts half as much.
 SURENESS_POWER = 12
-# Cost for each mm² of distance from the pooled border, and each mm of contour. The network's own evidence
-# is worth about 0.5.
-STIFFNESS = 0.5
 
 
 def pool(
@@ -49,15 +44,6 @@ def pool(
     along = (frames[:, None, None], np.arange(SPOKES))
     borders = tracks[*along, lower] * (1 - fraction) + tracks[*along, lower + 1] * fraction
     contours = []
-    for lines in borders:
-        middle = lines[0].mean(axis=0)
-        contours.append(valid_contours(middle, *spoke_radii(ContourPair(*lines), middle)))
+    for lines, middle in zip(borders, borders[:, 0].mean(axis=1), strict=True):
+        contours.append(valid_contours(middle, spoke_radii(ContourPair(*lines), middle)))
     return contours, tracked
-
-
-def guide_towards(contours: ContourPair, strength: float) -> Guide:
-    """Draw control points to these contours, each in proportion to its share of their length."""
-    points = contours.points
-    along = points[FOLLOWER] - points[np.argsort(FOLLOWER)]
-    lengths = np.linalg.norm(along, axis=1)
-    return Guide(points, along[:, ::-1] * [1, -1] / lengths[:, None], STIFFNESS * strength * lengths / 2)

@@ -7,9 +7,11 @@ import numpy as np
 from myotag.arrays import Floats
 from myotag.evidence.window import SIZE, STEP_MM
 from myotag.segmentation.locate import SURE, Sighting
-from myotag.segmentation.spokes import SPOKES, Support, spoke_radii
+from myotag.segmentation.spokes import SPOKES, spoke_radii
+from myotag.segmentation.support import Support
 from myotag.shape.contours import ContourPair
 from myotag.study import Slice
+from myotag.tags import TagPattern
 
 # The network's own estimate of myocardial Dice: for the sequence, and for its worst quarter.
 # Chosen on degraded phantoms over Sunnybrook anatomy; good scans give 0.90 to 0.93.
@@ -62,4 +64,16 @@ def shape_reasons(part: Slice, contours: Sequence[ContourPair], window_center_mm
     diameters = radii[:, : SPOKES // 2] + radii[:, SPOKES // 2 :]
     if np.median(diameters.max(axis=1) / diameters.min(axis=1)) > MAX_ELONGATION:
         reasons.append("The ventricle is elongated, as in a long-axis or oblique view.")
+    return reasons
+
+
+def input_reasons(part: Slice, tags: TagPattern | None, sighting: Sighting) -> list[str]:
+    """Doubts that were there before any contour."""
+    reasons = list(part.warnings)
+    if sighting.off_axis:
+        reasons.append(
+            "This ring is not in line with the other slices', so it may not be the left ventricle."
+        )
+    if tags is None:
+        reasons.append("No tags were found, and the models are made for tagged images.")
     return reasons

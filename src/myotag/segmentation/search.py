@@ -9,7 +9,7 @@ from myotag.arrays import Floats, Mask
 from myotag.mrf import Solver, trws
 from myotag.segmentation.energy import Energy
 from myotag.segmentation.validity import is_valid
-from myotag.shape.contours import ENDOCARDIAL_POINTS, ContourPair, centroid, spokes
+from myotag.shape.contours import ENDOCARDIAL_POINTS, IS_ENDOCARDIAL, ContourPair, centroid, spokes
 
 # Three passes came within 1% of the energy that fifty reach, and the next round makes up the rest.
 SOLVER_ITERATIONS = 3
@@ -68,7 +68,7 @@ def search(
             candidates = points[:, None] + offsets
             labels = solver(current.model(candidates), iterations=SOLVER_ITERATIONS).labels
             moved = candidates[np.arange(len(points)), labels]
-            if not labels.any() or not is_valid(moved):
+            if not np.count_nonzero(labels) or not is_valid(moved):
                 break
             points = moved
     return ContourPair.from_points(points)
@@ -85,14 +85,16 @@ def neighbourhood(labels: int, level: int = 0) -> Floats:
 def _move_whole(energy: Energy, points: Floats, step_mm: float) -> Floats:
     """Descend over shifts of both contours and the size of each, on the exact energy."""
     outward = points - centroid(points[:ENDOCARDIAL_POINTS])
-    inner = (np.arange(len(points)) < ENDOCARDIAL_POINTS)[:, None]
-    grow = [outward * part / np.linalg.norm(outward[part[:, 0]], axis=1).mean() for part in (inner, ~inner)]
-    moves = [sign * step_mm * move for move in (*np.eye(2), *grow, grow[0] + grow[1]) for sign in (1, -1)]
-
-    best = energy.total(points)
+    grow = [
+        outward * part[:, None] / np.linalg.norm(outward[part], axis=1).mean()
+        for part in (IS_ENDOCARDIAL, ~IS_ENDOCARDIAL)
+    ]
+    shifts = np.tile(np.eye(2)[:, None], (1, len(points), 1))
+    moves = step_mm * np.array([sign * move for move in (*shifts, *grow, sum(grow)) for sign in (1, -1)])
+    (best,) = energy.totals(points[None])
     for _ in range(40):
-        totals = [energy.total(points + move) if is_valid(points + move) else np.inf for move in moves]
-        if min(totals) >= best:
+        totals = energy.totals(points + moves)
+        if totals.min() >= best:
             break
-        best, points = min(totals), points + moves[int(np.argmin(totals))]
+        best, points = totals.min(), points + moves[totals.argmin()]
     return points

@@ -1,4 +1,4 @@
-"""Contours for all frames of a slice."""
+"""Contours for all frames of a slice, from a network's evidence."""
 
 from collections.abc import Sequence
 
@@ -8,41 +8,24 @@ from myotag.arrays import Floats
 from myotag.evidence.maps import Evidence
 from myotag.motion import Motion
 from myotag.mrf import Solver
-from myotag.segmentation.energy import Energy, Guide
+from myotag.segmentation.energy import Guide
 from myotag.segmentation.model import Model
-from myotag.segmentation.pooling import guide_towards, pool
-from myotag.segmentation.search import FROM_GUESS, FROM_NEIGHBOUR, Schedule, search
-from myotag.segmentation.spokes import cavity_center, first_guess, support
+from myotag.segmentation.pooling import pool
+from myotag.segmentation.search import FROM_GUESS, search
+from myotag.segmentation.spokes import cavity_center, first_guess
+from myotag.segmentation.support import support
 from myotag.shape.contours import ContourPair
+from myotag.threads import in_parallel
 
+# Cost for each mm² of distance from the pooled border, and each mm of contour. The network's own evidence
+# is worth about 0.5.
+STIFFNESS = 0.5
 # At this shortfall in expected Dice, a frame's own evidence and the others' count about equally.
 EVEN_DOUBT = 0.14
 # Blood keeps its tags for about this share of a sequence. Until then the network is surer of the
 # endocardium than it should be, by this much Dice.
 TAGGED_BLOOD_SHARE = 0.06
 TAGGED_BLOOD_DOUBT = 0.07
-
-
-def _solve(
-    evidence: Evidence,
-    model: Model,
-    solver: Solver,
-    start: ContourPair,
-    schedule: Schedule,
-    guide: Guide | None = None,
-) -> ContourPair:
-    return search(Energy(evidence, model.prior, model.weights, guide), start, schedule, solver=solver)
-
-
-def frame_by_frame(
-    evidence: Sequence[Evidence], model: Model, solver: Solver, first: int, contours: ContourPair
-) -> list[ContourPair]:
-    """From the `contours` of frame `first`, each other frame from its neighbour's result."""
-    found = {first: contours}
-    for frame in (*range(first + 1, len(evidence)), *range(first - 1, -1, -1)):
-        neighbour = found[frame - 1 if frame > first else frame + 1]
-        found[frame] = _solve(evidence[frame], model, solver, neighbour, FROM_NEIGHBOUR)
-    return [found[frame] for frame in range(len(evidence))]
 
 
 def guesses(evidence: Sequence[Evidence], center_mm: Floats) -> tuple[list[ContourPair], Floats]:
@@ -56,7 +39,8 @@ def refined(
 ) -> list[ContourPair]:
     """Each frame on its own, from a close start."""
     return [
-        _solve(each, model, solver, start, FROM_GUESS) for each, start in zip(evidence, starts, strict=True)
+        search(model.energy(each), start, FROM_GUESS, solver=solver)
+        for each, start in zip(evidence, starts, strict=True)
     ]
 
 
@@ -74,14 +58,9 @@ def along_tracks(
     sureness = sureness - TAGGED_BLOOD_DOUBT * young
     pooled, tracked = pool(evidence, np.maximum(sureness, 0.05), motion, wall)
     strengths = (0.2 + tracked) * ((1 - sureness) / EVEN_DOUBT) ** 2
-    return [
-        _solve(
-            each,
-            model,
-            solver,
-            shared if strength > 1 else alone,
-            FROM_GUESS,
-            guide_towards(shared, strength),
-        )
-        for each, alone, shared, strength in zip(evidence, own, pooled, strengths, strict=True)
-    ]
+
+    def solve(frame: int) -> ContourPair:
+        energy = model.energy(evidence[frame], Guide.towards(pooled[frame], STIFFNESS * strengths[frame]))
+        return search(energy, (pooled if strengths[frame] > 1 else own)[frame], FROM_GUESS, solver=solver)
+
+    return in_parallel(solve, range(len(evidence)))

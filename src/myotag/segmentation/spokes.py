@@ -1,38 +1,58 @@
-"""The wall as seen along spokes from the cavity: a first guess at it, and how well contours are supported."""
-
-from dataclasses import dataclass
+"""The wall as seen along spokes from the cavity, and a first guess at it."""
 
 import numpy as np
-from numba import njit
 
 from myotag.arrays import Floats, Images
-from myotag.evidence.maps import RIGHT_VENTRICLE, Evidence
+from myotag.compiling import FAST, kernel
+from myotag.evidence.maps import Evidence
 from myotag.evidence.window import STEP_MM
 from myotag.segmentation.validity import MIN_RADIUS_MM, MIN_WALL_MM, is_valid
-from myotag.shape.contours import ContourPair, Label, radii_along, spokes
+from myotag.shape.contours import ENDOCARDIAL_POINTS, POINTS, ContourPair, radii_along, spokes
 
 # A multiple of both 16 and 24, so that the control points lie on spokes.
 SPOKES = 48
 DIRECTIONS = spokes(SPOKES)
+CONTROL_SPOKES = np.r_[0:SPOKES:3, 0:SPOKES:2]
 RADII_MM = np.arange(0.5, 58, 1.0)
-FAN = DIRECTIONS[:, None] * RADII_MM[:, None]
 FIVE_NEIGHBOURS = (np.arange(SPOKES)[:, None] + np.arange(-2, 3)) % SPOKES
-# A septum spans more of the wall than this; less is a right ventricle that barely reaches the slice.
-MIN_SEPTUM_SPOKES = 8
+# Pools further than about this from the point at hand do not draw its centre.
+CAVITY_REACH_MM = 40.0
 
 
 def cavity_center(evidence: Evidence, near_mm: Floats) -> Floats:
     """The middle of the likely cavity around a point; of the wall, where there is hardly a cavity."""
-    offsets = STEP_MM * np.arange(evidence.window.size) + (evidence.window.origin_mm - near_mm)[:, None]
-    weights = evidence.shares[Label.CAVITY] ** 2 + 0.02 * evidence.shares[Label.MYOCARDIUM] ** 2
-    along_x, along_y = np.exp(-((offsets / 40) ** 4))
-    moments = (
-        np.array([along_y, along_y * offsets[1]]) @ weights @ np.array([along_x, along_x * offsets[0]]).T
-    )
-    return near_mm + np.array([moments[0, 1], moments[1, 0]]) / (moments[0, 0] + 0.1)
+    return near_mm + _cavity_offset(evidence.shares, evidence.window.origin_mm - near_mm)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(fastmath=FAST)
+def _cavity_offset(shares: Images, corner_mm: Floats) -> Floats:
+    size = shares.shape[1]
+    offsets, nearness = np.empty((2, size)), np.empty((2, size))
+    for axis in range(2):
+        for pixel in range(size):
+            offsets[axis, pixel] = corner_mm[axis] + STEP_MM * pixel
+            nearness[axis, pixel] = np.exp(-((offsets[axis, pixel] / CAVITY_REACH_MM) ** 4))
+    mass = x = y = 0.0
+    for row in range(size):
+        for column in range(size):
+            weight = shares[1, row, column] ** 2 + 0.02 * shares[2, row, column] ** 2
+            weight *= nearness[0, column] * nearness[1, row]
+            mass, x, y = mass + weight, x + weight * offsets[0, column], y + weight * offsets[1, row]
+    return np.array((x / (mass + 0.1), y / (mass + 0.1)))
+
+
+@kernel
+def fan(center_mm: Floats) -> Floats:
+    """The points at `RADII_MM` on each spoke, shape (SPOKES, radii, 2)."""
+    points = np.empty((SPOKES, len(RADII_MM), 2))
+    for spoke in range(SPOKES):
+        for sample in range(len(RADII_MM)):
+            for axis in range(2):
+                points[spoke, sample, axis] = center_mm[axis] + RADII_MM[sample] * DIRECTIONS[spoke, axis]
+    return points
+
+
+@kernel
 def cheapest_borders(profiles: Images) -> Floats:
     """On each spoke, the endocardium and the epicardium beyond it that minimise the regional term.
 
@@ -59,20 +79,33 @@ def cheapest_borders(profiles: Images) -> Floats:
 
 def first_guess(evidence: Evidence, center_mm: Floats) -> ContourPair:
     """Valid contours from each spoke's own evidence."""
-    radii = RADII_MM[0] + cheapest_borders(evidence.sample(evidence.log_ratios, center_mm + FAN))
-    return valid_contours(center_mm, *np.sort(radii[:, FIVE_NEIGHBOURS])[..., 2])
+    radii = RADII_MM[0] + cheapest_borders(evidence.sample(evidence.log_ratios, fan(center_mm)))
+    return valid_contours(center_mm, np.sort(radii.take(FIVE_NEIGHBOURS, axis=1))[..., 2].copy())
 
 
-def valid_contours(center_mm: Floats, inner_mm: Floats, outer_mm: Floats) -> ContourPair:
-    """Control points from radii on the spokes, made rounder until they are simple and nested."""
-    inner = np.maximum(inner_mm, 2 * MIN_RADIUS_MM)
-    outer = np.maximum(outer_mm, inner + 2 * MIN_WALL_MM)
-    for kept in (1.0, 0.6, 0.3):
-        blended = [kept * radii + (1 - kept) * radii.mean() for radii in (inner, outer)]
-        contours = ContourPair.from_radii(center_mm, blended[0][::3], blended[1][::2])
-        if is_valid(contours.points):
-            return contours
-    return ContourPair.circles(center_mm, inner.mean(), outer.mean())
+def valid_contours(center_mm: Floats, radii_mm: Floats) -> ContourPair:
+    """Control points from radii of shape (2, SPOKES), made rounder until they are simple and nested."""
+    for kept in (1.0, 0.6, 0.3, 0.0):
+        if is_valid(points := _control_points(center_mm, radii_mm, kept)):
+            break
+    return ContourPair.from_points(points)
+
+
+@kernel
+def _control_points(center_mm: Floats, radii_mm: Floats, kept: float) -> Floats:
+    """The share `kept` of each radius's departure from a circle remains."""
+    radii, means = np.empty((2, SPOKES)), np.zeros(2)
+    for spoke in range(SPOKES):
+        radii[0, spoke] = max(radii_mm[0, spoke], 2 * MIN_RADIUS_MM)
+        radii[1, spoke] = max(radii_mm[1, spoke], radii[0, spoke] + 2 * MIN_WALL_MM)
+        means[0], means[1] = means[0] + radii[0, spoke] / SPOKES, means[1] + radii[1, spoke] / SPOKES
+    points = np.empty((POINTS, 2))
+    for point in range(POINTS):
+        contour, spoke = int(point >= ENDOCARDIAL_POINTS), CONTROL_SPOKES[point]
+        radius = kept * radii[contour, spoke] + (1 - kept) * means[contour]
+        for axis in range(2):
+            points[point, axis] = center_mm[axis] + radius * DIRECTIONS[spoke, axis]
+    return points
 
 
 def spoke_radii(contours: ContourPair, center_mm: Floats) -> Floats:
@@ -80,45 +113,3 @@ def spoke_radii(contours: ContourPair, center_mm: Floats) -> Floats:
     return np.array(
         [radii_along(line, center_mm, DIRECTIONS) for line in (contours.endocardium, contours.epicardium)]
     )
-
-
-@dataclass(frozen=True, eq=False)
-class Support:
-    """How one frame's evidence bears out a pair of contours.
-
-    Attributes
-    ----------
-    wall
-        On each spoke, the highest probability of myocardium between the contours.
-    right_ventricle
-        On each spoke, the probability of that pool just outside the wall.
-    expected_dice
-        The myocardial Dice to expect, if the evidence's probabilities are right.
-    """
-
-    wall: Floats
-    right_ventricle: Floats
-    expected_dice: float
-
-
-def support(evidence: Evidence, contours: ContourPair) -> Support:
-    """Hold contours against a network's evidence."""
-    center = contours.center
-    inner, outer = spoke_radii(contours, center)[..., None]
-    wall = evidence.sample(evidence.all_shares[Label.MYOCARDIUM, None], center + FAN)[0]
-    right = evidence.sample(evidence.all_shares[RIGHT_VENTRICLE:], center + (DIRECTIONS * (outer + 3))[None])
-    within = np.clip(np.minimum(RADII_MM - inner, outer - RADII_MM) + 0.5, 0, 1)
-    overlap = 2 * (wall * within).sum(axis=0) @ RADII_MM / ((wall + within).sum(axis=0) @ RADII_MM + 1e-9)
-    return Support((wall * within).max(axis=1), right[0, 0], float(overlap))
-
-
-def septum_ends(supports: list[Support], contours: ContourPair) -> Floats | None:
-    """The two points of the epicardium between which the right ventricle lies on it, shape (2, 2)."""
-    beside = np.mean([each.right_ventricle for each in supports], axis=0)
-    middle = round(np.angle(beside @ DIRECTIONS @ [1, 1j]) * SPOKES / (2 * np.pi))
-    reach = [beside[(middle + way * np.arange(SPOKES // 3)) % SPOKES].sum() - 0.5 for way in (-1, 1)]
-    if sum(reach) < MIN_SEPTUM_SPOKES:
-        return None
-    angles = np.array([middle - reach[0], middle + reach[1]]) * (2 * np.pi / SPOKES)
-    outward, center = np.stack([np.cos(angles), np.sin(angles)], axis=1), contours.center
-    return center + radii_along(contours.epicardium, center, outward)[:, None] * outward

@@ -7,12 +7,11 @@ import numpy as np
 
 from myotag.arrays import Floats
 from myotag.segmentation.locate import MIN_SURENESS, SURE, Sighting
-from myotag.study import Study
+from myotag.study import USUAL_STEP_MM, Study
 
 # A centre may lie this far from another slice's: a breath-hold shift, plus a tilt for each mm between them.
 MAX_SHIFT_MM = 11.0
 MAX_TILT = 0.35
-USUAL_STEP_MM = 10.0
 
 
 def reconcile(

@@ -5,23 +5,22 @@ So the tables forbid moves that would, and no round is accepted unless `is_valid
 """
 
 import numpy as np
-from numba import njit
 
 from myotag.arrays import Floats, Images
+from myotag.compiling import kernel
 from myotag.mrf import FORBIDDEN
-from myotag.shape.contours import ENDOCARDIAL_POINTS, area, centroid, radii_along
-from myotag.shape.prior import PAIRS, POINTS
+from myotag.shape.contours import ENDOCARDIAL_POINTS, FOLLOWER, POINTS, area, centroid, radii_along
+from myotag.shape.prior import PAIRS
 
 MIN_WALL_MM = 1.5
 MIN_RADIUS_MM = 1.0
 
-# The pair that joins each control point to the next on its contour, and whether it is stored backwards.
-FOLLOWER = np.r_[1:ENDOCARDIAL_POINTS, 0, ENDOCARDIAL_POINTS + 1 : POINTS, ENDOCARDIAL_POINTS]
+# Which of `PAIRS` joins two control points.
 PAIR_INDEX = np.zeros((POINTS, POINTS), np.intp)
 PAIR_INDEX[PAIRS[:, 0], PAIRS[:, 1]] = PAIR_INDEX[PAIRS[:, 1], PAIRS[:, 0]] = np.arange(len(PAIRS))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def is_valid(points: Floats) -> bool:
     """Whether both contours wind once, in order, about the cavity's centroid, with wall between them."""
     inner, outer = points[:ENDOCARDIAL_POINTS], points[ENDOCARDIAL_POINTS:]
@@ -49,7 +48,7 @@ def is_valid(points: Floats) -> bool:
     return True
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def forbid_tangles(tables: Images, candidates: Floats) -> None:
     """Forbid neighbours to swap their order about the centre, and facing points to close the wall."""
     labels = candidates.shape[1]

@@ -9,13 +9,18 @@ from enum import IntEnum
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from myotag.arrays import Floats, Labels, Mask
+from myotag.compiling import kernel
 
 # Xiang et al., Section 2.2.
 ENDOCARDIAL_POINTS = 16
 EPICARDIAL_POINTS = 24
+POINTS = ENDOCARDIAL_POINTS + EPICARDIAL_POINTS
+# For each control point, the next on its contour and the one before.
+FOLLOWER = np.r_[1:ENDOCARDIAL_POINTS, 0, ENDOCARDIAL_POINTS + 1 : POINTS, ENDOCARDIAL_POINTS]
+LEADER = np.argsort(FOLLOWER)
+IS_ENDOCARDIAL = np.arange(POINTS) < ENDOCARDIAL_POINTS
 
 
 class Label(IntEnum):
@@ -60,6 +65,11 @@ class ContourPair:
         """Centroid of the cavity."""
         return centroid(self.endocardium)
 
+    def on_epicardium(self, angles: Floats) -> Floats:
+        """The points at these angles about the cavity's centroid, shape (angles, 2)."""
+        center, outward = self.center, headings(angles)
+        return center + radii_along(self.epicardium, center, outward)[:, None] * outward
+
     def shifted(self, offset_mm: Floats) -> "ContourPair":
         """The same contours, moved."""
         return ContourPair(self.endocardium + offset_mm, self.epicardium + offset_mm)
@@ -83,11 +93,15 @@ class ContourPair:
 
 def spokes(count: int) -> Floats:
     """Unit vectors at even angles, the first along x, shape (count, 2)."""
-    angles = np.arange(count) * (2 * np.pi / count)
-    return np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return headings(np.arange(count) * (2 * np.pi / count))
 
 
-@njit(cache=True)
+def headings(angles: Floats | float) -> Floats:
+    """Unit vectors at angles from x towards y, shape (..., 2)."""
+    return np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+
+
+@kernel
 def area(polygon: Floats) -> float:
     """Signed area."""
     total = 0.0
@@ -96,7 +110,7 @@ def area(polygon: Floats) -> float:
     return total / 2
 
 
-@njit(cache=True)
+@kernel
 def centroid(polygon: Floats) -> Floats:
     """Centre of the enclosed area."""
     moment = np.zeros(2)
@@ -110,7 +124,7 @@ def centroid(polygon: Floats) -> Floats:
     return moment
 
 
-@njit(cache=True)
+@kernel
 def radii_along(polygon: Floats, center: Floats, directions: Floats) -> Floats:
     """Distance from `center` to the farthest crossing of the polygon along each unit direction; 0 if none."""
     radii = np.zeros(len(directions))
@@ -125,7 +139,7 @@ def radii_along(polygon: Floats, center: Floats, directions: Floats) -> Floats:
     return radii
 
 
-@njit(cache=True)
+@kernel
 def fill(polygon_px: Floats, rows: int, columns: int) -> Mask:
     """Pixels whose centres lie inside the polygon, by the even-odd rule."""
     inside = np.zeros((rows, columns), np.bool_)

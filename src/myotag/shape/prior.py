@@ -8,12 +8,11 @@ import numpy as np
 
 from myotag.arrays import Floats, Images
 from myotag.mixture import Mixture, fit_mixture
-from myotag.shape.contours import ENDOCARDIAL_POINTS, EPICARDIAL_POINTS, ContourPair, spokes
+from myotag.shape.contours import ENDOCARDIAL_POINTS, EPICARDIAL_POINTS, POINTS, ContourPair, spokes
 
-POINTS = ENDOCARDIAL_POINTS + EPICARDIAL_POINTS
 PAIRS = np.stack(np.triu_indices(POINTS, 1), axis=1).astype(np.int32)
 # For each of the 780 pairs: 0 within the endocardium, 1 within the epicardium, 2 between the two.
-ENDOCARDIAL, EPICARDIAL, BETWEEN = range(3)
+BETWEEN = 2
 _CONTOUR = (PAIRS >= ENDOCARDIAL_POINTS).astype(int)
 KINDS = np.where(_CONTOUR[:, 0] == _CONTOUR[:, 1], _CONTOUR[:, 0], BETWEEN)
 

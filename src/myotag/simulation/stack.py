@@ -5,22 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from myotag.arrays import Labels
-from myotag.simulation.anatomy import Anatomy, Part
+from myotag.simulation.anatomy import Anatomy
 from myotag.simulation.beat import Beat
 from myotag.simulation.canvas import rotation
-from myotag.simulation.cine import cine_anatomy, cine_slices
 from myotag.simulation.drawn_heart import draw_anatomy
 from myotag.simulation.phantom import Phantom, simulate_slice
 from myotag.simulation.protocol import Protocol, View
-from myotag.study import Plane, Study
+from myotag.study import TOWARDS_BASE, Plane, Study
 
-# A typical long axis, from apex to base, and the direction of the inferior wall, in patient coordinates.
-TO_BASE = np.array([-0.66, 0.6, 0.45]) / np.linalg.norm([-0.66, 0.6, 0.45])
-TO_LATERAL = np.cross([0, 0, -1], TO_BASE) / np.linalg.norm(np.cross([0, 0, -1], TO_BASE))
-TO_INFERIOR = np.cross(TO_BASE, TO_LATERAL)
+# The anatomy's x and y in a typical patient.
+TOWARDS_LATERAL = np.cross([0, 0, -1], TOWARDS_BASE) / np.linalg.norm(np.cross([0, 0, -1], TOWARDS_BASE))
+TOWARDS_INFERIOR = np.cross(TOWARDS_BASE, TOWARDS_LATERAL)
 VENTRICLE_LENGTH_MM = 90.0
-USUAL_STEP_MM = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +43,14 @@ def simulate_stack(
     `septum_angle` is where the middle of the septum lies in the anatomy's frame, which settles how the
     patient lies. Each breath-hold shifts the heart by about `breathing_mm`.
     """
-    in_patient = np.stack([TO_LATERAL, TO_INFERIOR], axis=1) @ rotation(np.pi - septum_angle) @ view.axes.T
+    in_patient = (
+        np.stack([TOWARDS_LATERAL, TOWARDS_INFERIOR], axis=1) @ rotation(np.pi - septum_angle) @ view.axes.T
+    )
     phantoms = []
     for index, (anatomy, beat) in enumerate(zip(anatomies, beats, strict=True)):
         x, y = view.offset_mm + breathing_mm * rng.standard_normal(2)
         phantom = simulate_slice(anatomy, beat, protocol, replace(view, offset_mm=(x, y)), rng)
-        origin = [40, -30, 10] - index * step_mm * TO_BASE - in_patient @ view.center_mm
+        origin = [40, -30, 10] - index * step_mm * TOWARDS_BASE - in_patient @ view.center_mm
         placed = replace(phantom.slice, plane=Plane(origin, *in_patient.T), thickness_mm=min(step_mm, 8.0))
         phantoms.append(replace(phantom, slice=placed))
     return StackPhantom(Study(tuple(phantom.slice for phantom in phantoms)), tuple(phantoms))
@@ -85,32 +83,3 @@ def simulate_study(
 def beat_at(beat: Beat, level: float) -> Beat:
     """A mid-ventricular beat carried to another level, with a twist in proportion to its shortening."""
     return replace(beat, rotation_deg=beat.rotation_deg + 80 * beat.shortening * (level - 0.5))
-
-
-def simulate_over_cine(
-    study: Study, masks: Sequence[Labels], seed: int, *, beat: Beat, protocol: Protocol, view: View
-) -> StackPhantom:
-    """Lay tags over the first labelled frame of an untagged, bright-blood study, and make it beat."""
-    labelled = np.flatnonzero(np.any([mask.any(axis=(1, 2)) for mask in masks], axis=0))
-    frame, rng = int(labelled[0]) if len(labelled) else 0, np.random.default_rng(seed)
-    images, labels = (
-        np.stack([part.frames[frame] for part in study.slices]),
-        np.stack([mask[frame] for mask in masks]),
-    )
-    sizes = np.count_nonzero(labels, axis=(1, 2))
-    if sizes.any() and sizes[sizes > 0][0] < sizes[sizes > 0][-1]:  # The apex comes first.
-        images, labels = images[::-1], labels[::-1]
-    cines = cine_slices(images, labels, study.slices[0].spacing_mm)
-    anatomies = [cine_anatomy(cine, rng) for cine in cines]
-    positions = study.positions_mm
-    step_mm = USUAL_STEP_MM if positions is None or len(positions) < 2 else float(abs(positions[1]))
-    beats = [beat_at(beat, cine.level) for cine in cines]
-    return simulate_stack(
-        anatomies, beats, protocol, view, rng, step_mm=step_mm, septum_angle=septum_angle(anatomies)
-    )
-
-
-def septum_angle(anatomies: Sequence[Anatomy]) -> float:
-    """The direction of the right ventricle from the left, over a stack."""
-    offsets = [np.argwhere(each.parts == Part.RIGHT_VENTRICLE) - each.heart.size // 2 for each in anatomies]
-    return float(np.arctan2(*np.concatenate(offsets).sum(axis=0)))

@@ -101,7 +101,7 @@ def test_slices_keep_their_own_numbers_of_frames(tmp_path):
 @pytest.mark.parametrize(
     ("lost", "attributes", "warning"),
     [
-        (7, {}, "a frame is missing after frame 1"),
+        (7, {}, "A frame is missing after frame 1"),
         (5, {}, "its first frame is missing"),
         (9, {"CardiacNumberOfImages": 5}, "the header counts 5, and 4 were found"),
     ],

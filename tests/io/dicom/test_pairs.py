@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from myotag.io import load, survey
-from myotag.measures.segments import lay_out_segments
+from myotag.measures.orientation import lay_out_segments
 from myotag.measures.strain import measure_strain
 from myotag.motion import track
 from myotag.simulation import Protocol, Tagging, View, simulate_study

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from myotag.arrays import Floats, Images, Indices
-from myotag.io.dicom.cines import Cine, clustered
+from myotag.io.dicom.cines import Cine
+from myotag.io.dicom.grouping import clustered
 from myotag.study import Slice
 
 # Line tags closer in direction than 45 degrees do not span the plane.
@@ -35,7 +36,7 @@ def combine(cines: list[Cine]) -> tuple[Slice, dict[Cine, str]]:
     matches = {cine: _matching_frames(base, cine.slice) for cine in used}
     shared = np.flatnonzero(np.min(list(matches.values()), axis=0) >= 0)
     if len(shared) < len(base.frames) / 2:
-        warning = "the other series of this slice's pair has different trigger times, and was left out"
+        warning = "The other series of this slice's pair has different trigger times, and was left out."
         return replace(base, warnings=(*base.warnings, warning)), {used[0]: ""}
     images = [
         [_on_grid(base, cine.slice)[matches[cine][shared]] for cine in direction] for direction in directions
@@ -43,7 +44,7 @@ def combine(cines: list[Cine]) -> tuple[Slice, dict[Cine, str]]:
     warnings = [warning for cine in used for warning in cine.slice.warnings]
     if len(shared) < len(base.frames):
         warnings.append(
-            f"{len(base.frames) - len(shared)} frames without a partner in the pair were left out"
+            f"{len(base.frames) - len(shared)} frames without a partner in the pair were left out."
         )
     combined = replace(
         base,

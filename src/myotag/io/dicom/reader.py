@@ -4,8 +4,10 @@ from collections import Counter
 from pathlib import Path
 
 from myotag.errors import InputError
-from myotag.io.dicom.cines import Cine, find_cines, grouped
+from myotag.io.dicom.cines import Cine
 from myotag.io.dicom.frames import Frame, read_frames
+from myotag.io.dicom.grouping import grouped
+from myotag.io.dicom.ordering import find_cines
 from myotag.io.dicom.selection import select
 from myotag.io.inventory import Finding, Survey
 from myotag.io.options import Options

@@ -11,14 +11,13 @@ import numpy as np
 from myotag.arrays import Floats
 from myotag.errors import InputError
 from myotag.io import limits
-from myotag.io.dicom.cines import PROBED_FRAMES, Cine, clustered, grouped
+from myotag.io.dicom.cines import PROBED_FRAMES, Cine
+from myotag.io.dicom.grouping import clustered, grouped
 from myotag.io.dicom.pairs import combine
 from myotag.io.options import Options
-from myotag.study import Slice
+from myotag.study import TOWARDS_BASE, Slice
 
-# Base to apex in a usual heart: to the left, the front and the feet (LPS).
-_USUAL_LONG_AXIS = np.array([0.67, -0.57, -0.475])
-# Cosines between a slice's normal and that axis. Hearts lie within about 25 degrees of it.
+# Cosines between a slice's normal and a typical long axis.
 _SHORT_AXIS_COSINE = 0.7
 _LONG_AXIS_COSINE = 0.4
 _PARALLEL = np.cos(np.radians(10))
@@ -160,16 +159,12 @@ def _view(stack: list[Cine]) -> View:
             return view
     if stack[0].plane is None:
         return View.UNKNOWN
-    cosine = abs(stack[0].plane.normal @ _USUAL_LONG_AXIS)
+    cosine = abs(stack[0].plane.normal @ TOWARDS_BASE)
     if cosine < _LONG_AXIS_COSINE and len(clustered(stack, _same_level)) > 2:
         return View.UNKNOWN  # Long-axis views seldom come in stacks, and some hearts lie oddly.
-    return (
-        View.SHORT_AXIS
-        if cosine > _SHORT_AXIS_COSINE
-        else View.LONG_AXIS
-        if cosine < _LONG_AXIS_COSINE
-        else View.UNKNOWN
-    )
+    if cosine > _SHORT_AXIS_COSINE:
+        return View.SHORT_AXIS
+    return View.LONG_AXIS if cosine < _LONG_AXIS_COSINE else View.UNKNOWN
 
 
 def _slices(stack: list[Cine], verdicts: dict[Cine, str]) -> list[Slice]:
@@ -180,7 +175,7 @@ def _slices(stack: list[Cine], verdicts: dict[Cine, str]) -> list[Slice]:
     if stack[0].plane is not None:
         direction = _toward_apex(stack[0].plane.normal)
         levels.sort(key=lambda level: level[0].plane.origin @ direction if level[0].plane else 0)
-    warnings = ("the header shows a long-axis view",) if _view(stack) == View.LONG_AXIS else ()
+    warnings = ("The header shows a long-axis view.",) if _view(stack) == View.LONG_AXIS else ()
     slices = []
     for index, level in enumerate(levels):
         verdicts.update({cine: cine.problem for cine in level if cine.problem})
@@ -206,13 +201,13 @@ def _with_late_starts_named(slices: list[Slice]) -> list[Slice]:
     for index, part in enumerate(slices):
         times = part.times_ms
         if times is not None and len(times) > 1 and times[0] - earliest > 0.75 * np.diff(times).min():
-            warning = f"it starts {times[0] - earliest:.0f} ms late, as if its first frame is missing"
+            warning = f"It starts {times[0] - earliest:.0f} ms late, as if its first frame is missing."
             slices[index] = replace(part, warnings=(*part.warnings, warning))
     return slices
 
 
 def _toward_apex(normal: Floats) -> Floats:
-    return -normal if normal @ _USUAL_LONG_AXIS < -_SHORT_AXIS_COSINE else normal
+    return -normal if normal @ TOWARDS_BASE > _SHORT_AXIS_COSINE else normal
 
 
 def _parallel(first: Cine, second: Cine) -> bool:

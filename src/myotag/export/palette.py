@@ -1,4 +1,4 @@
-"""How values look, in the browser and in Matplotlib. Colour-blind readers can tell all of these apart."""
+"""How values look, in the overlay, the browser and Matplotlib. All suit colour-blind readers."""
 
 from dataclasses import dataclass
 

@@ -1,0 +1,86 @@
+"""A slice by the method of Xiang et al.: mixtures, and each frame on its own evidence."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from myotag.arrays import Floats
+from myotag.motion import Motion, track
+from myotag.mrf import Solver
+from myotag.segmentation import quality
+from myotag.segmentation.locate import SURE, Sighting
+from myotag.segmentation.model import Model
+from myotag.segmentation.observing import observe
+from myotag.segmentation.search import FROM_AFAR, FROM_NEIGHBOUR, FROM_SIGHTING, Schedule, search
+from myotag.segmentation.spokes import spoke_radii, valid_contours
+from myotag.shape.contours import ContourPair
+from myotag.study import Slice
+from myotag.tags import TagPattern
+
+# The paper's start: two circles, the same for every image.
+START_RADII_MM = (20.0, 30.0)
+# Gabor features are relative to the window's middle, so a window this far off the cavity is moved onto it.
+MAX_OFF_CENTER_MM = 6.0
+# By this share of a sequence, blood has lost its tags.
+BLOOD_CLEARED = 0.2
+
+
+def from_start(
+    part: Slice,
+    tags: TagPattern | None,
+    model: Model,
+    solver: Solver,
+    first: int,
+    start: ContourPair,
+    schedule: Schedule,
+) -> tuple[list[ContourPair], Floats]:
+    """The paper's method from `start` on frame `first`: each frame's contours, and the window's centre.
+
+    Every other frame starts from its neighbour's result.
+    """
+    for _ in range(2):
+        center = start.center
+        [evidence] = observe(part, tags, model.source, center, [first])
+        start = search(model.energy(evidence), start, schedule, solver=solver)
+        if np.linalg.norm(start.center - center) < MAX_OFF_CENTER_MM:
+            break
+    everywhere, found = observe(part, tags, model.source, center), {first: start}
+    for frame in (*range(first + 1, len(everywhere)), *range(first - 1, -1, -1)):
+        neighbour = found[frame - 1 if frame > first else frame + 1]
+        found[frame] = search(model.energy(everywhere[frame]), neighbour, FROM_NEIGHBOUR, solver=solver)
+    return [found[frame] for frame in range(len(everywhere))], center
+
+
+def with_mixtures(
+    part: Slice, tags: TagPattern | None, sighting: Sighting, model: Model, solver: Solver
+) -> tuple[list[ContourPair], list[str]]:
+    """Each frame's contours, and the reasons to doubt them."""
+    first, radii_mm, schedule = max(sighting.contours), START_RADII_MM, FROM_AFAR
+    if sighting.sureness > SURE:
+        # The fixed circles can miss the wall of a dilated cavity, and take in the liver at the apex.
+        seen = sighting.contours[first]
+        radii_mm, schedule = spoke_radii(seen, seen.center).mean(axis=1), FROM_SIGHTING
+    start = ContourPair.circles(sighting.center_mm, *radii_mm)
+    contours, center = from_start(part, tags, model, solver, first, start, schedule)
+    return contours, quality.mixture_reasons(contours, sighting) + quality.shape_reasons(
+        part, contours, center
+    )
+
+
+def with_early_frames_carried_back(
+    part: Slice, tags: TagPattern, contours: Sequence[ContourPair]
+) -> tuple[tuple[ContourPair, ...], Motion]:
+    """Replace the contours of the first frames by a later frame's, moved with the tissue.
+
+    Mixtures take tagged blood for wall, and strain measured on such a reference frame is 0.05 too large.
+    """
+    reference = tags.reference_frame
+    clear = reference + max(1, round(BLOOD_CLEARED * (len(contours) - 1 - reference)))
+    wall = contours[clear]
+    for _ in range(2):
+        motion = track(part, tags, wall)
+        carried = motion.positions(motion.origins(contours[clear].points, clear))[:clear]
+        pairs = [ContourPair.from_points(points) for points in carried]
+        early = [valid_contours(each.center, spoke_radii(each, each.center)) for each in pairs]
+        wall = early[reference]
+    return (*early, *contours[clear:]), motion

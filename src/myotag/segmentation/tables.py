@@ -1,0 +1,114 @@
+"""The pairwise tables of Xiang et al., Eq. 17, for candidates of shape (40, labels, 2) in image mm."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from myotag.arrays import Floats, Images
+from myotag.compiling import FAST, kernel
+from myotag.evidence.window import STEP_MM
+from myotag.segmentation.integrals import edge_integrals
+from myotag.segmentation.validity import PAIR_INDEX, forbid_tangles
+from myotag.shape.contours import ENDOCARDIAL_POINTS, EPICARDIAL_POINTS, FOLLOWER, POINTS
+from myotag.shape.prior import BETWEEN, BINS, GROUPS, KINDS, PAIRS, REACH
+
+PAIRS_OF_KIND = np.bincount(KINDS)
+
+
+class Terms(NamedTuple):
+    """What the tables are filled from.
+
+    Attributes
+    ----------
+    origin_mm
+        Of the window on which the maps lie.
+    sums, boundary
+        For each contour: `row_sums` of the regional integrand, and the boundary's, which may be empty.
+    prior, prior_weights
+        `ShapePrior.costs`, and a weight for each kind of pair.
+    """
+
+    origin_mm: Floats
+    sums: Images
+    boundary: Images
+    prior: Images
+    prior_weights: Images
+
+
+@kernel(nogil=True)
+def fill_tables(terms: Terms, candidates: Floats) -> Images:
+    """Shape (780, labels, labels). Label 0 sets the scales, and moves that would tangle are forbidden."""
+    spread = _spread(candidates, terms.origin_mm)
+    tables = _prior_tables(spread, terms.prior, terms.prior_weights)
+    labels = candidates.shape[1]
+    tables = tables.reshape(len(PAIRS), labels, labels)
+    _add_edge_integrals(tables, spread, terms.sums, terms.boundary)
+    if labels > 1:
+        forbid_tangles(tables, candidates)
+    return tables
+
+
+@kernel(inline="always")
+def _spread(candidates: Floats, origin_mm: Floats) -> Images:
+    """Each point's x and y along a table's rows, then along its columns, so that one flat loop fills it.
+
+    They are in pixels of the window, shape (40, 4, labels * labels).
+    """
+    labels = candidates.shape[1]
+    spread = np.empty((POINTS, 4, labels * labels), np.float32)
+    for i in range(POINTS):
+        for axis in range(2):
+            for a in range(labels):
+                pixel = (candidates[i, a, axis] - origin_mm[axis]) / STEP_MM
+                for b in range(labels):
+                    spread[i, axis, a * labels + b] = spread[i, 2 + axis, b * labels + a] = pixel
+    return spread
+
+
+@kernel(fastmath=FAST | {"nnan"})
+def _prior_tables(spread: Images, costs: Images, weights: Images) -> Images:
+    """The third and fourth terms."""
+    entries = spread.shape[2]
+    scales = np.zeros(3)
+    for pair in range(len(PAIRS)):
+        i, j = PAIRS[pair, 0], PAIRS[pair, 1]
+        length = np.sqrt((spread[i, 0, 0] - spread[j, 0, 0]) ** 2 + (spread[i, 1, 0] - spread[j, 1, 0]) ** 2)
+        scales[KINDS[pair]] += length
+    bins_per_px = np.empty(3, np.float32)
+    for kind in range(3):
+        scale_px = 1 / STEP_MM if kind == BETWEEN else scales[kind] / PAIRS_OF_KIND[kind]
+        bins_per_px[kind] = BINS / (REACH[kind] * scale_px)
+
+    tables = np.empty((len(PAIRS), entries), np.float32)
+    bins = np.empty(entries, np.int32)
+    for pair in range(len(PAIRS)):
+        i, j, group = PAIRS[pair, 0], PAIRS[pair, 1], GROUPS[pair]
+        per_px, weight = bins_per_px[KINDS[pair]], weights[KINDS[pair]]
+        for entry in range(entries):
+            x, y = spread[i, 0, entry] - spread[j, 2, entry], spread[i, 1, entry] - spread[j, 3, entry]
+            bins[entry] = np.int32(min(np.sqrt(x * x + y * y) * per_px, np.float32(BINS - 1)))
+        for entry in range(entries):
+            tables[pair, entry] = weight * costs[group, np.uint32(bins[entry])]
+    return tables
+
+
+@kernel(inline="always")
+def _add_edge_integrals(tables: Images, spread: Images, sums: Images, boundary: Images) -> None:
+    """The first and second terms."""
+    labels, entries = tables.shape[1], spread.shape[2]
+    for contour, (first, count) in enumerate(
+        ((0, ENDOCARDIAL_POINTS), (ENDOCARDIAL_POINTS, EPICARDIAL_POINTS))
+    ):
+        edges, totals = np.empty((4, count * entries), np.float32), np.empty(count * entries, np.float32)
+        for k in range(count):
+            for row in range(4):
+                point = first + k if row < 2 else FOLLOWER[first + k]
+                for entry in range(entries):
+                    edges[row, k * entries + entry] = spread[point, row, entry]
+        edge_integrals(sums[contour], boundary[contour], edges, totals)
+        for k in range(count):
+            i, j = first + k, FOLLOWER[first + k]
+            for a in range(labels):
+                for b in range(labels):
+                    total = totals[k * entries + a * labels + b]
+                    tables[PAIR_INDEX[i, j], a if i < j else b, b if i < j else a] += total
