@@ -25,7 +25,7 @@ from myotag.evaluation.experiments import cross_validate, run_trial, score_model
 from myotag.evaluation.files import draw_dice
 from myotag.evaluation.methods import ABLATIONS, METHODS, Learned
 from myotag.evaluation.scores import dice
-from myotag.io import LabelledStudy, load_dataset
+from myotag.io.dataset import LabelledStudy, load_dataset
 from myotag.segmentation.model import load_model
 from myotag.shape.contours import Label
 from myotag.shape.tracing import trace_contours

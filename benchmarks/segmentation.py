@@ -19,7 +19,7 @@ from benchmarks.tracking import true_curves
 from myotag import Status, Study
 from myotag.arrays import Floats, Labels
 from myotag.evaluation.scores import dice as overlap
-from myotag.io import load_dataset
+from myotag.io.dataset import load_dataset
 from myotag.measures.volumes import MUSCLE_G_PER_ML
 from myotag.mrf import trws
 from myotag.results import SliceResult

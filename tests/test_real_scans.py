@@ -5,7 +5,7 @@ import pytest
 
 import myotag
 from myotag import Status
-from myotag.io import load_masks
+from myotag.io.masks import load_masks
 from tests.studies import wall_dice
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from myotag.arrays import Floats
 from myotag.compiling import kernel
+from myotag.threads import in_parallel
 
 # Samples that are evaluated together: few enough to stay in the processor's cache.
 BLOCK = 800
@@ -71,10 +72,15 @@ def fit_mixture(samples: np.ndarray, *, components: Sequence[int], min_variance:
     from sklearn.mixture import GaussianMixture
 
     samples = samples.astype(np.float64)
-    fits = [
-        GaussianMixture(count, reg_covar=min_variance, tol=3e-3, max_iter=300, random_state=0).fit(samples)
-        for count in components
-        if count == components[0] or 10 * count <= len(np.unique(samples[:, 0]))
-    ]
-    best = min(fits, key=lambda fit: fit.bic(samples))
+    distinct = len(np.unique(samples[:, 0]))
+    counts = [count for count in components if count == components[0] or 10 * count <= distinct]
+
+    def fit(count: int) -> tuple[float, GaussianMixture]:
+        fitted = GaussianMixture(count, reg_covar=min_variance, tol=3e-3, max_iter=300, random_state=0).fit(
+            samples
+        )
+        return fitted.bic(samples), fitted
+
+    # The largest fits take longest, so they start first.
+    _, best = min(in_parallel(fit, counts[::-1]), key=lambda each: each[0])
     return Mixture(best.weights_, best.means_, best.covariances_)

@@ -1,6 +1,8 @@
 """Results as users hold them: findings that can save and show themselves, and be opened again."""
 
 from collections.abc import Collection
+from functools import partial
+from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -15,8 +17,9 @@ from myotag.export.nifti import write_labels
 from myotag.export.overlay import write_overlay
 from myotag.export.table import write_table
 from myotag.report.page import NAME as REPORT
-from myotag.report.page import notebook_html, report_html
+from myotag.report.page import notebook_html, write_report
 from myotag.results import Findings
+from myotag.threads import in_parallel
 
 if TYPE_CHECKING:
     from myotag.report.figures import Figures
@@ -47,15 +50,18 @@ class Result(Findings):
         corrections = read_corrections(directory, self.study)
         findings = self if corrections is None else corrected(self, corrections)
         with result_folder(directory, inputs=self.study.files) as folder:
-            _write_measurements(folder, findings)
-            write_overlay(folder / "overlay.png", findings)
-            write_archive(folder / ARCHIVE, findings)
-            write_extras(folder, findings, export)
+            writers = [
+                partial(write_extras, folder, findings, export),
+                partial(write_archive, folder / ARCHIVE, findings),
+                partial(_write_measurements, folder, findings),
+                partial(write_overlay, folder / "overlay.png", findings),
+            ]
             if report and findings.analyzed:
-                (folder / REPORT).write_text(report_html(findings), encoding="utf-8")
+                writers.append(partial(write_report, folder / REPORT, findings))
             if findings.automatic:
                 (folder / "automatic").mkdir()
-                _write_measurements(folder / "automatic", findings.automatic)
+                writers.append(partial(_write_measurements, folder / "automatic", findings.automatic))
+            in_parallel(call, writers)
         if corrections is None and self.corrections:
             write_corrections(directory, images_hash(self.study), self.corrections)
         return Result.of(findings)
@@ -82,7 +88,7 @@ def load_result(directory: Path | str) -> Result:
 def _write_measurements(folder: Path, findings: Findings) -> None:
     write_labels(folder, findings.study, [findings.labels(index) for index in range(len(findings.slices))])
     documents.write_json(folder / "summary.json", documents.summary(findings))
-    documents.write_json(folder / "contours.json", documents.contours(findings), indent=None)
+    documents.write_json(folder / "contours.json", documents.contours(findings), indented=False)
     if findings.analyzed:
         write_table(folder / "strain.csv", strain_tables.STRAIN_COLUMNS, strain_tables.strain_rows(findings))
         write_table(folder / "peaks.csv", strain_tables.PEAK_COLUMNS, strain_tables.peak_rows(findings))

@@ -1,6 +1,6 @@
 """What was found in a study. Positions are in image mm."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
@@ -12,7 +12,7 @@ from myotag.measures import Level, SegmentLayout, SliceStrain, Twist
 from myotag.measures.volumes import Volumes
 from myotag.motion import Motion
 from myotag.shape.contours import ContourPair, area
-from myotag.study import Study
+from myotag.study import Slice, Study
 from myotag.tags import TagPattern
 
 Point = tuple[float, float]
@@ -203,8 +203,12 @@ class Findings:
 
     def labels(self, index: int) -> Labels:
         """One slice's labels, shape (frames, rows, columns): 0 background, 1 cavity, 2 myocardium."""
-        part = self.study.slices[index]
-        labels = np.zeros(part.frames.shape, np.uint8)
-        for frame, contours in enumerate(self.slices[index].contours):
-            labels[frame] = contours.labels(part.frames[frame].shape, part.spacing_mm)
-        return labels
+        return labels_of(self.study.slices[index], self.slices[index].contours)
+
+
+def labels_of(part: Slice, contours: Sequence[ContourPair]) -> Labels:
+    """The labels of a slice's frames; all background if there are no contours."""
+    labels = np.zeros(part.frames.shape, np.uint8)
+    for frame, pair in enumerate(contours):
+        labels[frame] = pair.labels(part.frames[frame].shape, part.spacing_mm)
+    return labels

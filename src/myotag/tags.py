@@ -1,11 +1,11 @@
 """The tag pattern, read from the images' spectrum: spacing, angles and the frame with fresh tags."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import chain
 
 import cv2
 import numpy as np
-from scipy import fft
 
 from myotag.arrays import Floats, Images
 from myotag.study import Slice
@@ -57,27 +57,31 @@ class TagPattern:
 def find_tags(part: Slice) -> TagPattern | None:
     """Measure the tag pattern of a slice, or return None if it is untagged."""
     found = [
-        (source, vector)
-        for source, frames in enumerate(part.tag_images)
-        for vector in _wave_vectors(frames, part.spacing_mm)[: 2 // len(part.tag_images)]
+        _wave_vectors(frames, part.spacing_mm)[: 2 // len(part.tag_images)] for frames in part.tag_images
     ]
-    if not found:
+    if not any(found):
         return None
-    contrast = sum(_contrast(part.tag_images[source], vector * part.spacing_mm) for source, vector in found)
+    contrast = sum(
+        _contrast(frames, np.array(vectors) * part.spacing_mm)
+        for frames, vectors in zip(part.tag_images, found, strict=True)
+        if vectors
+    )
     low, high = np.min(contrast), np.max(contrast)
     fresh = int(np.argmax(contrast >= min(ALWAYS_FRESH * high, low + FRESH_SHARE * (high - low))))
-    return TagPattern(np.array([vector for _, vector in found]), tuple(source for source, _ in found), fresh)
+    sources = tuple(source for source, vectors in enumerate(found) for _ in vectors)
+    return TagPattern(np.array([*chain(*found)]), sources, fresh)
 
 
 def _contrast(frames: Images, radians_per_px: Floats) -> Floats:
-    """Each frame's amplitude at one spatial frequency over its brightness, so that windowing cancels."""
+    """Each frame's amplitude at these spatial frequencies over its brightness, so that windowing cancels."""
     rows, columns = frames.shape[1:]
-    phase = radians_per_px[0] * np.arange(columns)
-    along_rows = frames @ np.stack([np.cos(phase), np.sin(phase)], axis=1).astype(np.float32)
-    harmonic = (along_rows[..., 0] + 1j * along_rows[..., 1]) @ np.exp(
-        1j * radians_per_px[1] * np.arange(rows)
+    along_x, along_y = (
+        np.exp(1j * np.outer(np.arange(n), k)) for n, k in zip((columns, rows), radians_per_px.T, strict=True)
     )
-    return np.abs(harmonic) / np.array([cv2.norm(frame, cv2.NORM_L1) + 1e-30 for frame in frames])
+    along_rows = frames @ np.c_[along_x.real, along_x.imag].astype(np.float32)
+    real, imaginary = np.split(along_rows, 2, axis=-1)
+    amplitudes = np.abs(((real + 1j * imaginary) * along_y).sum(axis=1)).sum(axis=1)
+    return amplitudes / np.array([cv2.norm(frame, cv2.NORM_L1) + 1e-30 for frame in frames])
 
 
 @lru_cache(maxsize=4)
@@ -85,8 +89,8 @@ def _frequency_grid(
     shape: tuple[int, int], spacing_mm: tuple[float, float]
 ) -> tuple[Floats, Floats, list[np.ndarray]]:
     """Wave numbers along x and y of a half spectrum, and the flat indices of rings that may hold tags."""
-    along_x = 2 * np.pi * fft.rfftfreq(shape[1], spacing_mm[0])
-    along_y = 2 * np.pi * fft.fftfreq(shape[0], spacing_mm[1])
+    along_x = 2 * np.pi * np.fft.rfftfreq(shape[1], spacing_mm[0])
+    along_y = 2 * np.pi * np.fft.fftfreq(shape[0], spacing_mm[1])
     radius = np.hypot(along_x, along_y[:, None]).ravel()
     edges = 2 * np.pi / np.geomspace(SPACING_RANGE_MM[1], SPACING_RANGE_MM[0], 13)
     ring = np.digitize(radius, edges)
@@ -97,14 +101,18 @@ def _frequency_grid(
 def _wave_vectors(frames: Images, spacing_mm: tuple[float, float]) -> list[Floats]:
     """The fundamental of each tag direction, strongest first."""
     rows, columns = frames.shape[1:]
-    shape = (fft.next_fast_len(rows, True), fft.next_fast_len(columns, True))
+    shape = (cv2.getOptimalDFTSize(rows), cv2.getOptimalDFTSize(columns))
     along_x, along_y, rings = _frequency_grid(shape, spacing_mm)
     # Early frames have the strongest tags; the mean finds them in still tissue wherever they start.
     images = np.concatenate([frames[:3], frames.mean(axis=0, keepdims=True)])
     images -= images.mean(axis=(1, 2), keepdims=True)
-    images *= np.sqrt(np.outer(np.hanning(rows), np.hanning(columns))).astype(np.float32)
-    images /= np.abs(images).max() + np.float32(1e-30)
-    power = (np.abs(fft.rfft2(images, shape)) ** 2).sum(axis=0) + np.float32(1e-12)
+    images *= np.outer(*(np.sqrt(np.hanning(size), dtype=np.float32) for size in (rows, columns)))
+    images /= cv2.norm(images.ravel(), cv2.NORM_INF) + np.float32(1e-30)
+    padded = np.pad(images, ((0, 0), (0, shape[0] - rows), (0, shape[1] - columns)))
+    halves = (cv2.dft(image, flags=cv2.DFT_COMPLEX_OUTPUT)[:, : len(along_x)] for image in padded)
+    squares = reduce(np.add, (half * half for half in halves))
+    power = squares[..., 0] + squares[..., 1] + np.float32(1e-12)
+
     summit = (power == cv2.dilate(power, np.ones((5, 5), np.uint8))).ravel()
     prominence = np.zeros(power.size, np.float32)
     for members in rings:

@@ -8,7 +8,7 @@ import pytest
 
 import myotag
 from myotag.cli import main
-from myotag.io import load_dataset
+from myotag.io.dataset import load_dataset
 from myotag.segmentation.model import load_model
 from tests.studies import wall_dice
 

@@ -12,7 +12,7 @@ def test_info_gives_the_use_of_each_series_and_prints_header_text_inertly(tmp_pa
     assert "2 grid 1 5 48 x 56 used as slice 1" in lines
     assert "8 [red]cine 1 5 48 x 56 not used: no tags found" in lines
     assert "0 5 1.8 x 1.4 mm 20-180 ms patient 8.0 mm grid, fresh in frame 0" in lines
-    assert lines[-1] == "warning: slice 2: A frame is missing after frame 1"
+    assert lines[-1] == "warning: slice 2: A frame is missing after frame 1."
 
 
 def test_info_lists_the_series_even_when_it_cannot_choose(tmp_path, capsys):

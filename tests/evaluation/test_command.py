@@ -8,7 +8,7 @@ import pytest
 import myotag
 from myotag.cli import main
 from myotag.export.nifti import write_images
-from myotag.io import load_masks
+from myotag.io.masks import load_masks
 from myotag.simulation import simulate_study
 from myotag.simulation.files import write_phantom
 from tests.studies import SHORT_PROTOCOL, SMALL_VIEW, one_slice, wall_dice

@@ -6,7 +6,7 @@ import pytest
 from myotag.errors import InputError
 from myotag.evaluation import experiments
 from myotag.evaluation.experiments import cross_validate, split_subjects
-from myotag.io import LabelledStudy
+from myotag.io.dataset import LabelledStudy
 from myotag.study import Study
 from tests.studies import three_slices
 

@@ -14,8 +14,8 @@ NEW = {"summary.json": "new", "strain.csv": "new", "report.html": "new"}
 FULL = OSError(errno.ENOSPC, "No space left on device")
 
 
-def write(directory, files, *, inputs=(), keep=(), failure=None):
-    with result_folder(directory, inputs=inputs, keep=keep) as staging:
+def write(directory, files, *, inputs=(), failure=None):
+    with result_folder(directory, inputs=inputs) as staging:
         for name, text in files.items():
             (staging / name).parent.mkdir(exist_ok=True)
             (staging / name).write_text(text)
@@ -29,9 +29,10 @@ def visible(directory):
 
 
 def test_a_new_result_replaces_ours_and_leaves_the_rest(tmp_path):
-    write(tmp_path, OLD | {"corrections.json": "mine"})
+    write(tmp_path, OLD)
+    (tmp_path / "corrections.json").write_text("mine")
     (tmp_path / "notes.txt").write_text("theirs")
-    write(tmp_path, NEW, keep=["corrections.json"])
+    write(tmp_path, NEW)
     assert visible(tmp_path) == NEW | {"corrections.json": "mine", "notes.txt": "theirs"}
     assert {path.name for path in tmp_path.iterdir()} == {*visible(tmp_path), RECORD}
 

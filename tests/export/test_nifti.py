@@ -7,7 +7,8 @@ import SimpleITK as sitk
 
 from myotag.errors import InputError
 from myotag.export.nifti import write_images, write_labels
-from myotag.io import load, load_masks
+from myotag.io import load
+from myotag.io.masks import load_masks
 from tests.io.exports import (
     NORMAL,
     ORIGIN,

@@ -11,7 +11,8 @@ from pydicom import uid
 
 from myotag.errors import InputError
 from myotag.export.nifti import write_images
-from myotag.io import load, load_masks, read_points
+from myotag.io import load, read_points
+from myotag.io.masks import load_masks
 from tests.io.exports import SPACING, cine, compressed, enhanced, ring_labels, save, tagged
 from tests.io.test_loading import WRITERS
 

@@ -5,7 +5,9 @@ from PIL import Image
 
 from myotag.errors import InputError
 from myotag.export.nifti import write_images, write_labels
-from myotag.io import load, load_dataset, load_masks
+from myotag.io import load
+from myotag.io.dataset import load_dataset
+from myotag.io.masks import load_masks
 from myotag.io.nifti import study_affine
 from tests.io.exports import SPACING, cine, ring_labels, save, stack, tagged
 

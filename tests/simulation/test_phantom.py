@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import map_coordinates
 
-from myotag.shape.contours import area
+from myotag.shape.contours import area, headings
 from myotag.simulation import (
     Beat,
     Infarct,
@@ -17,7 +17,6 @@ from myotag.simulation import (
     simulate_slice,
     simulate_study,
 )
-from myotag.simulation.canvas import heading
 from tests.studies import SHORT_PROTOCOL, SMALL_VIEW, one_slice, three_slices, wall_dice
 
 
@@ -110,7 +109,7 @@ def test_a_labelled_cine_image_gives_its_wall_and_its_right_ventricle():
     rng = np.random.default_rng(0)
     phantom = simulate_slice(cine_anatomy(taken, rng), Beat(), SHORT_PROTOCOL, SMALL_VIEW, rng)
     assert wall_dice(phantom.labels[0], cine.labels[0]) > 0.88
-    assert heading(phantom.anatomy.insertion_angle) @ heading(cine.anatomy.insertion_angle) > 0.9
+    assert headings(phantom.anatomy.insertion_angle) @ headings(cine.anatomy.insertion_angle) > 0.9
 
 
 def test_a_seed_gives_the_same_images():

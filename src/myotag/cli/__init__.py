@@ -13,6 +13,7 @@ from myotag.cli.review import review
 from myotag.cli.simulate import demo, simulate
 from myotag.cli.train import train
 from myotag.errors import InputError
+from myotag.process import tune_process
 from myotag.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -37,6 +38,7 @@ def _myotag(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input ends it with one line and exit status 2."""
+    tune_process()
     try:
         app(arguments, prog_name="myotag")
     except InputError as error:

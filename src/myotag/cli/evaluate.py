@@ -13,7 +13,7 @@ from myotag.export.folder import check_file_writable
 
 if TYPE_CHECKING:
     from myotag.evaluation.comparison import Record
-    from myotag.io import LabelledStudy
+    from myotag.io.dataset import LabelledStudy
 
 _RESULT, _DATA = "Scoring a result", "Running on a data set"
 
@@ -56,7 +56,8 @@ def evaluate(
     """Score a result against reference labels, or cross-validate the paper's methods on a data set."""
     from myotag.evaluation.comparison import score_study
     from myotag.evaluation.files import NAMES, grid_of, write_evaluation
-    from myotag.io import load_dataset, load_masks
+    from myotag.io.dataset import load_dataset
+    from myotag.io.masks import load_masks
 
     for name in NAMES:
         check_file_writable(output / name)

@@ -1,6 +1,8 @@
 """myotag simulate and demo."""
 
 from enum import StrEnum
+from functools import partial
+from math import radians
 from pathlib import Path
 from typing import Annotated
 
@@ -46,12 +48,10 @@ def simulate(
     axes: shared.Axes = None,
 ) -> None:
     """Make tagged studies with true masks and true motion."""
-    from math import radians
-
-    from myotag.io import load_masks
     from myotag.simulation import Beat, Infarct, Protocol, Tagging, View, simulate_study
     from myotag.simulation.cine_stack import simulate_over_cine
     from myotag.simulation.files import write_phantom
+    from myotag.threads import in_parallel
 
     if (cine is None) != (masks is None):
         raise InputError("Give --cine and --masks together.")
@@ -60,18 +60,21 @@ def simulate(
     )
     view = View((2 * round(123 / pixel),) * 2, (pixel, pixel))
     damage = None if infarct is None else Infarct(radians(infarct))
-    study = cine and shared.read_study(cine, spacing, None, None, axes)
-    labels = (
-        load_masks(masks, study, cavity=cavity, myocardium=myocardium, axes=axes) if study and masks else []
-    )
-    with result_folder(output, inputs=study.files if study else ()) as folder:
-        for number in show_progress(range(seed, seed + subjects), "Simulating"):
-            beat = Beat(shortening, shortening, through_plane_mm=through_plane, infarct=damage, seed=number)
-            if study:
-                stack = simulate_over_cine(study, labels, number, beat=beat, protocol=protocol, view=view)
-            else:
-                stack = simulate_study(number, slices=slices, beat=beat, protocol=protocol, view=view)
-            write_phantom(folder, f"phantom-{number}", stack)
+    inputs: tuple[Path, ...] = ()
+    make = partial(simulate_study, slices=slices)
+    if cine and masks:
+        from myotag.io.masks import load_masks
+
+        study = shared.read_study(cine, spacing, None, None, axes)
+        labels = load_masks(masks, study, cavity=cavity, myocardium=myocardium, axes=axes)
+        inputs, make = study.files, partial(simulate_over_cine, study, labels)
+
+    def write(number: int) -> None:
+        beat = Beat(shortening, shortening, through_plane_mm=through_plane, infarct=damage, seed=number)
+        write_phantom(folder, f"phantom-{number}", make(number, beat=beat, protocol=protocol, view=view))
+
+    with result_folder(output, inputs=inputs) as folder:
+        in_parallel(write, range(seed, seed + subjects), show_progress, "Simulating")
     print(f"Images, labels and truth are in {output}")
 
 

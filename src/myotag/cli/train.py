@@ -29,7 +29,7 @@ def train(
     axes: shared.Axes = None,
 ) -> None:
     """Fit a model to labelled scans."""
-    from myotag.io import load_dataset
+    from myotag.io.dataset import load_dataset
     from myotag.training.labelled import fine_tune, train_paper_model
     from myotag.training.reviewed import load_reviewed, result_folders
 

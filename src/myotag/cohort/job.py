@@ -13,7 +13,8 @@ from typing import Any
 import myotag
 from myotag.cohort.listing import Entry
 from myotag.errors import InputError
-from myotag.io.files import list_files, printable
+from myotag.export.folder import STAGING
+from myotag.io.files import input_files, printable
 
 # Beside a finished result: a digest of all that it was computed from.
 STAMP = ".myotag-batch"
@@ -50,7 +51,7 @@ class Job:
         try:
             stamp = self._stamp()
             (self.directory / STAMP).unlink(missing_ok=True)
-            for leftover in self.directory.glob(".myotag-staging-*"):
+            for leftover in self.directory.glob(f"{STAGING}*"):
                 shutil.rmtree(leftover)
             study = myotag.load(self.entry.path, **self.settings.reading | self.entry.reading)
             myotag.analyze(study, **self.settings.analysis).save(self.directory, report=self.settings.report)
@@ -70,15 +71,11 @@ class Job:
                 status.st_mtime_ns,
                 status.st_ctime_ns,
             )
-            for file in self._files()
+            for file in input_files(path)
         ]
         analysis = self.settings.analysis | {"model": self.settings.model_hash}
         basis = [myotag.__version__, self.settings.reading | self.entry.reading, analysis, files]
         return hashlib.sha256(json.dumps(basis, sort_keys=True).encode()).hexdigest().encode()
-
-    def _files(self) -> list[Path]:
-        path = self.entry.path
-        return list_files(path.parent if path.name.upper() == "DICOMDIR" else path)
 
     def _anonymous(self, message: str) -> str:
         """The message without paths or file names: scanners put the patient's name in them."""
@@ -87,7 +84,7 @@ class Job:
             message = message.replace(printable(folder), name)
         names = {path.name}
         with suppress(OSError, InputError, zipfile.BadZipFile):
-            names |= {part for file in self._files() for part in file.relative_to(path.parent).parts[1:]}
+            names |= {part for file in input_files(path) for part in file.relative_to(path.parent).parts[1:]}
             if path.is_file():
                 with zipfile.ZipFile(path) as archive:
                     names |= {part for member in archive.namelist() for part in member.split("/")}

@@ -54,7 +54,7 @@ def batch(
     jobs = [Job(entry, settings, output / "studies" / entry.name) for entry in entries]
     waiting = [job for job in jobs if not job.is_done()]
     failures = {}
-    with slots(workers, scheduler) as free:
+    with slots(len(waiting), workers, scheduler) as free:
         for _, (job, failure) in zip(progress(waiting, "Analyzing"), outcomes(waiting, free), strict=True):
             if failure:
                 failures[job.entry.name] = failure

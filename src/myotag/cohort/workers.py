@@ -13,6 +13,7 @@ from joblib import cpu_count
 
 from myotag.cohort.job import Job
 from myotag.errors import InputError
+from myotag.process import tune_process
 
 # Jobs that wait at a Dask scheduler: enough for any cluster, few enough to keep memory flat.
 CLUSTER_QUEUE = 4000
@@ -25,13 +26,14 @@ Submit = Callable[[Job], Future[str | None]]
 class _Worker:
     """A pool of one process, because a pool that loses a process fails all its jobs."""
 
-    def __init__(self) -> None:
+    def __init__(self, threads: int) -> None:
+        self._threads = threads
         self._pool: Executor | None = None
 
     def submit(self, job: Job) -> Future[str | None]:
         while True:
             self._pool = self._pool or ProcessPoolExecutor(
-                1, multiprocessing.get_context("spawn"), _start_worker
+                1, multiprocessing.get_context("spawn"), _start_worker, (self._threads,)
             )
             try:
                 return self._pool.submit(job.run)
@@ -44,9 +46,9 @@ class _Worker:
         self._pool = None
 
 
-def _start_worker() -> None:
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
-        os.environ[variable] = "1"
+def _start_worker(threads: int) -> None:
+    tune_process()
+    os.environ["OMP_NUM_THREADS"] = str(threads)
     import cv2
 
     cv2.setNumThreads(1)
@@ -62,11 +64,14 @@ def _exit_with_parent() -> None:
 
 
 @contextmanager
-def slots(workers: int | None, scheduler: str | None) -> Iterator[list[Submit]]:
+def slots(jobs: int, workers: int | None, scheduler: str | None) -> Iterator[list[Submit]]:
     """Places for one job each: local processes, by default one for each core, or a Dask scheduler's queue."""
     with ExitStack() as stack:
         if scheduler is None:
-            local = [_Worker() for _ in range(workers or cpu_count())]
+            # Cores that too few jobs would leave idle work on their slices.
+            cores = workers or cpu_count()
+            count = max(1, min(cores, jobs))
+            local = [_Worker(cores // count) for _ in range(count)]
             for worker in local:
                 stack.callback(worker.close)
             yield [worker.submit for worker in local]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtrit
 
 from myotag.arrays import Labels
 from myotag.errors import InputError
@@ -118,5 +118,5 @@ def _estimate(values: np.ndarray, units: Sequence[Hashable]) -> Estimate:
     means = np.array([np.mean(group) for group in grouped.values()])
     if len(means) < 2:
         return Estimate(float(means[0]) if len(means) else np.nan, np.nan, np.nan)
-    half = stats.t.ppf(0.975, len(means) - 1) * means.std(ddof=1) / np.sqrt(len(means))
+    half = stdtrit(len(means) - 1, 0.975) * means.std(ddof=1) / np.sqrt(len(means))
     return Estimate(float(means.mean()), float(means.mean() - half), float(means.mean() + half))

@@ -14,7 +14,7 @@ from myotag.evaluation.active_shapes import fit_shape_model
 from myotag.evaluation.comparison import Record, labelled_frames, score_study
 from myotag.evaluation.methods import METHODS, Learned, Method
 from myotag.evaluation.scores import score
-from myotag.io import LabelledStudy
+from myotag.io.dataset import LabelledStudy
 from myotag.progress import Progress, silent
 from myotag.segmentation.locate import locate
 from myotag.segmentation.model import Model, load_model, public_name

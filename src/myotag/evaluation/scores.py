@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 
+import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -30,6 +31,8 @@ MEASURES = tuple(field.name for field in fields(Scores))
 
 def score(found: Labels, reference: Labels, spacing_mm: tuple[float, float]) -> Scores:
     """Compare two label images of shape (rows, columns)."""
+    left, top, width, height = cv2.boundingRect(((found > 0) | (reference > 0)).astype(np.uint8))
+    found, reference = (each[top : top + height, left : left + width] for each in (found, reference))
     cavities, hearts, walls = (
         (found == Label.CAVITY, reference == Label.CAVITY),
         (found > 0, reference > 0),

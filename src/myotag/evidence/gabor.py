@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
-from scipy import fft
 
 from myotag.arrays import Images
 from myotag.evidence.window import STEP_MM
@@ -29,8 +29,10 @@ def gabor_features(frame: Images, tags: TagPattern | None) -> Images:
     size = len(frame)
     middle = np.s_[..., size // 4 : -size // 4, size // 4 : -size // 4]
     spacing, angle = (tags.spacing_mm, tags.angles_deg[0]) if tags else (USUAL_SPACING_MM, USUAL_ANGLE_DEG)
-    spectrum = fft.fft2(frame / (frame[middle].mean() + np.float32(1e-20)))
-    responses = np.abs(fft.ifft2(spectrum * _bank(size, round(spacing, 2), round(float(angle)))))
+    scaled = frame / (frame[middle].mean() + np.float32(1e-20))
+    spectrum = cv2.dft(scaled, flags=cv2.DFT_COMPLEX_OUTPUT | cv2.DFT_SCALE)
+    filtered = spectrum * _bank(size, round(spacing, 2), round(float(angle)))
+    responses = np.abs(np.array([cv2.idft(each) for each in filtered]).view(np.complex64)[..., 0])
     brightness, magnitudes = np.split(responses, [len(BRIGHTNESS_SIGMAS_MM)])
     contrast = magnitudes / (brightness[-1] + np.float32(0.5))
     # Neither family of tags is special, nor either diagonal, so each pair is sorted.
@@ -45,8 +47,8 @@ def gabor_features(frame: Images, tags: TagPattern | None) -> Images:
 
 @lru_cache(maxsize=4)
 def _bank(size: int, spacing_mm: float, angle_deg: float) -> Images:
-    """Frequency responses: the low-pass filters, then the Gabor filters."""
-    along = 2 * np.pi * fft.fftfreq(size, STEP_MM)
+    """Frequency responses, for real and imaginary parts: the low-pass filters, then the Gabor filters."""
+    along = 2 * np.pi * np.fft.fftfreq(size, STEP_MM)
 
     def gaussian(sigma_mm: float, center_x: float = 0.0, center_y: float = 0.0) -> np.ndarray:
         return np.exp(-0.5 * sigma_mm**2 * ((along - center_x) ** 2 + (along[:, None] - center_y) ** 2))
@@ -59,4 +61,4 @@ def _bank(size: int, spacing_mm: float, angle_deg: float) -> Images:
             filters.append(band - band[0, 0] * gaussian(sigma))
     bank = np.array(filters, np.float32)
     bank[np.abs(bank) < 1e-12] = 0  # Denormal numbers would slow every product.
-    return bank
+    return np.stack([bank, bank], axis=-1)

@@ -15,7 +15,7 @@ import numpy as np
 from myotag.errors import InputError
 from myotag.export.folder import finish_interrupted
 from myotag.io import limits
-from myotag.io.files import reading
+from myotag.io.files import check_version, reading
 from myotag.measures import Level, SegmentLayout, SliceStrain, Twist
 from myotag.measures.volumes import Volumes
 from myotag.motion import Motion
@@ -90,8 +90,7 @@ def read_archive(directory: Path) -> Findings:
             limits.check_unzipped(NAME, sum(member.file_size for member in archive.infolist()))
         with np.load(path, allow_pickle=False) as arrays:
             stored = json.loads(arrays["tree"].tobytes())
-            if stored["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{path} was made by a newer myotag. Upgrade to open it.")
+            check_version(path, stored["format_version"], FORMAT_VERSION)
             findings, automatic = (_decoded(stored.get(key), arrays) for key in ("findings", "automatic"))
             return replace(findings, automatic=automatic and replace(automatic, study=findings.study))
 

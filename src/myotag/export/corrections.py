@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter
 
 from myotag.errors import InputError
-from myotag.io.files import printable, reading
+from myotag.io.files import check_version, printable, reading
 from myotag.results import Correction, Corrections, Drawing, Pin, Point
 from myotag.segmentation.validity import is_valid
 from myotag.shape.contours import POINTS, ContourPair
@@ -55,8 +55,7 @@ def read_corrections(directory: Path, study: Study) -> Corrections | None:
         return None
     with reading(path, "a file of corrections"):
         content = TypeAdapter(dict).validate_json(path.read_bytes())
-        if content["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{printable(path)} was made by a newer myotag. Upgrade to open it.")
+        check_version(path, content["format_version"], FORMAT_VERSION)
         stored = _File.model_validate(content)
         if stored.slices and stored.images_sha256 != images_hash(study):
             raise InputError(

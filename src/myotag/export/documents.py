@@ -4,7 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from pydantic_core import to_json
+import orjson
+from numpy.typing import ArrayLike
 
 from myotag.arrays import Floats
 from myotag.measures import DEFINITIONS, LAYERS, MEASURES, Twist
@@ -16,11 +17,19 @@ FORMAT_VERSION = 1
 Document = dict[str, object]
 
 
-def write_json(path: Path, document: Document, *, indent: int | None = 2) -> None:
-    """Write a document with its format version. What is unknown becomes null."""
-    path.write_bytes(
-        to_json({"format_version": FORMAT_VERSION} | document, indent=indent, inf_nan_mode="null")
-    )
+def as_json(document: Document, *, indented: bool = False) -> bytes:
+    """Arrays become nested lists, and what is unknown becomes null."""
+    return orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_INDENT_2 * indented)
+
+
+def write_json(path: Path, document: Document, *, indented: bool = True) -> None:
+    """Write a document with its format version."""
+    path.write_bytes(as_json({"format_version": FORMAT_VERSION} | document, indented=indented))
+
+
+def rounded(values: ArrayLike, digits: int) -> Floats:
+    """Numbers that are short in JSON."""
+    return np.ascontiguousarray(values, np.float64).round(digits)
 
 
 def summary(findings: Findings) -> Document:
@@ -113,8 +122,8 @@ def contours(findings: Findings) -> Document:
 
     def line(name: str, points_mm: Floats, part: Slice) -> Document:
         return {
-            f"{name}_px": (points_mm / part.spacing_mm).round(3).tolist(),
-            f"{name}_patient_mm": part.plane.to_patient(points_mm).round(3).tolist() if part.plane else None,
+            f"{name}_px": rounded(points_mm / part.spacing_mm, 3),
+            f"{name}_patient_mm": rounded(part.plane.to_patient(points_mm), 3) if part.plane else None,
         }
 
     return {

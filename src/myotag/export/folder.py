@@ -14,7 +14,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from myotag.errors import InputError
 
 RECORD = ".myotag-files.json"
 RECORD_VERSION = 1
-_STAGING = ".myotag-staging-"
+STAGING = ".myotag-staging-"
 # A staging folder this old was left by a killed run, not made by one that is still going.
 _ABANDONED_AFTER_S = 24 * 3600
 _COMMITTED = ".myotag-committed"
@@ -43,11 +43,8 @@ def check_writable(
 
 
 @contextmanager
-def result_folder(directory: Path, *, inputs: Iterable[Path], keep: Collection[str] = ()) -> Iterator[Path]:
-    """Yield an empty folder whose files, if the block succeeds, replace our earlier result in `directory`.
-
-    Files and subfolders of the earlier result that are named in `keep` stay, unless written anew.
-    """
+def result_folder(directory: Path, *, inputs: Iterable[Path]) -> Iterator[Path]:
+    """Yield an empty folder whose files, if the block succeeds, replace our earlier result in `directory`."""
     directory, sources = Path(directory), _identities(inputs)
     check_writable(directory, names=())
     with _writing(directory), _staging(directory) as staging:
@@ -55,15 +52,8 @@ def result_folder(directory: Path, *, inputs: Iterable[Path], keep: Collection[s
         written = {name: _seal(staging / name) for name in _names(staging)}
         earlier = _read_record(directory / RECORD)
         _check_targets(directory, written, earlier, sources)
-        kept = {name: digest for name, digest in earlier.items() if {name, name.split("/")[0]} & set(keep)}
-        outgoing = {
-            name: digest
-            for name, digest in earlier.items()
-            if (name in written or name not in kept)
-            and _matches(directory / name, digest)
-            and not _is_input(directory / name, sources)
-        }
-        _write_record(staging / RECORD, kept | written)
+        outgoing = {name: each for name, each in earlier.items() if not _is_input(directory / name, sources)}
+        _write_record(staging / RECORD, written)
         _write_record(staging / _OUTGOING, outgoing)
         staging.rename(directory / _COMMITTED)
         try:
@@ -131,11 +121,11 @@ def _staging(directory: Path) -> Iterator[Path]:
     """A hidden folder in `directory`. Neither it nor any folder made for it outlives a failure."""
     created = [folder for folder in (directory, *directory.parents) if not folder.exists()]
     directory.mkdir(parents=True, exist_ok=True)
-    for abandoned in directory.glob(f"{_STAGING}*"):
+    for abandoned in directory.glob(f"{STAGING}*"):
         with suppress(OSError):
             if time.time() - abandoned.stat().st_mtime > _ABANDONED_AFTER_S:
                 shutil.rmtree(abandoned)
-    staging = Path(tempfile.mkdtemp(prefix=_STAGING, dir=directory))
+    staging = Path(tempfile.mkdtemp(prefix=STAGING, dir=directory))
     try:
         yield staging
     except BaseException:

@@ -1,12 +1,15 @@
 """CSV tables that spreadsheets and R open safely."""
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_FLOATS, _INTEGERS = (float, np.floating), (int, np.integer)
 
 
 def write_table(
@@ -22,15 +25,16 @@ def write_table(
         writer.writerow(map(_cell, columns))
         for row in rows:
             values = [row.get(name) for name in columns] if isinstance(row, Mapping) else row
-            writer.writerow(_cell(value) for _, value in zip(columns, values, strict=True))
+            writer.writerow([_cell(value) for _, value in zip(columns, values, strict=True)])
 
 
-def _cell(value: object) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, float | np.floating):
-        return f"{value:.8g}" if np.isfinite(value) else ""
+def _cell(value: object) -> object:
+    if isinstance(value, _FLOATS):
+        return f"{value:.8g}" if math.isfinite(value) else ""
+    return value if value is None or isinstance(value, _INTEGERS) else _as_text(value)
+
+
+@lru_cache(maxsize=1024)
+def _as_text(value: Hashable) -> str:
     text = str(value)
-    if isinstance(value, int | np.integer):
-        return text
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

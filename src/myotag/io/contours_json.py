@@ -9,7 +9,7 @@ import pydantic
 from myotag.arrays import Labels
 from myotag.errors import InputError
 from myotag.io import limits
-from myotag.io.files import printable, reading, suffix
+from myotag.io.files import check_version, printable, reading, suffix
 from myotag.shape.contours import ContourPair
 from myotag.study import Study
 
@@ -55,8 +55,7 @@ def read_contours_json(path: Path, study: Study) -> list[Labels]:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MiB.")
         text = path.read_text(encoding="utf-8-sig")
-        if _Versioned.model_validate_json(text).format_version > NEWEST_VERSION:
-            raise InputError(f"{name} was made by a newer myotag. Upgrade to open it.")
+        check_version(path, _Versioned.model_validate_json(text).format_version, NEWEST_VERSION)
         slices = _Document.model_validate_json(text).slices
     remedy = "Give the contours of these images."
     if len(slices) != len(study.slices):

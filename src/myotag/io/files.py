@@ -35,6 +35,12 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         ) from error
 
 
+def check_version(path: Path, found: int, newest: int) -> None:
+    """Refuse one of our own files whose format is from a later release."""
+    if found > newest:
+        raise InputError(f"{printable(path)} was made by a newer myotag. Upgrade to open it.")
+
+
 def suffix(path: Path) -> str:
     """The extension in lower case, with .nii.gz as .nii."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
@@ -74,13 +80,17 @@ def list_files(path: Path) -> list[Path]:
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)))
 
 
+def input_files(path: Path) -> list[Path]:
+    """As `list_files`, but a DICOMDIR stands for its folder."""
+    files = list_files(path)
+    return list_files(path.parent) if path.name.upper() == "DICOMDIR" else files
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[list[Path]]:
     """The files that an input stands for. Those of a zip archive last until the block ends."""
-    files = list_files(path)
-    if path.name.upper() == "DICOMDIR":
-        yield list_files(path.parent)
-    elif len(files) == 1 and suffix(files[0]) == ".zip":
+    files = input_files(path)
+    if len(files) == 1 and suffix(files[0]) == ".zip":
         with tempfile.TemporaryDirectory(prefix="myotag-") as folder:
             _unzip(files[0], Path(folder, path.name))
             try:

@@ -69,6 +69,9 @@ def read_nifti(path: Path, options: Options) -> Study:
     letters = name_axes(name, array.shape, options.axes or _axes(name, array, sizes[2], options))
     volume = arrange(name, array, letters.replace("-", "") if "-" in letters else letters)
 
+    if not volume[0, 0].flags.c_contiguous:
+        volume = volume.copy()
+
     # The file's three spatial axes in our order, whichever of them holds the frames.
     order = [letters.index("x"), letters.index("y")]
     if max(order) > 2:
@@ -96,7 +99,7 @@ def read_nifti(path: Path, options: Options) -> Study:
     times = options.times(volume.shape[1], _times(header, pixdim[3], volume.shape[1]))
     thickness = step if len(volume) == 1 else None
     slices = tuple(
-        Slice(np.ascontiguousarray(frames), spacing, times, planes[index] if planes else None, thickness)
+        Slice(frames, spacing, times, planes[index] if planes else None, thickness)
         for index, frames in enumerate(volume)
     )
     return Study(slices, step, affine)

@@ -66,12 +66,12 @@ def arrange(name: str, array: NDArray, axes: str) -> NDArray:
 
 
 def as_images(name: str, array: NDArray) -> Images:
-    """Finite float32 pixels; complex ones give their magnitude."""
+    """Finite float32 pixels, not copied if they are that already. Complex ones give their magnitude."""
     if array.dtype.kind not in "buifc":
         raise InputError(f"{name} holds {array.dtype} values, not grey levels.")
     with np.errstate(over="ignore", invalid="ignore"):
-        images = np.array(np.abs(array) if array.dtype.kind == "c" else array, np.float32, order="C")
-    if array.dtype.kind in "fc" and not np.isfinite(images).all():
+        images = np.asarray(np.abs(array) if array.dtype.kind == "c" else array, np.float32, order="C")
+    if array.dtype.kind in "fc" and not np.isfinite([images.min(), images.max()]).all():
         raise InputError(f"{name} has pixels that are NaN or infinite. Replace them, for example with 0.")
     return images
 
@@ -81,6 +81,7 @@ def study_from_array(name: str, array: NDArray, options: Options, axes: str | No
     volume = arrange(name, array, options.axes or axes or array_axes(name, array.shape))
     spacing = options.spacing(name, None)
     times = options.times(volume.shape[1], None)
-    return Study(
-        tuple(Slice(frames, spacing, times) for frames in as_images(name, volume)), options.slice_step_mm
-    )
+    images = as_images(name, volume)
+    if np.may_share_memory(images, array):  # The caller may go on to change its array.
+        images = images.copy()
+    return Study(tuple(Slice(frames, spacing, times) for frames in images), options.slice_step_mm)

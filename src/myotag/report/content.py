@@ -3,11 +3,10 @@
 from dataclasses import asdict
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from myotag.arrays import Floats
 from myotag.export import palette
-from myotag.export.documents import Document, summary
+from myotag.export.documents import Document, rounded, summary
 from myotag.export.wall import tracked_wall
 from myotag.measures import LAYERS, MEASURES
 from myotag.measures.strain import MIN_CONFIDENCE
@@ -58,11 +57,6 @@ def image(url: str, sheet: Sheet) -> Document:
     }
 
 
-def rounded(values: ArrayLike, digits: int) -> list:
-    """Nested lists of numbers that are short in JSON."""
-    return np.asarray(values, np.float64).round(digits).tolist()
-
-
 def _slice(part: Slice, result: SliceResult) -> Document:
     strain, layout, wall = result.strain, result.layout, result.wall
     document: Document = {
@@ -86,7 +80,9 @@ def _slice(part: Slice, result: SliceResult) -> Document:
                 for name in MEASURES
                 if name in tracked.values
             },
-            "trusted": (cell_means(tracked.values["confidence"]) >= MIN_CONFIDENCE).astype(int).tolist(),
+            "trusted": (cell_means(tracked.values["confidence"]) >= MIN_CONFIDENCE).astype(
+                np.uint8, order="C"
+            ),
             "marks": rounded(result.motion.positions(marks.reshape(-1, 2)).reshape(-1, *marks.shape), 1),
         }
         document["strain"] = {

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
-from pydantic_core import to_json
-
-from myotag.export.documents import Document
+from myotag.export.documents import Document, as_json
 from myotag.report.content import content, image
 from myotag.report.sheets import sheet
 from myotag.results import Findings
@@ -24,6 +22,11 @@ def report_html(findings: Findings) -> str:
         tiles = sheet(part, result, whole=False)
         images.append(image(_data_url("image/jpeg", tiles.picture), tiles))
     return page(content(findings) | {"images": images}, "report")
+
+
+def write_report(path: Path, findings: Findings) -> None:
+    """Write `report_html`."""
+    path.write_text(report_html(findings), encoding="utf-8")
 
 
 def notebook_html(findings: Findings) -> str:
@@ -50,7 +53,7 @@ def page(document: Document, entry: str, folders: Sequence[Path] = ()) -> str:
 
 def _script_json(document: Document) -> str:
     """Without a literal <, no text can end the script element that holds it."""
-    return to_json(document, inf_nan_mode="null").decode().replace("<", "\\u003c")
+    return as_json(document).decode().replace("<", "\\u003c")
 
 
 def _data_url(kind: str, data: bytes) -> str:

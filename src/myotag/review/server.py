@@ -13,12 +13,11 @@ import uvicorn
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel
-from pydantic_core import to_json
 
 from myotag.errors import InputError
-from myotag.export.documents import Document
+from myotag.export.documents import Document, as_json, rounded
 from myotag.io.files import printable
-from myotag.report.content import content, image, rounded
+from myotag.report.content import content, image
 from myotag.report.page import page
 from myotag.report.sheets import Sheet, sheet
 from myotag.results import Correction, Pin, Point
@@ -119,7 +118,7 @@ def _viewing(session: Session) -> APIRouter:
 
     @router.get("/content")
     def current() -> Response:
-        return Response(to_json(document(), inf_nan_mode="null"), media_type="application/json")
+        return Response(as_json(document()), media_type="application/json")
 
     @router.get("/images/{index}")
     def frames(index: int) -> Response:
@@ -144,7 +143,7 @@ def _editing(session: Session) -> APIRouter:
     def pin(index: int, drag: _Drag) -> list[Point]:
         drawing = session.edit(index, lambda editor, old: editor.pin(old, drag.pin, drag.at)).drawing
         assert drawing is not None
-        return rounded(drawing.contours[drag.pin.frame].points, 2)
+        return rounded(drawing.contours[drag.pin.frame].points, 2).tolist()
 
     @router.post("/slices/{index}/release")
     def release(index: int, pinned: Pin) -> None:

@@ -16,7 +16,7 @@ from myotag.evidence.gabor import FEATURES
 from myotag.evidence.maps import Evidence
 from myotag.evidence.sources import MixtureSource, Network
 from myotag.evidence.window import SIZE
-from myotag.io.files import reading
+from myotag.io.files import check_version, reading
 from myotag.mixture import Mixture
 from myotag.segmentation.energy import Energy, Guide, Weights
 from myotag.shape.contours import Label
@@ -107,8 +107,7 @@ def _read(path: Path) -> Model:
             raise InputError(f"{path.name} is larger than the limit for a model, {MAX_BYTES >> 20} MiB.")
     arrays = dict(np.load(io.BytesIO(path.read_bytes()), allow_pickle=False))
     text = arrays["header"].tobytes()
-    if pydantic.TypeAdapter(dict).validate_json(text)["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path.name} was made by a newer myotag. Upgrade to open it.")
+    check_version(path, pydantic.TypeAdapter(dict).validate_json(text)["format_version"], FORMAT_VERSION)
     header = _Header.model_validate_json(text)
     source = (
         Network(arrays["network"].tobytes())

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from myotag.arrays import Floats, Images
-from myotag.shape.contours import fill, spokes
+from myotag.shape.contours import fill, headings, spokes
 
 SPOKES = 120
 ANGLES = np.arange(SPOKES) * (2 * np.pi / SPOKES)
@@ -111,14 +111,9 @@ def blob(rng: np.random.Generator, center: Floats, radii: tuple[float, float], a
     return center + outline @ rotation(angle).T
 
 
-def heading(angle: float) -> Floats:
-    """The unit vector at an angle from x towards y."""
-    return np.array([np.cos(angle), np.sin(angle)])
-
-
 def rotation(angle: float) -> Floats:
     """The matrix that turns x towards y."""
-    return np.stack([heading(angle), heading(angle + np.pi / 2)], axis=1)
+    return np.stack([headings(angle), headings(angle + np.pi / 2)], axis=1)
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

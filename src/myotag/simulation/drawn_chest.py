@@ -3,8 +3,9 @@
 import numpy as np
 
 from myotag.arrays import Floats
+from myotag.shape.contours import headings
 from myotag.simulation.anatomy import CHEST_REACH_MM, CHEST_STEP_MM
-from myotag.simulation.canvas import Canvas, blob, heading, ramp
+from myotag.simulation.canvas import Canvas, blob, ramp
 
 
 def draw_chest(rng: np.random.Generator, heart_mm: Floats, level: float) -> Canvas:
@@ -13,9 +14,9 @@ def draw_chest(rng: np.random.Generator, heart_mm: Floats, level: float) -> Canv
     apical = float(np.clip(level, 0, 1.2))
 
     def beside_heart(angle: float, radii: tuple[float, float], gap_mm: float) -> Floats:
-        edge = (heart_mm @ heading(angle)).max()
-        sideways = rng.normal(0, 0.15 * radii[1]) * heading(angle + np.pi / 2)
-        return blob(rng, (edge + gap_mm + radii[0]) * heading(angle) + sideways, radii, angle)
+        edge = (heart_mm @ headings(angle)).max()
+        sideways = rng.normal(0, 0.15 * radii[1]) * headings(angle + np.pi / 2)
+        return blob(rng, (edge + gap_mm + radii[0]) * headings(angle) + sideways, radii, angle)
 
     everywhere = np.ones((chest.size, chest.size), np.float32)
     vessels = ramp(chest.noise(rng, rng.uniform(2.5, 5)), 1.3, 2.6) * ramp(chest.noise(rng, 40), -0.5, 1)
@@ -70,7 +71,7 @@ def draw_chest(rng: np.random.Generator, heart_mm: Floats, level: float) -> Canv
     front = rng.normal(3.9, 0.45)
     radii = (rng.uniform(85, 130) - 45 * apical, rng.uniform(110, 170) - 30 * apical)
     cage = beside_heart(front, radii, rng.uniform(-3, 5) + 14 * rng.random() ** 3 - 2 * radii[0])
-    cage += heading(front) * max(0, (heart_mm @ heading(front)).max() - (cage @ heading(front)).max())
+    cage += headings(front) * max(0, (heart_mm @ headings(front)).max() - (cage @ headings(front)).max())
     depth = chest.distance_from(chest.polygon(cage))
     muscle_mm = rng.uniform(8, 26) + 3 * chest.noise(rng, 50)
     marbling = ramp(chest.noise(rng, 7), 0.6, 1.6) * rng.random()

@@ -3,13 +3,13 @@
 import numpy as np
 
 from myotag.arrays import Floats, Images, Labels
+from myotag.shape.contours import headings
 from myotag.simulation.anatomy import HEART_REACH_MM, HEART_STEP_MM, Anatomy, Part, blurred
 from myotag.simulation.canvas import (
     ANGLES,
     DIRECTIONS,
     Canvas,
     blob,
-    heading,
     log_uniform,
     ramp,
     sector,
@@ -101,7 +101,7 @@ def _right_ventricle(
     breadth = size * rng.uniform(0.85, 1.3) * (0.6 + 0.4 * left)
     outline = blob(
         rng,
-        (0.35 * size + depth / 2) * heading(towards),
+        (0.35 * size + depth / 2) * headings(towards),
         (0.6 * size + depth / 2, breadth),
         towards + rng.normal(0, 0.25),
     )
@@ -131,7 +131,7 @@ def _add_papillary_muscles(
     for angle in (rng.normal(-0.6, 0.25), rng.normal(1.3, 0.25), rng.uniform(-1, 2)):
         size = rng.uniform(0.05, 0.22) * inner.mean() * growth
         reach = np.interp(angle, ANGLES, inner, period=2 * np.pi) - size * rng.uniform(0.6, 2.0)
-        outline = blob(rng, reach * heading(angle), (size, size * rng.uniform(0.8, 1.5)), angle)
+        outline = blob(rng, reach * headings(angle), (size, size * rng.uniform(0.8, 1.5)), angle)
         heart.paint(heart.polygon(outline) * cavity, muscle=0.9, blood=0.1)
 
 
@@ -151,13 +151,13 @@ def _open_base(
     pools = [
         blob(
             rng,
-            (reach + size * rng.uniform(0, 0.7 if long_axis else 0.3)) * heading(angle),
+            (reach + size * rng.uniform(0, 0.7 if long_axis else 0.3)) * headings(angle),
             (size * 1.2, size),
             angle,
         )
     ]
     for _ in range(3 if level < 0 else 0):
-        pools.append(blob(rng, rng.uniform(25, 50) * heading(rng.uniform(2, 6)), (rng.uniform(9, 20),) * 2))
+        pools.append(blob(rng, rng.uniform(25, 50) * headings(rng.uniform(2, 6)), (rng.uniform(9, 20),) * 2))
     for outline in pools:
         pool = heart.polygon(outline)
         lining = (heart.distance_from(pool) < rng.uniform(1, 3)) & (parts != Part.CAVITY)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from myotag.arrays import Floats, Images, Labels
-from myotag.shape.contours import ContourPair
+from myotag.shape.contours import ContourPair, headings
 from myotag.simulation.anatomy import Anatomy, Part
 from myotag.simulation.beat import Beat, Deformation
-from myotag.simulation.canvas import DIRECTIONS, heading
+from myotag.simulation.canvas import DIRECTIONS
 from myotag.simulation.protocol import Protocol, Tagging, View
 from myotag.simulation.scanner import Scanner
 from myotag.study import Slice
@@ -57,14 +57,14 @@ class Phantom:
         angle = self.anatomy.insertion_angle
         if angle is None:
             return None
-        radius = self.anatomy.outer_mm[np.argmax(DIRECTIONS @ heading(angle))]
-        return self._moved(radius * heading(angle)[None], frame)[0]
+        radius = self.anatomy.outer_mm[np.argmax(DIRECTIONS @ headings(angle))]
+        return self._moved(radius * headings(angle)[None], frame)[0]
 
     def track(self, points_mm: Floats) -> Floats:
         """Follow wall tissue from the reference frame: shape (points, 2) to (frames, points, 2)."""
         x, y = ((points_mm - self.view.center_mm) @ self.view.axes).T
         radius, angle = self.deformation.backward(x, y, self.protocol.times_ms[self.reference_frame])
-        tissue = np.stack([radius * np.cos(angle), radius * np.sin(angle)], axis=1)
+        tissue = radius[:, None] * headings(angle)
         return np.stack([self._moved(tissue, frame) for frame in range(self.protocol.frames)])
 
     def _moved(self, tissue: Floats, frame: int) -> Floats:

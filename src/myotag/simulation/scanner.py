@@ -7,9 +7,10 @@ import numpy as np
 from scipy import fft
 
 from myotag.arrays import Images, Labels
+from myotag.shape.contours import headings
 from myotag.simulation.anatomy import Anatomy, Part
 from myotag.simulation.beat import Deformation, around, smooth_around
-from myotag.simulation.canvas import Tissue, heading, smooth_noise
+from myotag.simulation.canvas import Tissue, smooth_noise
 from myotag.simulation.protocol import Protocol, Tagging, View
 
 # Each pixel is 2 x 2 samples, each at another depth in the slice, which gives partial volume for free.
@@ -48,7 +49,7 @@ class Scanner:
             rng.uniform(0.3, 1.0) * np.exp(-((beyond / rng.uniform(8, 22)) ** 2)) * anatomy.parts.any()
         )
         self._depth = np.tile(DEPTHS, view.shape)
-        slope = heading(rng.uniform(0, 7)) * protocol.shading / 100
+        slope = headings(rng.uniform(0, 7)) * protocol.shading / 100
         coil = float(slope[0]) * self._x + float(slope[1]) * self._y + protocol.shading / 5 * self._noise(70)
         self._coil = self._fine(np.exp(np.clip(coil, -1.5, 1.2)))
         self._swirl = [self._fine(self._noise(14) * rng.uniform(0.01, 0.05)) for _ in range(2)]
@@ -115,7 +116,7 @@ class Scanner:
         protocol = self.protocol
         waves = []
         for turn, phase in zip((0, 90), self._tag_phases, strict=True):
-            across = heading(np.radians(protocol.tag_angle_deg + turn)) @ self.view.axes
+            across = headings(np.radians(protocol.tag_angle_deg + turn)) @ self.view.axes
             along_x, along_y = (across * 2 * np.pi / protocol.tag_spacing_mm).tolist()
             waves.append(np.cos(along_x * x + along_y * y + phase))
         if protocol.tagging == Tagging.CSPAMM_MAGNITUDE:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from myotag.simulation.drawn_heart import draw_anatomy
 from myotag.simulation.phantom import Phantom, simulate_slice
 from myotag.simulation.protocol import Protocol, View
 from myotag.study import TOWARDS_BASE, Plane, Study
+from myotag.threads import in_parallel
 
 # The anatomy's x and y in a typical patient.
 TOWARDS_LATERAL = np.cross([0, 0, -1], TOWARDS_BASE) / np.linalg.norm(np.cross([0, 0, -1], TOWARDS_BASE))
@@ -71,7 +73,7 @@ def simulate_study(
     span = 0.84 if slices <= 6 else 1.3
     levels = 0.5 + span * ((np.arange(slices) + 0.5) / slices - 0.5)
     return simulate_stack(
-        [draw_anatomy(seed, level) for level in levels],
+        in_parallel(partial(draw_anatomy, seed), levels.tolist()),
         [beat_at(beat, level) for level in levels],
         protocol,
         view,

@@ -1,13 +1,15 @@
 """Training the bundled models, from the Sunnybrook images and simulation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from myotag.evidence.sources import Network
-from myotag.progress import Progress
+from myotag.progress import Item, Progress
 from myotag.segmentation.energy import Weights
 from myotag.segmentation.model import Model
 from myotag.shape.prior import fit_prior
@@ -27,6 +29,8 @@ TRABECULATED_SEEDS, SMOOTH_SEEDS = range(7000), range(7000, 11_000)
 TRABECULATED_STEPS, WALL_STEPS = 20_000, 28_000
 LOCATOR_PHANTOMS, LOCATOR_STEPS = 4000, 8000
 LEARNING_RATE = 3e-3
+# Each task is sent all the cine images, so it makes many phantoms from them.
+SEEDS_FOR_EACH_TASK = 125
 # A network's evidence already has the wall's shape, so its prior is weak, and a boundary term adds nothing.
 NETWORK_WEIGHTS = Weights(boundary=0.0, within=0.1, between=0.01)
 
@@ -70,14 +74,26 @@ def train_bundled(sunnybrook: Path, output: Path, only: str | None, progress: Pr
         Model(wall, prior, NETWORK_WEIGHTS).save(output / "default.npz")
 
 
+def _simulated(
+    make: Callable[[int, Sequence[CineSlice]], Item],
+    seeds: range,
+    cines: Sequence[CineSlice],
+    progress: Progress,
+) -> list[Item]:
+    """One example for each seed, made by a process on each core."""
+    chunks = [
+        seeds[first : first + SEEDS_FOR_EACH_TASK] for first in range(0, len(seeds), SEEDS_FOR_EACH_TASK)
+    ]
+    task = delayed(lambda chunk: [make(seed, cines) for seed in chunk])
+    made = Parallel(-1, return_as="generator")(map(task, chunks))
+    return [each for _, chunk in zip(progress(chunks, "Simulating"), made, strict=True) for each in chunk]
+
+
 def _locator(cines: Sequence[CineSlice], checkpoint: Path, progress: Progress) -> bytes:
     from myotag.training.descent import descend, locator_loss
     from myotag.training.unet import locator_network, to_onnx
 
-    simulated = [
-        examples.simulated_locator_examples(seed, cines)
-        for seed in progress(range(LOCATOR_PHANTOMS), "Simulating")
-    ]
+    simulated = _simulated(examples.simulated_locator_examples, range(LOCATOR_PHANTOMS), cines, progress)
     network = locator_network()
     descend(
         network,
@@ -96,10 +112,7 @@ def _wall(cines: Sequence[CineSlice], checkpoint: Path, progress: Progress) -> b
     from myotag.training.unet import to_onnx, wall_network
 
     trabeculated, smooth = (
-        [
-            examples.simulated_wall_example(seed, cines, smooth_walled=smooth)
-            for seed in progress(seeds, "Simulating")
-        ]
+        _simulated(partial(examples.simulated_wall_example, smooth_walled=smooth), seeds, cines, progress)
         for seeds, smooth in ((TRABECULATED_SEEDS, False), (SMOOTH_SEEDS, True))
     )
     network = wall_network()

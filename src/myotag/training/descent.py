@@ -1,6 +1,7 @@
 """Gradient descent with checkpoints."""
 
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from myotag.progress import Progress, silent
+from myotag.threads import in_parallel
 from myotag.training.examples import UNSPECIFIED_BACKGROUND
 
 Batch = tuple[np.ndarray, np.ndarray]
 CHECKPOINT_STEPS = 500
+# Batches that are drawn at once, on all cores.
+DRAWN_TOGETHER = 32
 
 
 def descend(
@@ -24,21 +28,30 @@ def descend(
     checkpoint: Path | None = None,
     progress: Progress = silent,
 ) -> None:
-    """Train in place with AdamW; the rate warms up, holds, and falls to zero. Resumes from `checkpoint`."""
-    network.train().to(memory_format=torch.channels_last)
+    """Train in place with AdamW; the rate warms up, holds, and falls to zero. Resumes from `checkpoint`.
+
+    It uses a GPU if PyTorch has one, and leaves the network on the CPU.
+    """
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    network.train().to(device, memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(
         network.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.03, fused=True
     )
     done = 0
     if checkpoint and checkpoint.exists():
-        saved = torch.load(checkpoint, weights_only=True)
+        saved = torch.load(checkpoint, device, weights_only=True)
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
         done = saved["done"]
-    for step in progress(range(done, steps), "Training"):
+    remaining = range(done, steps)
+    batches = chain.from_iterable(
+        in_parallel(draw_batch, remaining[first : first + DRAWN_TOGETHER])
+        for first in range(0, len(remaining), DRAWN_TOGETHER)
+    )
+    for step, batch in zip(progress(remaining, "Training"), batches, strict=True):
         for group in optimiser.param_groups:
             group["lr"] = rate * min((step + 1) / min(200, 0.1 * steps), 1, (steps - step) / (0.6 * steps))
-        inputs, targets = map(torch.from_numpy, draw_batch(step))
+        inputs, targets = (torch.from_numpy(each).to(device) for each in batch)
         optimiser.zero_grad()
         loss(network(inputs.contiguous(memory_format=torch.channels_last)), targets).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
@@ -47,6 +60,7 @@ def descend(
             state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "done": step + 1}
             torch.save(state, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
+    network.cpu()
 
 
 def wall_loss(logits: Tensor, labels: Tensor) -> Tensor:
@@ -59,7 +73,7 @@ def wall_loss(logits: Tensor, labels: Tensor) -> Tensor:
     ).mean()
     shares, truth = log_shares[:, 1:3].exp(), torch.stack([labels == 1, labels == 2], dim=1)
     overlap = (2 * (shares * truth).sum(dim=(2, 3)) + 10) / ((shares + truth).sum(dim=(2, 3)) + 10)
-    return 2 * entropy + ((1 - overlap) * torch.tensor([0.2, 0.6])).sum(dim=1).mean()
+    return 2 * entropy + ((1 - overlap) * overlap.new_tensor([0.2, 0.6])).sum(dim=1).mean()
 
 
 def locator_loss(logits: Tensor, peaks: Tensor) -> Tensor:

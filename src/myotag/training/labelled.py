@@ -10,7 +10,7 @@ import numpy as np
 from myotag.arrays import Labels
 from myotag.errors import InputError
 from myotag.evidence.sources import Network
-from myotag.io import LabelledStudy
+from myotag.io.dataset import LabelledStudy
 from myotag.progress import Progress, silent
 from myotag.segmentation.model import Model, load_model
 from myotag.shape.contours import ContourPair
@@ -18,6 +18,7 @@ from myotag.shape.prior import fit_prior
 from myotag.shape.tracing import trace_contours
 from myotag.study import Slice
 from myotag.tags import find_tags
+from myotag.threads import in_parallel
 from myotag.training.examples import UNSPECIFIED_BACKGROUND, simulated_wall_example, wall_batch, wall_example
 from myotag.training.paper import WEIGHTS, fit_mixtures, sample_features
 
@@ -55,7 +56,7 @@ def fine_tune(studies: Iterable[LabelledStudy], *, steps: int, progress: Progres
         example.labels[example.labels == 0] = UNSPECIFIED_BACKGROUND
         own.append(example)
     seeds = range(int(np.clip(SIMULATED_FOR_EACH_STEP * steps, 2, 1000)))
-    simulated = [simulated_wall_example(seed, ()) for seed in progress(seeds, "Simulating")]
+    simulated = in_parallel(lambda seed: simulated_wall_example(seed, ()), seeds, progress, "Simulating")
     examples = own * len(simulated) + simulated * len(own)
     base = load_model()
     assert isinstance(base.source, Network)

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from myotag.errors import InputError
 from myotag.export import archive, corrections
-from myotag.io import LabelledStudy
+from myotag.io.dataset import LabelledStudy
 from myotag.io.files import list_files, printable
+from myotag.results import labels_of
 from myotag.study import Study
 
 
@@ -30,11 +29,7 @@ def load_reviewed(folder: Path | str) -> Iterator[LabelledStudy]:
         for index, each in (corrections.read_corrections(directory, study) or {}).items():
             if each.verdict != "excluded" and each.drawing and each.drawing.contours:
                 parts.append(part := study.slices[index])
-                masks.append(
-                    np.stack(
-                        [pair.labels(part.frames[0].shape, part.spacing_mm) for pair in each.drawing.contours]
-                    )
-                )
+                masks.append(labels_of(part, each.drawing.contours))
         if parts:
             count += 1
             name = directory.resolve().name

@@ -9,7 +9,7 @@ import numpy as np
 
 from myotag.arrays import Floats
 from myotag.io import limits
-from myotag.io.dicom.frames import Frame, Series, thickness_mm
+from myotag.io.dicom.frames import Frame, Series
 from myotag.io.dicom.grouping import distinct
 from myotag.io.dicom.pixels import read_pixels
 from myotag.io.files import reading
@@ -59,13 +59,13 @@ class Cine:
         spacing = self.options.spacing(self.series.name, first.spacing_mm)
         true_to_header = first.spacing_mm is not None and np.allclose(spacing, first.spacing_mm, rtol=1e-3)
         with reading(first.path, "DICOM"):
-            thickness, warnings = thickness_mm(first), tuple(self._warnings())
+            warnings = tuple(self._warnings())
         return Slice(
             read_pixels(self.frames),
             spacing,
             self.options.times(count, self.times_ms),
             self.plane if true_to_header else None,
-            thickness,
+            first.thickness_mm,
             self.series.number,
             warnings=warnings,
             dicom_frames=tuple((frame.header, frame.index) for frame in self.frames),

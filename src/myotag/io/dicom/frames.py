@@ -68,6 +68,7 @@ class Frame:
     component: str
     echo: float | None
     spacing_mm: tuple[float, float] | None
+    thickness_mm: float | None
     plane: Plane | None
     time_ms: float | None
     temporal_index: float | None
@@ -148,6 +149,7 @@ def _frame(
         return next((group[keyword][0] for group in groups if group.get(keyword)), header)
 
     spacing = numbers(macro("PixelMeasuresSequence"), "PixelSpacing", 2)
+    thickness = number(macro("PixelMeasuresSequence"), "SliceThickness") or number(header, "SliceThickness")
     content, scaling = macro("FrameContentSequence"), macro("PixelValueTransformationSequence")
     time = number(macro("CardiacSynchronizationSequence"), "NominalCardiacTriggerDelayTime", "TriggerTime")
     return Frame(
@@ -160,6 +162,7 @@ def _frame(
         number(macro("MREchoSequence"), "EffectiveEchoTime", "EchoNumbers"),
         # PixelSpacing gives the distance between rows first.
         None if spacing is None else (spacing[1], spacing[0]),
+        thickness if thickness and thickness > 0 else None,
         _plane(macro("PlanePositionSequence"), macro("PlaneOrientationSequence")),
         time,
         number(content, "TemporalPositionIndex", "TemporalPositionIdentifier"),
@@ -168,19 +171,6 @@ def _frame(
         number(header, "InstanceNumber"),
         (number(scaling, "RescaleSlope") or 1.0, number(scaling, "RescaleIntercept") or 0.0),
     )
-
-
-def thickness_mm(frame: Frame) -> float | None:
-    """Slice thickness, wherever the file keeps it."""
-    header = frame.header
-    places = [header]
-    if "SliceThickness" not in header:
-        groups = [
-            *header.get("PerFrameFunctionalGroupsSequence", [])[frame.index : frame.index + 1],
-            *header.get("SharedFunctionalGroupsSequence", []),
-        ]
-        places = [item for group in groups for item in group.get("PixelMeasuresSequence", [])]
-    return next((size for place in places if (size := number(place, "SliceThickness")) and size > 0), None)
 
 
 def _component(frame_type: Dataset, header: Dataset) -> str:
