@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from myotag.motion import track
+from myotag.motion.field import SPOKES, Ring
 from myotag.shape.contours import spokes
 from tests.motion.rings import INNER_MM, OUTER_MM, POINTS, TAGS, WALL, TaggedRing, rms_mm
 
@@ -14,6 +15,16 @@ def motion():
 def test_gradients_are_the_derivatives_of_positions(motion):
     steps = [motion.positions(POINTS + step) - motion.positions(POINTS - step) for step in 0.005 * np.eye(2)]
     assert motion.gradients(POINTS) == pytest.approx(np.stack(steps, axis=-1) / 0.01, abs=5e-3)
+
+
+def test_on_a_spoke_the_slope_of_an_uneven_ring_is_that_of_both_sides():
+    angles = np.arange(SPOKES) * (2 * np.pi / SPOKES)
+    ring = Ring(np.zeros(2), 25 + 4 * np.cos(4 * angles), 5 + 2 * np.sin(3 * angles))
+    points = ring.points(angles, np.array([-0.5]))[:, 0]
+    cells = ring.cells(points, 16)
+    for axis, step in enumerate(1e-4 * np.eye(2), 1):
+        change = ring.basis(points + step, 16, cells) - ring.basis(points - step, 16, cells)
+        assert ring.basis(points, 16, cells)[:, axis] == pytest.approx(change[:, 0] / 2e-4, abs=1e-4)
 
 
 def test_origins_undo_positions(motion):
