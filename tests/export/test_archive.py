@@ -1,4 +1,5 @@
 import csv
+import gc
 import json
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
@@ -100,3 +101,18 @@ def test_a_result_stored_in_format_1_opens_whole_and_saves_again(tmp_path):
     assert found.motion.positions(found.wall.points[:1])[3, 0] == pytest.approx([66.6695, 51.1414], abs=1e-4)
     result.save(tmp_path)
     assert_same(myotag.load_result(tmp_path), result)
+
+
+def test_saving_leaves_no_arrays_for_the_collector(tmp_path):
+    """A cohort's workers collect seldom, so arrays in a cycle would pile up from study to study."""
+    result = analyzed()
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        result.save(tmp_path)
+        gc.collect()
+        held = [each for each in gc.get_referents(*gc.garbage) if isinstance(each, dict)]
+        assert not any(isinstance(value, np.ndarray) for each in held for value in each.values())
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()

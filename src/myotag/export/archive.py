@@ -51,28 +51,11 @@ MAX_INLINE = 64
 def write_archive(path: Path, findings: Findings) -> None:
     """Store findings. The input's headers and file names are left out, as they can name the patient."""
     arrays: dict[str, np.ndarray] = {}
-
-    def encoded(value: Any) -> Any:
-        if is_dataclass(value):
-            kind = next(kind for kind in STORED if isinstance(value, kind))
-            return {"class": kind.__name__} | {
-                each.name: encoded(getattr(value, each.name)) for each in fields(kind)
-            }
-        if isinstance(value, np.ndarray):
-            if value.size <= MAX_INLINE:
-                return {"values": value.tolist(), "dtype": value.dtype.name}
-            arrays[f"array{len(arrays)}"] = _compact(value)
-            return {"array": f"array{len(arrays) - 1}", "dtype": value.dtype.name}
-        if isinstance(value, Level):
-            return {"level": value.value}
-        if isinstance(value, tuple):
-            return [encoded(item) for item in value]
-        return value.item() if isinstance(value, np.generic) else value
-
     slices = tuple(replace(part, dicom_frames=()) for part in findings.study.slices)
-    tree = encoded(replace(findings, study=replace(findings.study, slices=slices, files=()), automatic=None))
+    study = replace(findings.study, slices=slices, files=())
+    tree = _encoded(replace(findings, study=study, automatic=None), arrays)
     # The automatic findings share the study, which is stored once.
-    automatic = findings.automatic and encoded(replace(findings.automatic, study=Study(())))
+    automatic = findings.automatic and _encoded(replace(findings.automatic, study=Study(())), arrays)
     text = json.dumps({"format_version": FORMAT_VERSION, "findings": tree, "automatic": automatic})
     np.savez(path, tree=np.frombuffer(text.encode(), np.uint8), **arrays)  # type: ignore[arg-type]
 
@@ -93,6 +76,25 @@ def read_archive(directory: Path) -> Findings:
             check_version(path, stored["format_version"], FORMAT_VERSION)
             findings, automatic = (_decoded(stored.get(key), arrays) for key in ("findings", "automatic"))
             return replace(findings, automatic=automatic and replace(automatic, study=findings.study))
+
+
+def _encoded(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """The JSON tree of a value. Its large arrays are added to `arrays`."""
+    if is_dataclass(value):
+        kind = next(kind for kind in STORED if isinstance(value, kind))
+        return {"class": kind.__name__} | {
+            each.name: _encoded(getattr(value, each.name), arrays) for each in fields(kind)
+        }
+    if isinstance(value, np.ndarray):
+        if value.size <= MAX_INLINE:
+            return {"values": value.tolist(), "dtype": value.dtype.name}
+        arrays[f"array{len(arrays)}"] = _compact(value)
+        return {"array": f"array{len(arrays) - 1}", "dtype": value.dtype.name}
+    if isinstance(value, Level):
+        return {"level": value.value}
+    if isinstance(value, tuple):
+        return [_encoded(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _decoded(node: Any, arrays: Any) -> Any:
