@@ -16,8 +16,8 @@ import nibabel as nib
 import numpy as np
 
 import myotag
-from benchmarks.processes import run_command
-from benchmarks.solvers import print_header, print_row
+from benchmarks.tables import print_header, print_row
+from benchmarks.timing import run_command
 from myotag.export.nifti import write_images
 from myotag.simulation import View, draw_beat, simulate_study
 

@@ -5,9 +5,6 @@ python -m benchmarks.paper [simulated] [real] [starts] [unaided] [figures]
 With no names it runs all five. Needs MYOTAG_DATA.
 """
 
-import argparse
-import os
-import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, groupby
@@ -16,9 +13,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.paper_figures import IMAGES, draw_figures, on_frame, other_starts
+from benchmarks.paper_figures import IMAGES, figures, on_frame, other_starts
 from benchmarks.phantoms import DIAGNOSES, SEED, acdc_slices, draw_case
-from benchmarks.solvers import print_header, print_row
+from benchmarks.tables import print_header, print_row, run_sections
+from benchmarks.timing import threads
 from myotag.evaluation.active_shapes import fit_shape_model
 from myotag.evaluation.comparison import Record, summarise
 from myotag.evaluation.experiments import cross_validate, run_trial, score_model, trials, warm_up
@@ -31,7 +29,6 @@ from myotag.shape.contours import Label
 from myotag.shape.tracing import trace_contours
 from myotag.study import Study
 from myotag.tags import find_tags
-from myotag.threads import one_blas_thread
 from myotag.training.bundled import PAPER_FRAMES, PAPER_PHANTOMS, paper_phantom
 from myotag.training.sunnybrook import load_sunnybrook
 
@@ -160,22 +157,6 @@ def unaided(data: Path) -> None:
         )
 
 
-EXPERIMENTS = {each.__name__: each for each in (simulated, real, starts, unaided)} | {"figures": draw_figures}
-
-
-@one_blas_thread()
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=", ".join(EXPERIMENTS))
-    names = parser.parse_args().names or list(EXPERIMENTS)
-    if unknown := set(names) - set(EXPERIMENTS):
-        parser.error(f"there is no experiment {min(unknown)}")
-    if not os.environ.get("MYOTAG_DATA"):
-        sys.exit("MYOTAG_DATA is not set, so there is no data to experiment on.")
-    for name in names:
-        print(f"\n## {name}\n", flush=True)
-        EXPERIMENTS[name](Path(os.environ["MYOTAG_DATA"]))
-
-
 if __name__ == "__main__":
-    main()
+    with threads(1):
+        run_sections(simulated, real, starts, unaided, figures)

@@ -47,7 +47,7 @@ def on_frame(part: Slice, tags: TagPattern | None, frame: int, start: ContourPai
     return from_start(alone, tags, load_model("paper"), trws, 0, start, FROM_AFAR)[0][0]
 
 
-def draw_figures(data: Path) -> None:
+def figures(data: Path) -> None:
     """Write paper-slices.png, paper-likelihoods.png and paper-starts.png."""
     study, model = myotag.load(data / "tagged" / "amrg" / "short-axis"), load_model("paper")
     results = myotag.segment(study, model=model).slices

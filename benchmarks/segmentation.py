@@ -5,8 +5,6 @@ python -m benchmarks.segmentation [ndm] [phantoms] [stacks] [flags]
 Needs MYOTAG_DATA, and takes about two minutes.
 """
 
-import os
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +12,7 @@ import numpy as np
 import myotag
 from benchmarks.hard_cases import acdc_stacks, degraded_cases
 from benchmarks.phantoms import DIAGNOSES, acdc_slices, frozen_cases
-from benchmarks.solvers import print_header, print_row
+from benchmarks.tables import print_header, print_row, run_sections
 from benchmarks.tracking import true_curves
 from myotag import Status, Study
 from myotag.arrays import Floats, Labels
@@ -198,7 +196,4 @@ def flags(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    for section in (ndm, phantoms, stacks, flags):
-        if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            print(f"\n## {section.__name__}\n")
-            section(Path(os.environ["MYOTAG_DATA"]))
+    run_sections(ndm, phantoms, stacks, flags)

@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import myotag
+from benchmarks.tables import print_header, print_row
 from myotag.mrf import SOLVERS, PairwiseModel, Solution, trws
 from myotag.mrf.uai import read_uai
 from myotag.segmentation.energy import Energy
@@ -33,15 +34,6 @@ SYSTOLE = 5
 def cpu_ms(work: Callable[[], object], number: int = 1) -> float:
     """The fastest of three timings, by the thread's clock: toulbar2's time limit coarsens the process's."""
     return 1e3 * min(timeit.repeat(work, timer=time.thread_time, repeat=3, number=number)) / number
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_header(*titles: str) -> None:
-    print_row(*titles)
-    print_row("---", *["---:"] * (len(titles) - 1))
 
 
 def toulbar2(model: PairwiseModel, time_limit_s: int) -> tuple[Solution, bool, float]:

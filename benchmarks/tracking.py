@@ -13,13 +13,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from benchmarks.peers import PEERS, run_peer
 from benchmarks.phantoms import SEED, frozen_cases
-from benchmarks.solvers import print_header, print_row
+from benchmarks.tables import print_header, print_row
+from benchmarks.timing import threads
 from myotag.arrays import Floats
 from myotag.io import load
 from myotag.measures import MEASURES, SegmentLayout, lay_out_segments, measure_strain, measure_twist
@@ -232,8 +231,7 @@ def main() -> None:
         parser.error(f"no such part: {', '.join(unknown)}")
     if options.cache:
         options.cache.mkdir(parents=True, exist_ok=True)
-    cv2.setNumThreads(1)
-    with threadpool_limits(1):
+    with threads(1):
         for name in options.parts or PARTS:
             PARTS[name](Path(os.environ["MYOTAG_DATA"]), Peers(options.cache))
             print()
