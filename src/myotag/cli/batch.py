@@ -16,9 +16,7 @@ def batch(
     model: shared.ModelName = "default",
     solver: shared.SolverName = "trws",
     reports: Annotated[bool, Option(help="Write each study's report.html.")] = True,
-    workers: Annotated[
-        int | None, Option(min=1, max=1024, help="Processes; by default one for each core.")
-    ] = None,
+    workers: Annotated[int | None, Option(min=1, max=1024, help="Cores to use; by default all.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     spacing: shared.Spacing = None,
     frame_time: shared.FrameTime = None,

@@ -35,7 +35,7 @@ def batch(
     reading
         Arguments to `myotag.load` for every study. A manifest's own come first.
     workers
-        Local processes; by default one for each core. Call this under ``if __name__ == "__main__":``.
+        Local cores to use; by default all. Call this under ``if __name__ == "__main__":``.
     scheduler
         The address of a Dask scheduler whose workers see the same files.
     """

@@ -28,18 +28,14 @@ def descend(
     checkpoint: Path | None = None,
     progress: Progress = silent,
 ) -> None:
-    """Train in place with AdamW; the rate warms up, holds, and falls to zero. Resumes from `checkpoint`.
-
-    It uses a GPU if PyTorch has one, and leaves the network on the CPU.
-    """
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    network.train().to(device, memory_format=torch.channels_last)
+    """Train in place with AdamW; the rate warms up, holds, and falls to zero. Resumes from `checkpoint`."""
+    network.train().to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(
         network.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.03, fused=True
     )
     done = 0
     if checkpoint and checkpoint.exists():
-        saved = torch.load(checkpoint, device, weights_only=True)
+        saved = torch.load(checkpoint, weights_only=True)
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
         done = saved["done"]
@@ -51,7 +47,7 @@ def descend(
     for step, batch in zip(progress(remaining, "Training"), batches, strict=True):
         for group in optimiser.param_groups:
             group["lr"] = rate * min((step + 1) / min(200, 0.1 * steps), 1, (steps - step) / (0.6 * steps))
-        inputs, targets = (torch.from_numpy(each).to(device) for each in batch)
+        inputs, targets = map(torch.from_numpy, batch)
         optimiser.zero_grad()
         loss(network(inputs.contiguous(memory_format=torch.channels_last)), targets).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
@@ -60,7 +56,6 @@ def descend(
             state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "done": step + 1}
             torch.save(state, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
-    network.cpu()
 
 
 def wall_loss(logits: Tensor, labels: Tensor) -> Tensor:
