@@ -3,7 +3,6 @@
 Numba does not vectorise loops as short as a row of labels. These intrinsics emit LLVM's portable vector
 types, which become whatever registers the processor has. They check no bounds, and need C-contiguous arrays.
 Vectors have + - * /, with each other and with numbers. `is_less` gives 1 or 0 in each lane.
-
 """
 
 import operator

@@ -1,5 +1,6 @@
 """The two sources of evidence: the paper's mixtures on Gabor features, and a network."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
@@ -52,8 +53,12 @@ class Network:
 
     @cached_property
     def _session(self) -> "InferenceSession":
+        # ONNX Runtime reports its use to its maker unless told not to. The variable must precede the import;
+        # the call covers a program that has imported it already.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
