@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 
 import myotag
-from benchmarks.speed_peers import peers
+from benchmarks.speed_peers import AMRG, peers
 from benchmarks.tables import print_header, print_row, run_sections
-from benchmarks.timing import LONG_S, RUNS, run_command, seconds, threads
+from benchmarks.timing import median_run, run_command, seconds, threads
 from myotag import Result, Study
 from myotag.evaluation.comparison import score_study
 from myotag.export.nifti import write_images, write_labels
@@ -28,8 +28,6 @@ from myotag.segmentation.model import load_model
 from myotag.tags import find_tags
 from myotag.threads import in_parallel
 from myotag.training.labelled import train_paper_model
-
-AMRG = "tagged/amrg/short-axis"
 
 
 @dataclass(frozen=True)
@@ -137,13 +135,13 @@ def commands(data: Path) -> None:
     print_header("Command", "")
     with tempfile.TemporaryDirectory() as scratch:
         out, phantoms = Path(scratch, "out"), Path(scratch, "phantoms")
-        print_row("`--help`", _timed("--help"))
-        print_row("`demo`", _timed("demo", "-o", out))
+        print_row("`--help`", _timed(out, "--help"))
+        print_row("`demo`", _timed(out, "demo", "-o", out))
         simulate = ("simulate", "--subjects", 4, "--slices", 1, "--frames", 8, "-o", phantoms)
-        print_row("`simulate`, 4 subjects of 8 images", _timed(*simulate))
-        print_row("`evaluate`, cross-validating on those", _timed("evaluate", phantoms, "-o", out))
-        wall, peak, _ = run_command("analyze", data / AMRG / "0053", "-o", out, NUMBA_CACHE_DIR=scratch)
-        print_row("`analyze`, 1 slice, first run after installing", f"{wall:.2f} s, {peak:.0f} MB")
+        print_row("`simulate`, 4 subjects of 8 images", _timed(phantoms, *simulate))
+        print_row("`evaluate`, cross-validating on those", _timed(out, "evaluate", phantoms, "-o", out))
+        first = _timed(out, "analyze", data / AMRG / "0053", "-o", out / "result", NUMBA_CACHE_DIR=str(out))
+        print_row("`analyze`, 1 slice, first run after installing", first)
 
 
 def _command_column(case: Case) -> dict[str, str]:
@@ -165,20 +163,20 @@ def _command_column(case: Case) -> dict[str, str]:
         "`evaluate`": ["evaluate", case.folder / "result", "--reference", reference, "-o", out],
         "`batch`": ["batch", case.images.parent, "-o", out],
     }
-    return {name: _timed(*each) for name, each in arguments.items() if each}
+    return {name: _timed(out, *each) for name, each in arguments.items() if each}
 
 
-def _timed(*arguments: object) -> str:
-    """The median run, each into an output that does not exist yet."""
-    runs: list[tuple[float, float, int]] = []
-    while len(runs) < RUNS and not (runs and runs[0][0] > LONG_S):
-        if "-o" in arguments:
-            output = Path(str(arguments[arguments.index("-o") + 1]))
-            shutil.rmtree(output.parent if output.suffix else output, ignore_errors=True)
-        runs.append(run_command(*arguments))
-        if runs[-1][2]:
+def _timed(out: Path, *arguments: object, **variables: str) -> str:
+    """The median run. Each starts without the folder `out`."""
+
+    def run() -> tuple[float, float]:
+        shutil.rmtree(out, ignore_errors=True)
+        wall, peak, status = run_command(*arguments, **variables)
+        if status:
             raise RuntimeError(f"myotag {arguments} failed")
-    wall, peak, _ = sorted(runs)[len(runs) // 2]
+        return wall, peak
+
+    wall, peak = median_run(run)
     return f"{wall:.2f} s, {peak:.0f} MB"
 
 

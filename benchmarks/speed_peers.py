@@ -14,6 +14,7 @@ from benchmarks.timing import seconds, threads
 from benchmarks.unet_peer import STRIDE, large_unet
 from myotag.evidence.sources import Network
 
+AMRG = "tagged/amrg/short-axis"
 CROP_PX = 96
 
 
@@ -21,9 +22,7 @@ def peers(data: Path) -> None:
     """CPU time, for three slices of 20 frames."""
     unet = large_unet()
     with threads(1):
-        rows = [
-            _ms_a_frame(data / "tagged/amrg/short-axis" / name, unet) for name in ("0052", "0055", "0057")
-        ]
+        rows = [_ms_a_frame(data / AMRG / name, unet) for name in ("0052", "0055", "0057")]
     means = np.mean([[*row.values()] for row in rows], axis=0)
     print_header("One core", "ms a frame", "times faster than TV-L1", "than the U-Net")
     for name, ms in zip(rows[0], means, strict=True):
@@ -33,9 +32,8 @@ def peers(data: Path) -> None:
 def _ms_a_frame(path: Path, unet: Network) -> dict[str, float]:
     study, dis = myotag.load(path), cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     frames = study.slices[0].frames
-    x, y = (myotag.analyze(study).slices[0].wall.center / study.slices[0].spacing_mm).astype(
-        int
-    ) - CROP_PX // 2
+    center_px = myotag.analyze(study).slices[0].wall.center / study.slices[0].spacing_mm
+    x, y = center_px.astype(int) - CROP_PX // 2
     crops = frames[:, y : y + CROP_PX, x : x + CROP_PX] / frames.max()
     grey = (255 * crops / crops.max()).astype(np.uint8)
     padded = np.pad(frames[:1, None], [(0, 0), (0, 0), *((0, -side % STRIDE) for side in frames.shape[1:])])

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from statistics import median
+from statistics import median_high
 from unittest.mock import patch
 
 import cv2
@@ -18,14 +18,19 @@ RUNS = 3
 LONG_S = 8.0
 
 
+def median_run(run: Callable[[], tuple[float, ...]]) -> tuple[float, ...]:
+    """The median of some runs, each of which gives its seconds first."""
+    first = run()
+    return first if first[0] > LONG_S else median_high([first, *(run() for _ in range(RUNS - 1))])
+
+
 def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
-    """The median of some runs."""
-    taken: list[float] = []
-    while len(taken) < RUNS and sum(taken[:1]) < LONG_S:
+    def run() -> tuple[float]:
         start = clock()
         work()
-        taken.append(clock() - start)
-    return median(taken)
+        return (clock() - start,)
+
+    return median_run(run)[0]
 
 
 @contextmanager
