@@ -196,8 +196,8 @@ def _weights(offsets: Floats, middle_mm: Floats, half_mm: Floats, knots: int, ce
 def _with_slope(profile: Floats, angle: float) -> tuple[float, float]:
     """`around` at one angle, and its change for each radian.
 
-    On a spoke, where the prior has its nodes, the slope is the mean of both sides'. Either alone adds 8%
-    to the error of radial strain, for the prior takes the corner for unevenness.
+    On a spoke, where the prior's nodes often lie, the slope is the mean of both sides'. Leaving the side
+    to rounding adds 8% to the error of radial strain.
     """
     per_radian = len(profile) / (2 * np.pi)
     position = angle * per_radian
