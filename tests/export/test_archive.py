@@ -94,7 +94,7 @@ def test_an_export_that_the_input_cannot_have_is_refused_before_anything_is_writ
 
 
 def test_a_result_stored_in_format_1_opens_whole_and_saves_again(tmp_path):
-    result = myotag.load_result(Path(__file__).parent / "format-1")
+    result = myotag.load_result(Path(__file__).parents[1] / "store" / "format-1")
     (found,) = result.slices
     assert result.study.slices[0].frames.sum(dtype=np.float64) == 1733440
     assert found.peak_ecc == pytest.approx(-0.174391, abs=1e-6)
