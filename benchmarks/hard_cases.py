@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.phantoms import DIAGNOSES, SEED, SHORTENING, acdc_stack
+from myotag.core.study import USUAL_STEP_MM
 from myotag.simulation import (
     Beat,
     Phantom,
@@ -23,7 +24,6 @@ from myotag.simulation import (
 from myotag.simulation.cine import CineSlice
 from myotag.simulation.cine_stack import septum_angle
 from myotag.simulation.stack import beat_at
-from myotag.study import USUAL_STEP_MM
 
 
 def acdc_stacks(data: Path) -> Iterator[tuple[str, StackPhantom]]:

@@ -17,6 +17,8 @@ from benchmarks.paper_figures import IMAGES, figures, on_frame, other_starts
 from benchmarks.phantoms import DIAGNOSES, SEED, acdc_slices, draw_case
 from benchmarks.tables import print_header, print_row, run_sections
 from benchmarks.timing import threads
+from myotag.core.study import Study
+from myotag.core.wall import Label
 from myotag.evaluation.active_shapes import fit_shape_model
 from myotag.evaluation.comparison import Record, summarise
 from myotag.evaluation.experiments import cross_validate, run_trial, score_model, trials, warm_up
@@ -25,9 +27,7 @@ from myotag.evaluation.methods import ABLATIONS, METHODS, Learned
 from myotag.evaluation.scores import dice
 from myotag.io.dataset import LabelledStudy, load_dataset
 from myotag.segmentation.model import load_model
-from myotag.shape.contours import Label
-from myotag.shape.tracing import trace_contours
-from myotag.study import Study
+from myotag.segmentation.shape.tracing import trace_contours
 from myotag.tags import find_tags
 from myotag.training.bundled import PAPER_FRAMES, PAPER_PHANTOMS, paper_phantom
 from myotag.training.sunnybrook import load_sunnybrook

@@ -10,15 +10,16 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import myotag
-from myotag.evidence.window import SIZE, STEP_MM, Window
+from myotag.core.study import Slice
+from myotag.core.wall import Label, Wall
 from myotag.mrf import trws
+from myotag.segmentation.evidence.window import SIZE, STEP_MM, Window
 from myotag.segmentation.model import load_model
 from myotag.segmentation.observing import observe
 from myotag.segmentation.published import from_start
 from myotag.segmentation.search import FROM_AFAR
+from myotag.segmentation.shape.control_points import circles
 from myotag.segmentation.spokes import spoke_radii
-from myotag.shape.contours import ContourPair, Label
-from myotag.study import Slice
 from myotag.tags import TagPattern
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
@@ -29,19 +30,19 @@ RESULT, START = "#e69f00", "#56b4e9"
 OFFSETS_MM = {"left": (-10, 0), "right": (10, 0), "up": (0, -10), "down": (0, 10)}
 
 
-def other_starts(wall: ContourPair) -> dict[str, ContourPair]:
+def other_starts(wall: Wall) -> dict[str, Wall]:
     """Two circles with the wall's centre and mean radii; then moved 10 mm; then resized by 30%."""
     radii = spoke_radii(wall, wall.center).mean(axis=1)
-    fitting = ContourPair.circles(wall.center, *radii)
+    fitting = circles(wall.center, *radii)
     return {
         "centred": fitting,
-        **{f"10 mm {way}": fitting.shifted(np.array(offset)) for way, offset in OFFSETS_MM.items()},
-        "30% small": ContourPair.circles(wall.center, *0.7 * radii),
-        "30% large": ContourPair.circles(wall.center, *1.3 * radii),
+        **{f"10 mm {way}": fitting.through(fitting.points + offset) for way, offset in OFFSETS_MM.items()},
+        "30% small": circles(wall.center, *0.7 * radii),
+        "30% large": circles(wall.center, *1.3 * radii),
     }
 
 
-def on_frame(part: Slice, tags: TagPattern | None, frame: int, start: ContourPair) -> ContourPair:
+def on_frame(part: Slice, tags: TagPattern | None, frame: int, start: Wall) -> Wall:
     """The paper's model on one frame alone. The start is all it knows of where the ventricle is."""
     alone = replace(part, frames=part.frames[frame][None])
     return from_start(alone, tags, load_model("paper"), trws, 0, start, FROM_AFAR)[0][0]
@@ -86,7 +87,7 @@ def _sheet(rows: int, columns: int) -> tuple[Figure, list[Axes]]:
     return figure, list(figure.subplots(rows, columns).flat)
 
 
-def _show_frame(axes: Axes, part: Slice, wall: ContourPair, title: str) -> None:
+def _show_frame(axes: Axes, part: Slice, wall: Wall, title: str) -> None:
     window = Window.around(wall.center)
     image = window.cut(part.frames[SYSTOLE][None], part.spacing_mm)[0]
     _show(axes, window, image, np.percentile(image, 99), title)
@@ -100,7 +101,7 @@ def _show(axes: Axes, window: Window, values: np.ndarray, white: float, title: s
     axes.set_axis_off()
 
 
-def _draw(axes: Axes, contours: ContourPair, colour: str) -> None:
+def _draw(axes: Axes, contours: Wall, colour: str) -> None:
     for line in (contours.endocardium, contours.epicardium):
         axes.fill(*line.T, fill=False, edgecolor=colour, linewidth=1.3)
 

@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from scipy import fft, ndimage
 
-from myotag.arrays import Floats, Images
-from myotag.study import Slice
+from myotag.core.arrays import Floats, Images
+from myotag.core.study import Slice
 from myotag.tags import TagPattern
 
 CROP_MARGIN_MM = 20.0

@@ -11,7 +11,7 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 
-from myotag.shape.contours import Label
+from myotag.core.wall import Label
 from myotag.simulation import (
     Beat,
     Infarct,

@@ -15,7 +15,9 @@ from benchmarks.phantoms import DIAGNOSES, acdc_slices, frozen_cases
 from benchmarks.tables import print_header, print_row, run_sections
 from benchmarks.tracking import true_curves
 from myotag import Status, Study
-from myotag.arrays import Floats, Labels
+from myotag.core.arrays import Floats, Labels
+from myotag.core.study import Slice
+from myotag.core.wall import Label
 from myotag.evaluation.scores import dice as overlap
 from myotag.io.dataset import load_dataset
 from myotag.measures.volumes import MUSCLE_G_PER_ML
@@ -25,9 +27,7 @@ from myotag.segmentation.locate import locate
 from myotag.segmentation.model import load_model
 from myotag.segmentation.observing import observe
 from myotag.segmentation.sequence import guesses, refined
-from myotag.shape.contours import Label
 from myotag.simulation import Phantom
-from myotag.study import Slice
 from myotag.tags import find_tags
 
 STAGES = ("mixtures + MRF (`paper`)", "network alone", "network + MRF", "network + MRF + time (`default`)")

@@ -24,7 +24,7 @@ from myotag.segmentation.model import load_model
 from myotag.segmentation.observing import observe
 from myotag.segmentation.published import START_RADII_MM
 from myotag.segmentation.search import FROM_AFAR, FROM_NEIGHBOUR, SOLVER_ITERATIONS, neighbourhood
-from myotag.shape.contours import ContourPair
+from myotag.segmentation.shape.control_points import circles
 
 # toulbar2 works in fixed point.
 DECIMALS = 6
@@ -103,7 +103,7 @@ def own_energies(data: Path) -> dict[str, PairwiseModel]:
         before = found.contours[SYSTOLE - 1]
         [evidence] = observe(part, found.tags, model.source, before.center, [SYSTOLE])
         for name, start, schedule in (
-            ("circles", ContourPair.circles(before.center, *START_RADII_MM), FROM_AFAR),
+            ("circles", circles(before.center, *START_RADII_MM), FROM_AFAR),
             ("neighbour", before, FROM_NEIGHBOUR),
         ):
             candidates = start.points[:, None] + schedule.steps_mm[0] * neighbourhood(schedule.labels)

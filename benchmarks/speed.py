@@ -19,6 +19,7 @@ from benchmarks.speed_peers import AMRG, peers
 from benchmarks.tables import print_header, print_row, run_sections
 from benchmarks.timing import median_run, run_command, seconds, threads
 from myotag import Result, Study
+from myotag._runtime.threads import in_parallel
 from myotag.evaluation.comparison import score_study
 from myotag.export.nifti import write_images, write_labels
 from myotag.io.dataset import load_dataset
@@ -26,7 +27,6 @@ from myotag.report.page import report_html
 from myotag.segmentation.locate import locate
 from myotag.segmentation.model import load_model
 from myotag.tags import find_tags
-from myotag.threads import in_parallel
 from myotag.training.labelled import train_paper_model
 
 

@@ -12,7 +12,7 @@ import myotag
 from benchmarks.tables import print_header, print_row
 from benchmarks.timing import seconds, threads
 from benchmarks.unet_peer import STRIDE, large_unet
-from myotag.evidence.sources import Network
+from myotag.segmentation.evidence.sources import Network
 
 AMRG = "tagged/amrg/short-axis"
 CROP_PX = 96

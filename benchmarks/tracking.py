@@ -19,15 +19,17 @@ from benchmarks.peers import PEERS, run_peer
 from benchmarks.phantoms import SEED, frozen_cases
 from benchmarks.tables import print_header, print_row
 from benchmarks.timing import threads
-from myotag.arrays import Floats
+from myotag.core.arrays import Floats
+from myotag.core.polygons import radii_along, spokes
+from myotag.core.study import Slice
+from myotag.core.wall import Label, Wall
 from myotag.io import load
 from myotag.measures import MEASURES, SegmentLayout, lay_out_segments, measure_strain, measure_twist
 from myotag.measures.strain import green_lagrange
 from myotag.motion import carry_wall, track
-from myotag.shape.contours import ContourPair, Label, radii_along, spokes
-from myotag.shape.tracing import trace_contours
+from myotag.segmentation.shape.control_points import resampled
+from myotag.segmentation.shape.tracing import trace_contours
 from myotag.simulation import Beat, Phantom, Protocol, View, simulate_study
-from myotag.study import Slice
 from myotag.tags import TagPattern, find_tags
 
 SPOKES, LAYERS, SEGMENTS = 72, 9, 6
@@ -58,9 +60,9 @@ class Peers:
         return tracks, ms
 
 
-def wall_points(wall: ContourPair) -> Floats:
+def wall_points(wall: Wall) -> Floats:
     """Shape (SPOKES, LAYERS, 2), from the endocardium itself to the epicardium itself."""
-    even = wall.resampled(SPOKES, SPOKES)
+    even = resampled(wall, SPOKES, SPOKES)
     return np.linspace(even.endocardium, even.epicardium, LAYERS, axis=1)
 
 
@@ -88,14 +90,14 @@ def errors(points: Floats, found: Floats, true: Floats) -> list[float]:
     return row
 
 
-def misplaced(wall: ContourPair, rng: np.random.Generator) -> ContourPair:
+def misplaced(wall: Wall, rng: np.random.Generator) -> Wall:
     """Contours that are each about 1 mm off, as a segmenter's are."""
     radii = []
     for line, count in ((wall.endocardium, 16), (wall.epicardium, 24)):
         turns = np.outer(np.arange(count) * 2 * np.pi / count, [1, 2, 3]) + rng.uniform(0, 2 * np.pi, 3)
         error = rng.normal(0, 0.8) + np.cos(turns) @ rng.normal(0, 0.6, 3)
         radii.append(radii_along(line, wall.center, spokes(count)) + error)
-    return ContourPair.from_radii(wall.center, *radii)
+    return Wall.from_radii(wall.center, *radii)
 
 
 def compare_on_phantoms(data: Path, peers: Peers) -> None:
@@ -178,7 +180,7 @@ def check_stacks(data: Path, peers: Peers) -> None:
         print_row(name, f"{misses.mean():.2f}", f"{misses.max():.2f}")
 
 
-def overlap(carried: list[ContourPair], labels: np.ndarray, spacing_mm: tuple[float, float]) -> float:
+def overlap(carried: list[Wall], labels: np.ndarray, spacing_mm: tuple[float, float]) -> float:
     """Mean Dice of the myocardium over the frames."""
     found = np.array([wall.labels(labels.shape[1:], spacing_mm) for wall in carried]) == Label.MYOCARDIUM
     true = labels == Label.MYOCARDIUM
@@ -203,7 +205,7 @@ def compare_on_ndm(data: Path, peers: Peers) -> None:
             "myotag, tissue alone": motion.positions(wall.points)[first:],
         } | {name: peers.run(name, part, tags, wall.points, len(labels) - 1)[0] for name in PEERS}
         for name, points in tracks.items():
-            carried = [ContourPair(*np.split(np.ascontiguousarray(each), 2)) for each in points[1:]]
+            carried = [Wall(*np.split(np.ascontiguousarray(each), 2)) for each in points[1:]]
             rows.setdefault(name, []).append(overlap(carried, labels[first + 1 :], part.spacing_mm))
     print("Dice of the reference frame's myocardium, carried to each later frame\n")
     print_header("Carried by", *(file.name.removesuffix(".nii.gz") for file in files), "Mean")

@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from myotag.evidence.sources import Network
+from myotag.segmentation.evidence.sources import Network
 
 WIDTHS = (32, 64, 128, 256, 512, 512)
 # Images are padded to a multiple of this.

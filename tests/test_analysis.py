@@ -5,8 +5,8 @@ import pytest
 
 import myotag
 from myotag import InputError, Status, Study
+from myotag.core.study import Slice
 from myotag.simulation import Beat, Protocol, Tagging, View, draw_anatomy, simulate_slice, simulate_study
-from myotag.study import Slice
 from tests.studies import SHORT_PROTOCOL, SMALL_VIEW, analyzed, one_slice, three_slices, wall_dice
 
 

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from myotag.core.study import Study
 from myotag.measuring import measured, with_volumes
 from myotag.results import SliceResult
-from myotag.shape.contours import ContourPair
-from myotag.study import Study
+from myotag.segmentation.shape.control_points import circles
 from tests.studies import analyzed
 
 
@@ -34,7 +34,7 @@ def test_a_basal_ring_that_loses_its_tags_in_systole_is_atrium():
         for radius in (24, 24, 22, 18, 12, 6):
             basal = len(slices) == 1
             quality = np.ones_like(middle.motion.quality) * (basal_quality if basal else 1)
-            contours = tuple(ContourPair.circles(np.zeros(2), radius * size, radius + 8) for size in sizes)
+            contours = tuple(circles(np.zeros(2), radius * size, radius + 8) for size in sizes)
             shares = np.full(10, 0.85 if basal else 1.0)
             slices.append(
                 SliceResult(

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import myotag
+from myotag.core.study import Slice
 from myotag.simulation import Protocol, Tagging, View, simulate_study
-from myotag.study import Slice
 from myotag.tags import find_tags
 
 

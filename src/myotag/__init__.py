@@ -3,16 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.version import __version__
 
 if TYPE_CHECKING:
     from myotag.analysis import analyze, segment, track
     from myotag.cohort import batch
+    from myotag.core.study import Study
     from myotag.io import load
     from myotag.output import Result, load_result
     from myotag.results import Status
-    from myotag.study import Study
 
 __all__ = [
     "InputError",
@@ -39,7 +39,7 @@ _MODULES = {
     "Result": "output",
     "load_result": "output",
     "Status": "results",
-    "Study": "study",
+    "Study": "core.study",
 }
 
 

@@ -6,23 +6,23 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from myotag.arrays import Floats
-from myotag.errors import InputError
+from myotag._runtime.progress import Progress, silent
+from myotag._runtime.threads import in_parallel, one_blas_thread
+from myotag.core.arrays import Floats
+from myotag.core.errors import InputError
+from myotag.core.study import Slice, Study
 from myotag.measures import Level
 from myotag.measuring import measured, with_volumes
 from myotag.motion import track_points, why_untrackable
 from myotag.mrf import solver_named
 from myotag.output import Result
-from myotag.progress import Progress, silent
 from myotag.results import Findings, Options, Point, SliceResult
 from myotag.segmentation.locate import MIN_SURENESS, Sighting, locate, look_at
 from myotag.segmentation.model import Model, load_model, public_name
 from myotag.segmentation.outline import outline
 from myotag.segmentation.published import with_early_frames_carried_back
 from myotag.segmentation.stack import reconcile
-from myotag.study import Slice, Study
 from myotag.tags import TagPattern, find_tags
-from myotag.threads import in_parallel, one_blas_thread
 from myotag.version import __version__
 
 NO_RING = "No short-axis ring of the left ventricle was found."

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from myotag._runtime.threads import one_blas_thread
+from myotag.core.wall import Wall
 from myotag.measuring import measured, with_volumes
-from myotag.motion import Motion
+from myotag.motion import WallMotion
 from myotag.results import Correction, Corrections, Findings, SliceResult
-from myotag.shape.contours import ContourPair
-from myotag.threads import one_blas_thread
 
 EXCLUDED = "A person excluded this slice."
 
@@ -43,7 +43,7 @@ def _applied(automatic: SliceResult, correction: Correction, latest: SliceResult
     return replace(result, motion=_motion_of(result.wall, automatic, latest))
 
 
-def _motion_of(wall: ContourPair | None, *known: SliceResult) -> Motion | None:
+def _motion_of(wall: Wall | None, *known: SliceResult) -> WallMotion | None:
     """The wall's motion, if this very wall has been tracked before."""
     same = (each for each in known if wall and each.wall and np.array_equal(each.wall.points, wall.points))
     return next((each.motion for each in same), None)

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.errors import InputError
+from myotag._runtime.threads import in_parallel
+from myotag.core.arrays import Floats
+from myotag.core.errors import InputError
+from myotag.core.study import Slice
+from myotag.core.wall import Wall
 from myotag.measures import Level, SegmentLayout, lay_out_segments, measure_strain, measure_twist
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.measures.volumes import measure_volumes
 from myotag.motion import track, why_untrackable
 from myotag.results import Findings, SliceResult
 from myotag.segmentation.quality import OPEN_SHARE
-from myotag.shape.contours import ContourPair
-from myotag.study import Slice
-from myotag.threads import in_parallel
 
 # By then the wall has made about a tenth of its contraction. Without times: this share of the frames.
 LATE_REFERENCE_MS = 80.0
@@ -76,7 +76,7 @@ def measured(findings: Findings) -> Findings:
     return replace(findings, slices=slices, twist=twist, analyzed=True)
 
 
-def _walls(findings: Findings) -> list[ContourPair | None]:
+def _walls(findings: Findings) -> list[Wall | None]:
     """Open rings and excluded slices do not count towards the ventricle's length, if enough are left."""
     walls = [None if _is_open(result) else result.wall for result in findings.slices]
     if findings.automatic and sum(wall is not None for wall in walls) < len(Level):

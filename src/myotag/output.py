@@ -6,20 +6,20 @@ from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from myotag._runtime.threads import in_parallel
 from myotag.correcting import corrected
 from myotag.export import documents, strain_tables
-from myotag.export.archive import NAME as ARCHIVE
-from myotag.export.archive import read_archive, write_archive
-from myotag.export.corrections import images_hash, read_corrections, write_corrections
 from myotag.export.extras import check_extras, write_extras
-from myotag.export.folder import result_folder
 from myotag.export.nifti import write_labels
 from myotag.export.overlay import write_overlay
 from myotag.export.table import write_table
 from myotag.report.page import NAME as REPORT
 from myotag.report.page import notebook_html, write_report
 from myotag.results import Findings
-from myotag.threads import in_parallel
+from myotag.store.archive import NAME as ARCHIVE
+from myotag.store.archive import read_archive, write_archive
+from myotag.store.corrections import images_hash, read_corrections, write_corrections
+from myotag.store.folder import result_folder
 
 if TYPE_CHECKING:
     from myotag.report.figures import Figures

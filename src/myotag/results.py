@@ -7,12 +7,13 @@ from typing import Literal
 
 import numpy as np
 
-from myotag.arrays import Floats, Labels
+from myotag.core.arrays import Floats, Labels
+from myotag.core.polygons import area
+from myotag.core.study import Slice, Study
+from myotag.core.wall import Wall
 from myotag.measures import Level, SegmentLayout, SliceStrain, Twist
 from myotag.measures.volumes import Volumes
-from myotag.motion import Motion
-from myotag.shape.contours import ContourPair, area
-from myotag.study import Slice, Study
+from myotag.motion import WallMotion
 from myotag.tags import TagPattern
 
 Point = tuple[float, float]
@@ -52,7 +53,7 @@ class Pin:
 class Drawing:
     """A slice's contours as a person last saw them. The fields are those of `SliceResult`."""
 
-    contours: tuple[ContourPair, ...]
+    contours: tuple[Wall, ...]
     reasons: tuple[str, ...]
     closed_shares: Floats | None = None
     septum_ends: Floats | None = None
@@ -80,7 +81,7 @@ class Correction:
     insertion: Point | None = None
     pins: tuple[Pin, ...] = ()
     drawing: Drawing | None = None
-    uncarried: ContourPair | None = None
+    uncarried: Wall | None = None
 
     @property
     def redrawn(self) -> bool:
@@ -113,11 +114,11 @@ class SliceResult:
     """
 
     tags: TagPattern | None
-    contours: tuple[ContourPair, ...] = ()
+    contours: tuple[Wall, ...] = ()
     contour_reasons: tuple[str, ...] = ()
     closed_shares: Floats | None = None
     septum_ends: Floats | None = None
-    motion: Motion | None = None
+    motion: WallMotion | None = None
     layout: SegmentLayout | None = None
     strain: SliceStrain | None = None
     strain_reasons: tuple[str, ...] = ()
@@ -155,7 +156,7 @@ class SliceResult:
         return int(np.argmin([area(each.endocardium) for each in self.contours] or [0]))
 
     @property
-    def wall(self) -> ContourPair | None:
+    def wall(self) -> Wall | None:
         """The contours on the reference frame."""
         return self.contours[self.reference_frame] if self.contours else None
 
@@ -206,7 +207,7 @@ class Findings:
         return labels_of(self.study.slices[index], self.slices[index].contours)
 
 
-def labels_of(part: Slice, contours: Sequence[ContourPair]) -> Labels:
+def labels_of(part: Slice, contours: Sequence[Wall]) -> Labels:
     """The labels of a slice's frames; all background if there are no contours."""
     labels = np.zeros(part.frames.shape, np.uint8)
     for frame, pair in enumerate(contours):

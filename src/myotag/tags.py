@@ -1,14 +1,15 @@
 """The tag pattern, read from the images' spectrum: spacing, angles and the frame with fresh tags."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from itertools import chain
+from typing import Self
 
 import cv2
 import numpy as np
 
-from myotag.arrays import Floats, Images
-from myotag.study import Slice
+from myotag.core.arrays import Floats, Images
+from myotag.core.study import Slice
 
 # Protocols use 5-10 mm; magnitude CSPAMM halves the apparent spacing.
 SPACING_RANGE_MM = (2.8, 16.0)
@@ -42,6 +43,10 @@ class TagPattern:
     wave_vectors: Floats
     sources: tuple[int, ...]
     reference_frame: int
+
+    def scaled(self, factor: float) -> Self:
+        """These tags in an image whose pixels are `factor` times as large."""
+        return replace(self, wave_vectors=self.wave_vectors / factor)
 
     @property
     def spacing_mm(self) -> float:

@@ -1,7 +1,7 @@
 import pytest
 
 from myotag.cli.info import info
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from tests.io.exports import cine, save, stack, tagged
 
 

@@ -18,10 +18,10 @@ import myotag
 from myotag import InputError
 from myotag.cohort.job import Job, Settings
 from myotag.cohort.listing import Entry, list_studies
-from myotag.export.corrections import images_hash, write_corrections
 from myotag.export.nifti import write_images
 from myotag.results import Correction
 from myotag.simulation import Protocol, View, simulate_study
+from myotag.store.corrections import images_hash, write_corrections
 
 TABLES = ("cohort.csv", "segments.csv")
 GOOD = ("=1+1 <b>é", "b", "c", "d")

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
+from myotag.core.study import Study
 from myotag.evaluation import experiments
 from myotag.evaluation.experiments import cross_validate, split_subjects
 from myotag.io.dataset import LabelledStudy
-from myotag.study import Study
 from tests.studies import three_slices
 
 

@@ -3,13 +3,15 @@ from functools import cache
 import numpy as np
 import pytest
 
+from myotag.core.polygons import spokes
+from myotag.core.wall import Wall
 from myotag.evaluation.active_shapes import fit_shape_model
 from myotag.evaluation.methods import ABLATIONS, METHODS, Learned
 from myotag.evaluation.voronoi import VoronoiEnergy
 from myotag.segmentation.energy import Energy, Weights
 from myotag.segmentation.model import load_model
+from myotag.segmentation.shape.control_points import circles
 from myotag.segmentation.spokes import spoke_radii
-from myotag.shape.contours import ContourPair, spokes
 from tests.segmentation.scenes import CENTER, ring_evidence
 
 ALL_METHODS = {**METHODS, **ABLATIONS}
@@ -17,7 +19,7 @@ ALL_METHODS = {**METHODS, **ABLATIONS}
 
 def oval(ratio, stretch, angle=0.0):
     inner, outer = (1 + stretch * (spokes(count) @ [np.cos(angle), np.sin(angle)]) ** 2 for count in (16, 24))
-    return ContourPair.from_radii(CENTER, 30 * ratio * inner, 30 * outer)
+    return Wall.from_radii(CENTER, 30 * ratio * inner, 30 * outer)
 
 
 @cache
@@ -28,7 +30,7 @@ def shapes():
 
 @pytest.mark.parametrize("name", ALL_METHODS)
 def test_each_method_finds_a_clear_ring(name):
-    start = ContourPair.circles(CENTER + np.array([3, -2]), 20, 30)
+    start = circles(CENTER + np.array([3, -2]), 20, 30)
     found = ALL_METHODS[name](Learned(load_model("paper"), shapes()), ring_evidence(17, 28), start)
     assert spoke_radii(found, CENTER).mean(axis=1) == pytest.approx([17, 28], abs=1.2)
     assert found.center == pytest.approx(CENTER, abs=1)
@@ -43,7 +45,7 @@ def test_the_shape_model_keeps_a_known_shape_at_any_angle_place_and_size_and_dro
 
 
 def test_voronoi_cells_price_a_small_move_about_as_the_exact_term_does_but_with_no_pairs():
-    start = ContourPair.circles(CENTER, 20, 30).points
+    start = circles(CENTER, 20, 30).points
     candidates = np.stack([start, CENTER + 0.98 * (start - CENTER)], axis=1)
     evidence, prior = ring_evidence(14, 24), load_model("paper").prior
     exact, cells = (

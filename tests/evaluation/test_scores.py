@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 import shapely
 
+from myotag.core.wall import Wall
 from myotag.evaluation.scores import contour_distances, score
-from myotag.shape.contours import ContourPair
 
 SPACING = (0.5, 0.8)
 CENTER = np.array([50.0, 48.0])
 
 
 def ring(inner_mm, outer_mm, shift_mm=(0, 0)):
-    return ContourPair.from_radii(CENTER + shift_mm, np.full(200, inner_mm), np.full(200, outer_mm))
+    return Wall.from_radii(CENTER + shift_mm, np.full(200, inner_mm), np.full(200, outer_mm))
 
 
 def drawn(contours):

@@ -2,7 +2,7 @@ import highdicom as hd
 import numpy as np
 import pytest
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.export.dicom_seg import write_segmentations
 from myotag.io import load
 from tests.io.exports import (

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.export.nifti import write_images, write_labels
 from myotag.io import load
 from myotag.io.masks import load_masks

@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from myotag.core.polygons import area, spokes
 from myotag.export.vtk import WallMesh, write_wall_series
-from myotag.shape.contours import area, spokes
 
 
 def wall(frames, height):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydicom import uid
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.export.nifti import write_images
 from myotag.io import load, read_points
 from myotag.io.masks import load_masks

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from scipy.io import savemat
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.io import limits, load
 from tests.io.exports import SPACING, cine, save, tagged
 

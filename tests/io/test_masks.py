@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.export.nifti import write_images, write_labels
 from myotag.io import load
 from myotag.io.dataset import load_dataset

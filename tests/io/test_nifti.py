@@ -2,7 +2,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.io import load
 from tests.io.exports import NORMAL, ORIGIN, SPACING, STEP_MM, X_AXIS, Y_AXIS, assert_clean, tagged
 

@@ -1,6 +1,6 @@
 import pytest
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.io import read_points, read_table
 
 

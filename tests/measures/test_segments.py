@@ -4,11 +4,12 @@ from itertools import product
 import numpy as np
 import pytest
 
+from myotag.core.study import Plane, Slice, Study
+from myotag.core.wall import Wall
 from myotag.measures import Level, lay_out_segments, measure_strain, measure_twist
 from myotag.motion import track
-from myotag.shape.contours import ContourPair
+from myotag.segmentation.shape.control_points import circles
 from myotag.simulation import Beat, Infarct, Protocol, View, simulate_study
-from myotag.study import Plane, Slice, Study
 from myotag.tags import find_tags
 
 # In the simulator's frame x is lateral and y inferior, so this is the middle of the inferolateral wall.
@@ -35,13 +36,13 @@ def reoriented(phantom, flip_x, flip_y, transpose):
     part = replace(part, frames=np.ascontiguousarray(frames.mT if transpose else frames), plane=plane)
     way = -1 if (flip_x + flip_y + transpose) % 2 else 1
     lines = (((line - corner) * signs)[::way, order].copy() for line in (wall.endocardium, wall.epicardium))
-    return part, ContourPair(*lines)
+    return part, Wall(*lines)
 
 
 def plain(radii_mm, step_mm=None):
     """A study without patient geometry, and its walls."""
     study = Study((Slice(np.zeros((2, 4, 4), np.float32), (1.0, 1.0)),) * len(radii_mm), step_mm)
-    return study, [radius and ContourPair.circles(CENTER, radius, radius + 8) for radius in radii_mm]
+    return study, [radius and circles(CENTER, radius, radius + 8) for radius in radii_mm]
 
 
 def at(*degrees):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from myotag.core.study import Study
 from myotag.io import load
 from myotag.measures import (
     DEFINITIONS,
@@ -11,8 +12,7 @@ from myotag.measures import (
     measure_twist,
 )
 from myotag.motion import track
-from myotag.shape.contours import ContourPair
-from myotag.study import Study
+from myotag.segmentation.shape.control_points import circles
 from myotag.tags import find_tags
 from tests.measures.motions import BEAT, TIMES_MS, affine_motion, beating
 from tests.motion.rings import WALL
@@ -116,10 +116,7 @@ def test_a_healthy_volunteer_shortens_relaxes_and_twists_normally(data):
     # Rough circles, in pixels: the tracker must not need better.
     centers = np.linspace((110, 129), (106.5, 129), 8)
     inner = (21, 20.5, 20, 19.5, 18, 16.5, 13.5, 10.5)
-    walls = [
-        ContourPair.circles(1.328 * at, 1.328 * r, 1.328 * (r + 6.5))
-        for at, r in zip(centers, inner, strict=True)
-    ]
+    walls = [circles(1.328 * at, 1.328 * r, 1.328 * (r + 6.5)) for at, r in zip(centers, inner, strict=True)]
     layouts = lay_out_segments(study, walls)
     strains = [
         measure_strain(track(part, find_tags(part), wall), wall, part.times_ms, layout)

@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from myotag.core.polygons import area
+from myotag.core.study import Slice, Study
 from myotag.measures.volumes import measure_volumes
-from myotag.shape.contours import ContourPair, area
-from myotag.study import Slice, Study
+from myotag.segmentation.shape.control_points import circles
 
 RADII = [None, 24, 24, 22, 18, 12, 6, None]
 SIZES = (1.0, 0.7, 0.6, 0.9)
@@ -14,8 +15,7 @@ SIZES = (1.0, 0.7, 0.6, 0.9)
 def volumes_of(radii=RADII, step_mm=10.0, base_closed=1.0):
     part = Slice(np.zeros((len(SIZES), 16, 16), np.float32), (1.0, 1.0))
     contours = [
-        radius and [ContourPair.circles(np.zeros(2), radius * size, radius + 8) for size in SIZES]
-        for radius in radii
+        radius and [circles(np.zeros(2), radius * size, radius + 8) for size in SIZES] for radius in radii
     ]
     shares = [np.ones(len(SIZES)) * (base_closed if index == 1 else 1) for index in range(len(radii))]
     study = replace(Study((part,) * len(radii)), slice_step_mm=step_mm)
@@ -23,7 +23,7 @@ def volumes_of(radii=RADII, step_mm=10.0, base_closed=1.0):
 
 
 def disc_ml(radius):
-    return area(ContourPair.circles(np.zeros(2), radius, radius).endocardium) / 100
+    return area(circles(np.zeros(2), radius, radius).endocardium) / 100
 
 
 def test_discs_add_up():

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myotag.shape.contours import ContourPair, spokes
-from myotag.study import Slice
+from myotag.core.polygons import spokes
+from myotag.core.study import Slice
+from myotag.segmentation.shape.control_points import circles
 from myotag.tags import TagPattern
 
 SHAPE = (72, 88)
 SPACING_MM = (1.3, 1.6)
 CENTER = 56 + 57j
 INNER_MM, MIDDLE_MM, OUTER_MM = 21.0, 26.0, 31.0
-WALL = ContourPair.circles(np.array([CENTER.real, CENTER.imag]), INNER_MM, OUTER_MM)
+WALL = circles(np.array([CENTER.real, CENTER.imag]), INNER_MM, OUTER_MM)
 WAVES = 2 * np.pi / 7 * np.array([[0.8, 0.6], [-0.6, 0.8]])
 TAGS = TagPattern(WAVES, (0, 0), 0)
 POINTS = (WALL.center + spokes(36)[:, None] * np.array([[22.0], [26.0], [30.0]])).reshape(-1, 2)

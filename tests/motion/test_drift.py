@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from myotag.core.polygons import spokes
 from myotag.motion import carry_wall, track
-from myotag.shape.contours import spokes
 from tests.motion.rings import TAGS, WALL, TaggedRing, rms_mm
 
 

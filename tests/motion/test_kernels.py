@@ -4,7 +4,7 @@ from scipy import ndimage
 
 from myotag.motion.elasticity import shape_changes
 from myotag.motion.equations import add_equations, solve_banded
-from myotag.motion.field import WEIGHTS, Ring
+from myotag.motion.field import WEIGHTS
 from myotag.motion.mesh import Mesh, Smoother
 from myotag.motion.pattern import best_slips, correlations, fit_pattern, image_rows, remove_mean, weigh
 from myotag.motion.warping import warp
@@ -62,7 +62,7 @@ def test_shape_changes_and_their_derivatives_match_the_definition():
 
 
 def test_the_equations_and_their_solution_are_those_of_the_dense_jacobian():
-    mesh = Mesh(Ring.of(WALL), 7.0)
+    mesh = Mesh(WALL.chart, 7.0)
     rows, residuals = draw(7, mesh.knots, 20, 2 * WEIGHTS), draw(8, mesh.knots, 20)
     dense = np.concatenate(
         [block @ np.eye(mesh.size)[slots] for block, slots in zip(rows, mesh.slots, strict=True)]

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
+from myotag.core.study import Slice
 from myotag.measures import SegmentLayout, measure_strain
 from myotag.motion import track
-from myotag.shape.contours import ContourPair
+from myotag.segmentation.shape.control_points import circles
 from myotag.simulation import Beat, Protocol, Tagging, View, draw_anatomy, simulate_slice
-from myotag.study import Slice
 from myotag.tags import TagPattern, find_tags
 from tests.motion.rings import POINTS, TAGS, WALL, TaggedRing, rms_mm
 
@@ -36,7 +36,7 @@ def test_the_wall_is_followed_between_blood_and_still_tissue(ring):
 @pytest.mark.parametrize(("inner_mm", "outer_mm"), [(19, 33), (23, 29), (19, 29), (23, 33)])
 def test_contours_two_millimetres_off_do_little_harm(inner_mm, outer_mm):
     ring = TaggedRing()
-    motion = track(ring.slice(), TAGS, ContourPair.circles(WALL.center, inner_mm, outer_mm))
+    motion = track(ring.slice(), TAGS, circles(WALL.center, inner_mm, outer_mm))
     assert rms_mm(motion.positions(POINTS), ring.track(POINTS)) < 0.45
 
 
@@ -94,7 +94,7 @@ def test_the_result_does_not_depend_on_the_number_of_threads():
 
 @pytest.mark.parametrize(
     ("scale", "wall"),
-    [(0, WALL), (1, WALL.shifted(np.array([500, -300]))), (1, ContourPair.circles(WALL.center, 0.5, 1))],
+    [(0, WALL), (1, WALL.through(WALL.points + np.array([500, -300]))), (1, circles(WALL.center, 0.5, 1))],
     ids=["blank images", "outside the image", "a speck in the blood"],
 )
 def test_nothing_to_track_gives_finite_motion_without_confidence(scale, wall):

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 import myotag
-from myotag.study import Slice, Study
+from myotag.core.study import Slice, Study
 from tests.studies import analyzed, one_slice
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!-- $entry & "quotes"'

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.measures.volumes import Volumes
 from myotag.report.bullseye import WEDGES, bullseye
 from tests.report.results import bare, blank, flagged, with_lost_segment

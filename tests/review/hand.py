@@ -20,7 +20,7 @@ def spoiled(findings, fault, angle):
     def wrong(pair):
         inner, outer = spoke_radii(pair, pair.center)
         if fault == "shifted":
-            return pair.shifted(7 * heading)
+            return pair.through(pair.points + 7 * heading)
         changes = {"too large": (5, 5), "too thick": (-3, 5), "bulging": (10 * bump, 12 * bump)}[fault]
         return valid_contours(pair.center, np.array([inner + changes[0], outer + changes[1]]))
 

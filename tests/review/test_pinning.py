@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.results import Correction, Pin
 from myotag.review.edits import SliceEditor
 from myotag.segmentation.model import load_model

@@ -6,7 +6,7 @@ import sys
 import httpx
 import pytest
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.review.server import listen
 from tests.browsing import serving
 

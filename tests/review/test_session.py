@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import myotag
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.report.content import content
 from myotag.results import Pin, SliceResult
 from myotag.review.session import Session

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from myotag.evidence.maps import Evidence
-from myotag.evidence.window import SIZE, STEP_MM, Window
+from myotag.segmentation.evidence.maps import Evidence
+from myotag.segmentation.evidence.window import SIZE, STEP_MM, Window
 
 CENTER = np.array([70.0, 64.0])
 WINDOW = Window.around(CENTER)

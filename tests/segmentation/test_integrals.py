@@ -4,8 +4,8 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
+from myotag.core.polygons import spokes
 from myotag.segmentation.integrals import edge_integrals, row_sums
-from myotag.shape.contours import spokes
 
 ROWS, COLUMNS = 14, 17
 Y, X = np.indices((ROWS, COLUMNS))

@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 import shapely
 
-from myotag.evidence.window import SIZE, STEP_MM
 from myotag.mrf import SOLVERS
 from myotag.segmentation.energy import Energy, Guide, Weights
+from myotag.segmentation.evidence.window import SIZE, STEP_MM
 from myotag.segmentation.model import load_model
 from myotag.segmentation.search import FROM_AFAR, FROM_NEIGHBOUR, search
+from myotag.segmentation.shape.control_points import circles
+from myotag.segmentation.shape.prior import BETWEEN, GROUPS, KINDS, distances, scales
 from myotag.segmentation.validity import is_valid
-from myotag.shape.contours import ContourPair
-from myotag.shape.prior import BETWEEN, GROUPS, KINDS, distances, scales
 from tests.segmentation.scenes import CENTER, WINDOW, random_evidence, ring_evidence
 
 WEAK = Weights(boundary=0.0, within=0.1, between=0.01)
-START = ContourPair.circles(CENTER, 20, 30)
+START = circles(CENTER, 20, 30)
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,9 @@ def test_the_tables_add_up_to_the_papers_energy(prior):
 @pytest.mark.parametrize(("inner", "outer"), [(5, 14), (22, 31), (36, 43)])
 def test_one_start_reaches_an_apex_and_a_dilated_base(prior, solver, inner, outer):
     energy = Energy(ring_evidence(inner, outer), prior, WEAK)
-    found = radii(search(energy, START.shifted(np.array([4.0, -3.0])), FROM_AFAR, solver=SOLVERS[solver]))
+    found = radii(
+        search(energy, START.through(START.points + np.array([4.0, -3.0])), FROM_AFAR, solver=SOLVERS[solver])
+    )
     assert found[0] == pytest.approx(inner, abs=1.2)
     assert found[1] == pytest.approx(outer, abs=1.2)
 

@@ -1,8 +1,8 @@
 import numpy as np
 
+from myotag.core.study import Slice, Study
 from myotag.segmentation.locate import Sighting
 from myotag.segmentation.stack import reconcile
-from myotag.study import Slice, Study
 
 STUDY = Study((Slice(np.zeros((1, 16, 16), np.float32), (1.4, 1.4)),) * 5, slice_step_mm=8.0)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import map_coordinates
 
-from myotag.shape.contours import area, headings
+from myotag.core.polygons import area, headings
 from myotag.simulation import (
     Beat,
     Infarct,

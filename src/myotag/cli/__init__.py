@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from myotag._runtime.process import tune_process
 from myotag.cli.analyze import analyze, segment, track
 from myotag.cli.batch import batch
 from myotag.cli.evaluate import evaluate
@@ -12,8 +13,7 @@ from myotag.cli.info import info
 from myotag.cli.review import review
 from myotag.cli.simulate import demo, simulate
 from myotag.cli.train import train
-from myotag.errors import InputError
-from myotag.process import tune_process
+from myotag.core.errors import InputError
 from myotag.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

@@ -8,7 +8,7 @@ from typer import Option
 import myotag
 from myotag.cli import options as shared
 from myotag.cli.console import announce_compiling, print_findings, show_progress
-from myotag.export.folder import check_file_writable, check_writable, result_file
+from myotag.store.folder import check_file_writable, check_writable, result_file
 
 
 def segment(
@@ -102,8 +102,8 @@ def track(
 
 def _prepare(study: "myotag.Study", output: Path, export: str, *, analyzed: bool) -> list[str]:
     """Refuse what could not be written before the work starts, and return the exports asked for."""
-    from myotag.export.corrections import read_corrections
     from myotag.export.extras import check_extras
+    from myotag.store.corrections import read_corrections
 
     extras = export.lower().replace(",", " ").split()
     check_writable(output, study.files)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from myotag.progress import Item
+from myotag._runtime.progress import Item
 
 if TYPE_CHECKING:
     from myotag.results import Findings

@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 from myotag.cli import options as shared
 from myotag.cli.console import announce_compiling, show_progress
-from myotag.errors import InputError
-from myotag.export.folder import check_file_writable
+from myotag.core.errors import InputError
+from myotag.store.folder import check_file_writable
 
 if TYPE_CHECKING:
     from myotag.evaluation.comparison import Record

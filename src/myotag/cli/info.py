@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from myotag.cli import options
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 
 if TYPE_CHECKING:
+    from myotag.core.study import Slice
     from myotag.io.inventory import Survey
-    from myotag.study import Slice
 
 
 def info(

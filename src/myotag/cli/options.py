@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 
 if TYPE_CHECKING:
-    from myotag.study import Study
+    from myotag.core.study import Study
 
 _READING = "Reading"
 _NAMING = "Naming the segments, where the input does not"

@@ -11,8 +11,8 @@ from typer import Option
 import myotag
 from myotag.cli import options as shared
 from myotag.cli.console import announce_compiling, print_findings, show_progress
-from myotag.errors import InputError
-from myotag.export.folder import check_writable, result_folder
+from myotag.core.errors import InputError
+from myotag.store.folder import check_writable, result_folder
 
 
 class Pattern(StrEnum):
@@ -48,10 +48,10 @@ def simulate(
     axes: shared.Axes = None,
 ) -> None:
     """Make tagged studies with true masks and true motion."""
+    from myotag._runtime.threads import in_parallel
     from myotag.simulation import Beat, Infarct, Protocol, Tagging, View, simulate_study
     from myotag.simulation.cine_stack import simulate_over_cine
     from myotag.simulation.files import write_phantom
-    from myotag.threads import in_parallel
 
     if (cine is None) != (masks is None):
         raise InputError("Give --cine and --masks together.")

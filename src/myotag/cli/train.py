@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from myotag.cli import options as shared
 from myotag.cli.console import announce_compiling, show_progress
-from myotag.export.folder import check_file_writable, result_file
+from myotag.store.folder import check_file_writable, result_file
 
 
 class Kind(StrEnum):

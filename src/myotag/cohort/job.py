@@ -12,9 +12,9 @@ from typing import Any
 
 import myotag
 from myotag.cohort.listing import Entry
-from myotag.errors import InputError
-from myotag.export.folder import STAGING
+from myotag.core.errors import InputError
 from myotag.io.files import input_files, printable
+from myotag.store.folder import STAGING
 
 # Beside a finished result: a digest of all that it was computed from.
 STAMP = ".myotag-batch"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.io.array_files import ARRAY_SUFFIXES
 from myotag.io.files import printable, reading, suffix
 from myotag.io.tables import Row, read_table

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from myotag._runtime.progress import Progress, silent
 from myotag.cohort import tables
 from myotag.cohort.job import Job, Settings
 from myotag.cohort.listing import list_studies
 from myotag.cohort.workers import outcomes, slots
-from myotag.errors import InputError
-from myotag.export.folder import check_writable, result_folder
-from myotag.progress import Progress, silent
+from myotag.core.errors import InputError
+from myotag.store.folder import check_writable, result_folder
 
 
 def batch(

@@ -11,9 +11,9 @@ from importlib.util import find_spec
 
 from joblib import cpu_count
 
+from myotag._runtime.process import tune_process
 from myotag.cohort.job import Job
-from myotag.errors import InputError
-from myotag.process import tune_process
+from myotag.core.errors import InputError
 
 # Jobs that wait at a Dask scheduler: enough for any cluster, few enough to keep memory flat.
 CLUSTER_QUEUE = 4000

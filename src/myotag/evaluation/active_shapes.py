@@ -9,11 +9,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.evidence.maps import Evidence
-from myotag.evidence.window import STEP_MM
+from myotag.core.arrays import Floats
+from myotag.core.wall import Wall
 from myotag.segmentation.energy import Weights
-from myotag.shape.contours import ENDOCARDIAL_POINTS, EPICARDIAL_POINTS, FOLLOWER, LEADER, ContourPair
+from myotag.segmentation.evidence.maps import Evidence
+from myotag.segmentation.evidence.window import STEP_MM
+from myotag.segmentation.shape.control_points import (
+    ENDOCARDIAL_POINTS,
+    EPICARDIAL_POINTS,
+    FOLLOWER,
+    LEADER,
+    resampled,
+    wall_through,
+)
 
 # The share of variance that the modes keep, and each mode's limit in standard deviations. The usual
 # 0.98 and 3 did worse on phantoms, by 0.1 in Dice: a border's evidence is noisy, and points follow it alone.
@@ -45,9 +53,9 @@ class ShapeModel:
         return middle + (flat @ shape / (shape @ shape)) * shape.reshape(-1, 2)
 
 
-def fit_shape_model(shapes: Sequence[ContourPair]) -> ShapeModel:
+def fit_shape_model(shapes: Sequence[Wall]) -> ShapeModel:
     """Learn from shapes and their turned and mirrored copies, which the distance prior also has."""
-    points = np.array([shape.resampled().points @ [1, 1j] for shape in shapes])
+    points = np.array([resampled(shape).points @ [1, 1j] for shape in shapes])
     copies = []
     for way in (1, -1):
         for eighths in range(8):
@@ -67,9 +75,7 @@ def fit_shape_model(shapes: Sequence[ContourPair]) -> ShapeModel:
     return ShapeModel(mean, modes[:count], spreads[:count] / np.sqrt(len(flat)))
 
 
-def search_shapes(
-    evidence: Evidence, shapes: ShapeModel, weights: Weights, start: ContourPair
-) -> ContourPair:
+def search_shapes(evidence: Evidence, shapes: ShapeModel, weights: Weights, start: Wall) -> Wall:
     """Alternate between looking along the normals and fitting the model, until the points settle."""
     maps = np.concatenate([weights.regional_costs(evidence), weights.boundary_costs(evidence)])
     points = start.points
@@ -89,4 +95,4 @@ def search_shapes(
             change, points = np.abs(moved - points).max(), moved
             if change < SETTLED_MM:
                 break
-    return ContourPair.from_points(points)
+    return wall_through(points)

@@ -8,10 +8,10 @@ from operator import attrgetter
 import numpy as np
 from scipy.special import stdtrit
 
-from myotag.arrays import Labels
-from myotag.errors import InputError
+from myotag.core.arrays import Labels
+from myotag.core.errors import InputError
+from myotag.core.study import Study
 from myotag.evaluation.scores import MEASURES, Scores, score
-from myotag.study import Study
 
 TIME = "time_ms"
 

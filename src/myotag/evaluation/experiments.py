@@ -7,25 +7,25 @@ from pathlib import Path
 
 import numpy as np
 
+from myotag._runtime.progress import Progress, silent
+from myotag._runtime.threads import one_blas_thread
 from myotag.analysis import segment
-from myotag.arrays import Floats, Labels
-from myotag.errors import InputError
+from myotag.core.arrays import Floats, Labels
+from myotag.core.errors import InputError
+from myotag.core.study import Slice
 from myotag.evaluation.active_shapes import fit_shape_model
 from myotag.evaluation.comparison import Record, labelled_frames, score_study
 from myotag.evaluation.methods import METHODS, Learned, Method
 from myotag.evaluation.scores import score
 from myotag.io.dataset import LabelledStudy
-from myotag.progress import Progress, silent
 from myotag.segmentation.locate import locate
 from myotag.segmentation.model import Model, load_model, public_name
 from myotag.segmentation.observing import observe
 from myotag.segmentation.published import START_RADII_MM
-from myotag.shape.contours import ContourPair
-from myotag.shape.prior import fit_prior
-from myotag.shape.tracing import trace_contours
-from myotag.study import Slice
+from myotag.segmentation.shape.control_points import circles
+from myotag.segmentation.shape.prior import fit_prior
+from myotag.segmentation.shape.tracing import trace_contours
 from myotag.tags import TagPattern, find_tags
-from myotag.threads import one_blas_thread
 from myotag.training.labelled import MIN_IMAGES
 from myotag.training.paper import WEIGHTS, fit_mixtures, sample_features
 
@@ -91,7 +91,7 @@ def run_trial(trial: Trial, learned: Learned, methods: Mapping[str, Method]) -> 
         labels, time_ms = np.zeros_like(trial.reference), np.nan
         if trial.center_mm is not None:
             began = time.process_time()
-            found = method(learned, evidence, ContourPair.circles(trial.center_mm, *START_RADII_MM))
+            found = method(learned, evidence, circles(trial.center_mm, *START_RADII_MM))
             time_ms = 1e3 * (shared + time.process_time() - began)
             labels = found.labels(trial.reference.shape, part.spacing_mm)
         scores = score(labels, trial.reference, part.spacing_mm)

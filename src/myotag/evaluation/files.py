@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
+from myotag.core.study import Study
 from myotag.evaluation.comparison import TIME, Record, summarise
 from myotag.evaluation.scores import MEASURES
-from myotag.export.archive import NAME as ARCHIVE
-from myotag.export.archive import read_archive
-from myotag.export.folder import result_file
 from myotag.export.table import write_table
 from myotag.io import load
 from myotag.io.contours_json import contours_file
 from myotag.io.files import list_files
 from myotag.io.options import Spacing
-from myotag.study import Study
+from myotag.store.archive import NAME as ARCHIVE
+from myotag.store.archive import read_archive
+from myotag.store.folder import result_file
 
 NAMES = ("scores.csv", "means.csv", "dice.png")
 REGIONS = {"dice_cavity": "Cavity", "dice_epicardial": "Epicardial region", "dice_myocardium": "Myocardium"}

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
+from myotag.core.wall import Wall
 from myotag.evaluation.active_shapes import ShapeModel, search_shapes
 from myotag.evaluation.voronoi import VoronoiEnergy
-from myotag.evidence.maps import Evidence
 from myotag.mrf import Solver, fastpd, trws
 from myotag.segmentation.energy import Energy
+from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.model import Model
 from myotag.segmentation.search import FROM_AFAR, search
-from myotag.shape.contours import ContourPair
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,19 +22,19 @@ class Learned:
     shapes: ShapeModel
 
 
-Method = Callable[[Learned, Evidence, ContourPair], ContourPair]
+Method = Callable[[Learned, Evidence, Wall], Wall]
 
 
 def mrf(
     learned: Learned,
     evidence: Evidence,
-    start: ContourPair,
+    start: Wall,
     *,
     energy: type[Energy] = Energy,
     solver: Solver = trws,
     whole_moves: bool = True,
     **weights: float,
-) -> ContourPair:
+) -> Wall:
     """The iterated MRF search. `weights` replace the model's own."""
     model = learned.model
     return search(
@@ -45,7 +45,7 @@ def mrf(
     )
 
 
-def active_shapes(learned: Learned, evidence: Evidence, start: ContourPair) -> ContourPair:
+def active_shapes(learned: Learned, evidence: Evidence, start: Wall) -> Wall:
     """The active shape model."""
     return search_shapes(evidence, learned.shapes, learned.model.weights, start)
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from myotag.arrays import Floats, Labels, Mask
-from myotag.shape.contours import Label
+from myotag.core.arrays import Floats, Labels, Mask
+from myotag.core.wall import Label
 
 
 @dataclass(frozen=True)

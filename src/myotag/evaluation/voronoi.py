@@ -7,13 +7,14 @@ the turn of an edge whose ends move differently. All else is as in the exact ene
 
 import numpy as np
 
-from myotag.arrays import Floats, Images, Mask
-from myotag.compiling import kernel
-from myotag.evidence.maps import Evidence
-from myotag.evidence.window import STEP_MM
+from myotag._runtime.compiling import kernel
+from myotag.core.arrays import Floats, Images, Mask
+from myotag.core.polygons import fill
 from myotag.segmentation.energy import Energy, Guide, Weights
-from myotag.shape.contours import ENDOCARDIAL_POINTS, fill
-from myotag.shape.prior import ShapePrior
+from myotag.segmentation.evidence.maps import Evidence
+from myotag.segmentation.evidence.window import STEP_MM
+from myotag.segmentation.shape.control_points import ENDOCARDIAL_POINTS
+from myotag.segmentation.shape.prior import ShapePrior
 
 # No move changes a pixel that is further than this from its point, so cells can end here.
 CELL_REACH_MM = 12.0

@@ -11,11 +11,11 @@ from pydicom import Dataset, uid
 from pydicom.sr.coding import Code
 from pydicom.valuerep import format_number_as_ds
 
-from myotag.arrays import Labels
-from myotag.errors import InputError
+from myotag.core.arrays import Labels
+from myotag.core.errors import InputError
+from myotag.core.study import Plane, Slice, Study
+from myotag.core.wall import Label
 from myotag.io.dicom.grouping import clustered, grouped
-from myotag.shape.contours import Label
-from myotag.study import Plane, Slice, Study
 from myotag.version import __version__
 
 # Clear of the numbers that scanners give.

@@ -7,11 +7,11 @@ import numpy as np
 import orjson
 from numpy.typing import ArrayLike
 
-from myotag.arrays import Floats
+from myotag.core.arrays import Floats
+from myotag.core.study import Slice
 from myotag.measures import DEFINITIONS, LAYERS, MEASURES, Twist
 from myotag.measures.volumes import Volumes
 from myotag.results import Findings, SliceResult
-from myotag.study import Slice
 
 FORMAT_VERSION = 1
 Document = dict[str, object]

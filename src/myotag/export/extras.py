@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
+from myotag.core.study import Study
 from myotag.export.table import write_table
 from myotag.export.wall import POINT_COLUMNS, point_rows, write_meshes
 from myotag.results import Findings
-from myotag.study import Study
 
 EXTRAS = ("seg", "points", "vtk")
 

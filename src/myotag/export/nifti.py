@@ -9,11 +9,11 @@ import nibabel as nib
 import numpy as np
 from numpy.typing import NDArray
 
-from myotag.arrays import Labels
-from myotag.errors import InputError
+from myotag.core.arrays import Labels
+from myotag.core.errors import InputError
+from myotag.core.study import Slice, Study
+from myotag.core.wall import Label
 from myotag.io.nifti import study_affine
-from myotag.shape.contours import Label
-from myotag.study import Slice, Study
 
 LEGEND_VERSION = 1
 # Scanners round trigger times to 2.5 ms.

@@ -5,9 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from myotag.core.study import Slice
 from myotag.export import palette
 from myotag.results import Findings, SliceResult, Status
-from myotag.study import Slice
 
 TILE_PX = 200
 FIELD_MM = 125.0

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement
 import numpy as np
 from numpy.typing import NDArray
 
-from myotag.arrays import Floats, Indices
+from myotag.core.arrays import Floats, Indices
 
 _TYPES = {"Float32": "<f4", "Int32": "<i4"}
 

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from myotag.arrays import Floats
+from myotag.core.arrays import Floats
 from myotag.export.vtk import WallMesh, write_wall_series
 from myotag.measures.strain import MEASURES, green_lagrange
-from myotag.motion.field import Ring
 from myotag.results import Findings, SliceResult
 
 SPOKES = 48
@@ -30,7 +29,7 @@ def tracked_wall(result: SliceResult) -> TrackedWall | None:
     """A slice's wall with its strain and confidence at each point, if it was tracked."""
     if result.motion is None or result.wall is None:
         return None
-    ring, angles = Ring.of(result.wall), np.arange(SPOKES) * (2 * np.pi / SPOKES)
+    ring, angles = result.wall.chart, np.arange(SPOKES) * (2 * np.pi / SPOKES)
     points, shape = ring.points(angles, DEPTHS).reshape(-1, 2), (-1, SPOKES, len(DEPTHS))
     strains = green_lagrange(
         result.motion.gradients(points).reshape(*shape, 2, 2), ring.tangents(angles)[:, None]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.io import limits
 from myotag.io.files import reading, suffix
 from myotag.io.volume import only_image

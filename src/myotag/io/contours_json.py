@@ -6,12 +6,12 @@ from typing import Annotated
 import numpy as np
 import pydantic
 
-from myotag.arrays import Labels
-from myotag.errors import InputError
+from myotag.core.arrays import Labels
+from myotag.core.errors import InputError
+from myotag.core.study import Study
+from myotag.core.wall import Wall
 from myotag.io import limits
 from myotag.io.files import check_version, printable, reading, suffix
-from myotag.shape.contours import ContourPair
-from myotag.study import Study
 
 NAME = "contours.json"
 NEWEST_VERSION = 1
@@ -71,6 +71,6 @@ def read_contours_json(path: Path, study: Study) -> list[Labels]:
         for frame in stored.frames:
             if frame.frame >= len(part.frames):
                 raise InputError(f"{name} has a frame {frame.frame}, which slice {index} lacks. {remedy}")
-            pair = ContourPair(np.array(frame.endocardium_px), np.array(frame.epicardium_px))
+            pair = Wall(np.array(frame.endocardium_px), np.array(frame.epicardium_px))
             labels[index][frame.frame] = pair.labels(part.frames[0].shape, (1.0, 1.0))
     return labels

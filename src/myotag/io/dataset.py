@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from myotag.arrays import Labels
-from myotag.errors import InputError
+from myotag.core.arrays import Labels
+from myotag.core.errors import InputError
+from myotag.core.study import Study
 from myotag.io.array_files import ARRAY_SUFFIXES
 from myotag.io.files import list_files, printable, suffix
 from myotag.io.loading import load
 from myotag.io.masks import load_masks
 from myotag.io.options import Spacing
-from myotag.study import Study
 
 _MASK_ENDING = "_seg"
 

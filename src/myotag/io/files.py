@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.io import limits
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from myotag.study import Study
+from myotag.core.study import Study
 
 
 @dataclass(frozen=True)

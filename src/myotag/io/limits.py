@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 
 MAX_SIDE_PX = 2048
 MIN_SIDE_PX = 16

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
+from myotag.core.study import Study
 from myotag.io.array_files import ARRAY_SUFFIXES, PICTURE_SUFFIXES, read_array, read_pictures
 from myotag.io.files import is_dicom, opened, printable, suffix
 from myotag.io.inventory import Finding, Survey
 from myotag.io.options import Options, Spacing
 from myotag.io.volume import study_from_array
-from myotag.study import Study
 
 Source = str | PathLike[str] | NDArray
 

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from myotag.arrays import Floats
-from myotag.errors import InputError
+from myotag.core.arrays import Floats
+from myotag.core.errors import InputError
+from myotag.core.study import Study
 from myotag.io.array_files import ARRAY_SUFFIXES, PICTURE_SUFFIXES, read_array, read_pictures
 from myotag.io.files import list_files, printable, suffix
 from myotag.io.nifti import in_patient, read_volume, study_affine
 from myotag.io.volume import arrange, name_axes
-from myotag.study import Study
 
 _GRID_TOLERANCE_VOXELS = 0.1
 

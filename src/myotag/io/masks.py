@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from myotag.arrays import Labels, Mask
-from myotag.errors import InputError
+from myotag.core.arrays import Labels, Mask
+from myotag.core.errors import InputError
+from myotag.core.study import Study
+from myotag.core.wall import Label
 from myotag.io.contours_json import contours_file, read_contours_json
 from myotag.io.files import list_files, printable
 from myotag.io.mask_grid import read_on_grid
 from myotag.io.sunnybrook import CONTOUR_NAME, read_contours
-from myotag.shape.contours import Label
-from myotag.study import Study
 
 # Share of the cavity's rim that must touch myocardium. A right ventricle, or a swapped pair, has under half.
 _MIN_ENCLOSURE = 0.65

@@ -8,13 +8,13 @@ import nibabel as nib
 import numpy as np
 from numpy.typing import NDArray
 
-from myotag.arrays import Floats
-from myotag.errors import InputError
+from myotag.core.arrays import Floats
+from myotag.core.errors import InputError
+from myotag.core.study import Plane, Slice, Study
 from myotag.io import limits
 from myotag.io.files import reading
 from myotag.io.options import Options
 from myotag.io.volume import arrange, as_images, name_axes
-from myotag.study import Plane, Slice, Study
 
 # Its own inverse.
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])

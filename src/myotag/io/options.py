@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.errors import InputError
+from myotag.core.arrays import Floats
+from myotag.core.errors import InputError
 from myotag.io.limits import FRAME_TIME_RANGE_MS, MAX_SLICE_STEP_MM, SPACING_RANGE_MM
 
 Spacing = float | Sequence[float] | Floats

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from myotag.arrays import Mask
-from myotag.errors import InputError
+from myotag.core.arrays import Mask
+from myotag.core.errors import InputError
+from myotag.core.study import Study
 from myotag.io import limits
 from myotag.io.tables import read_points
-from myotag.study import Study
 
 CONTOUR_NAME = re.compile(r"IM-\d+-(\d+)-([io])contour.*\.txt", re.I)
 # The files put the origin at a pixel's corner.
@@ -19,7 +19,7 @@ _ORIGIN_PX = 0.5
 
 def read_contours(paths: Iterable[Path], study: Study) -> tuple[list[Mask], list[Mask]]:
     """The filled endocardium and epicardium of each slice, each of shape (frames, rows, columns)."""
-    from myotag.shape.contours import fill
+    from myotag.core.polygons import fill
 
     images = [
         (header.get("InstanceNumber"), index, frame)

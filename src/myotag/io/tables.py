@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.errors import InputError
+from myotag.core.arrays import Floats
+from myotag.core.errors import InputError
 from myotag.io import limits
 from myotag.io.files import list_files, printable, reading
 

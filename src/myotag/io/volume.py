@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from myotag.arrays import Images
-from myotag.errors import InputError
+from myotag.core.arrays import Images
+from myotag.core.errors import InputError
+from myotag.core.study import Slice, Study
 from myotag.io import limits
 from myotag.io.files import printable
 from myotag.io.options import Options
-from myotag.study import Slice, Study
 
 
 def only_image(name: str, shapes: Mapping[str, Sequence[int]]) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from myotag.arrays import Floats
+from myotag.core.arrays import Floats
+from myotag.core.polygons import area
+from myotag.core.study import TOWARDS_BASE, Study
+from myotag.core.wall import Wall
 from myotag.measures.segments import Level, SegmentLayout, insertion_lead, turn_sign
-from myotag.shape.contours import ContourPair, area
-from myotag.study import TOWARDS_BASE, Study
 
 # In patient mm, the middle of a typical heart's septum.
 TOWARDS_SEPTUM = np.array([-0.67, -0.74, 0.0])
@@ -24,7 +25,7 @@ Points = Sequence[Floats | None]
 
 def lay_out_segments(
     study: Study,
-    walls: Sequence[ContourPair | None],
+    walls: Sequence[Wall | None],
     *,
     insertion_points: Points | None = None,
     septum_ends: Points | None = None,
@@ -90,7 +91,7 @@ def _wrapped(angles: Floats) -> Floats:
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
-def _angles(points: Points | None, walls: dict[int, ContourPair]) -> dict[int, Floats]:
+def _angles(points: Points | None, walls: dict[int, Wall]) -> dict[int, Floats]:
     offsets = {
         index: np.atleast_2d(point) - walls[index].center
         for index, point in enumerate(points or ())
@@ -158,7 +159,7 @@ def _insertions(
 
 
 def _places(
-    study: Study, walls: dict[int, ContourPair], views: dict[int, bool | None], base_first: bool | None
+    study: Study, walls: dict[int, Wall], views: dict[int, bool | None], base_first: bool | None
 ) -> dict[int, float]:
     """Each slice's distance from the most basal, in mm or else in slices; empty if that end is unknown."""
     if len(walls) < 2:

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from myotag.arrays import Floats, Indices
+from myotag.core.arrays import Floats, Indices
 
 SIX_WALLS = ("anterior", "anteroseptal", "inferoseptal", "inferior", "inferolateral", "anterolateral")
 FOUR_WALLS = ("anterior", "septal", "inferior", "lateral")

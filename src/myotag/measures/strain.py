@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myotag.arrays import Floats, Indices, Mask
+from myotag.core.arrays import Floats, Indices, Mask
+from myotag.core.motion import Motion
+from myotag.core.wall import Wall
 from myotag.measures.segments import SegmentLayout
-from myotag.motion.field import Motion, Ring
-from myotag.shape.contours import ContourPair
 
 MEASURES = ("ecc", "err", "e1", "e2", "rotation_deg")
 LAYERS = ("endo", "mid", "epi", "wall")
@@ -70,18 +70,16 @@ class SliceStrain:
         return self.curves[MEASURES.index(measure), :, self.segments.index(segment), LAYERS.index(layer)]
 
 
-def measure_strain(
-    motion: Motion, wall: ContourPair, times_ms: Floats | None, layout: SegmentLayout
-) -> SliceStrain:
+def measure_strain(motion: Motion, wall: Wall, times_ms: Floats | None, layout: SegmentLayout) -> SliceStrain:
     """Measure the wall that the contours outline on the motion's reference frame."""
-    ring, reference = Ring.of(wall), motion.reference_frame
+    reference = motion.reference_frame
     angles = layout.start_angle + (np.arange(SPOKES) + 0.5) * (2 * np.pi / SPOKES)
-    points = ring.points(angles, DEPTHS)
+    points = wall.at(angles, DEPTHS)
     positions = motion.positions(points.reshape(-1, 2)).reshape(-1, *points.shape)
     gradients = motion.gradients(points.reshape(-1, 2)).reshape(*positions.shape, 2)
     lengths = np.linalg.norm(np.roll(points, 1, axis=0) - np.roll(points, -1, axis=0), axis=-1)
     rotation = layout.turn * _rotation_deg(positions, reference, lengths[:, 1])
-    values = np.stack([*green_lagrange(gradients, ring.tangents(angles)[:, None]), rotation])
+    values = np.stack([*green_lagrange(gradients, wall.tangents(angles)[:, None]), rotation])
 
     inside = layout.segment_of(angles) == np.arange(len(layout.names))[:, None]
     weights = np.vstack([np.ones(SPOKES), inside])[..., None] * lengths

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myotag.arrays import Floats, Mask
+from myotag.core.arrays import Floats, Mask
 from myotag.measures.segments import Level, SegmentLayout
 from myotag.measures.strain import SliceStrain
 

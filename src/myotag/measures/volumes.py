@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.shape.contours import ContourPair, area
-from myotag.study import Study
+from myotag.core.arrays import Floats
+from myotag.core.polygons import area
+from myotag.core.study import Study
+from myotag.core.wall import Wall
 
 MUSCLE_G_PER_ML = 1.05
 MIN_SLICES = 5
@@ -46,7 +47,7 @@ class Volumes:
 
 def measure_volumes(
     study: Study,
-    contours: Sequence[Sequence[ContourPair] | None],
+    contours: Sequence[Sequence[Wall] | None],
     closed_shares: Sequence[Floats | None],
     reference_frames: Sequence[int],
 ) -> Volumes | str:

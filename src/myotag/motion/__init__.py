@@ -1,8 +1,9 @@
 """Dense tracking of tagged tissue."""
 
+from myotag.core.motion import Motion
 from myotag.motion.drift import carry_wall
-from myotag.motion.field import Motion
+from myotag.motion.field import WallMotion
 from myotag.motion.points import track_points
 from myotag.motion.tracker import track, why_untrackable
 
-__all__ = ["Motion", "carry_wall", "track", "track_points", "why_untrackable"]
+__all__ = ["Motion", "WallMotion", "carry_wall", "track", "track_points", "why_untrackable"]

@@ -6,7 +6,8 @@ Nothing is filtered across the wall's borders, so blood and liver do not smear i
 import cv2
 import numpy as np
 
-from myotag.arrays import Floats, Images, Indices
+from myotag.core.arrays import Floats, Images, Indices
+from myotag.core.polygons import headings
 from myotag.motion.equations import add_equations
 from myotag.motion.mesh import Mesh, smooth
 from myotag.motion.pattern import (
@@ -20,7 +21,6 @@ from myotag.motion.pattern import (
     weigh,
 )
 from myotag.motion.warping import warp
-from myotag.shape.contours import headings
 
 # Multiples of each direction's phase that make up a pattern, fundamentals first.
 HARMONICS = {1: [[1], [2]], 2: [[1, 0], [0, 1], [1, 1], [1, -1], [2, 0], [0, 2]]}

@@ -7,12 +7,14 @@ that shows as a band of tags which slides across the wall during systole.
 import cv2
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.motion.field import Motion, around
-from myotag.shape.contours import ContourPair, headings, spokes
-from myotag.study import Slice
+from myotag._runtime.threads import one_blas_thread
+from myotag.core.arrays import Floats
+from myotag.core.polygons import headings, spokes
+from myotag.core.ring import around
+from myotag.core.study import Slice
+from myotag.core.wall import Wall
+from myotag.motion.field import WallMotion
 from myotag.tags import TagPattern
-from myotag.threads import one_blas_thread
 
 SPOKES = 96
 # The band is looked for this far to either side, in steps of 1 mm, on every third spoke.
@@ -27,15 +29,15 @@ WINDOW = 9.0
 
 
 @one_blas_thread()
-def carry_wall(part: Slice, tags: TagPattern, motion: Motion, wall: ContourPair) -> list[ContourPair]:
+def carry_wall(part: Slice, tags: TagPattern, motion: WallMotion, wall: Wall) -> list[Wall]:
     """The reference frame's contours in every frame. They keep to the wall, not to the tissue."""
-    angles = motion.ring.locate(wall.points)[0]
+    angles = motion.chart.locate(wall.points)[0]
     beat = _contraction(motion)
     drift_mm = around(_end_systolic_drift(part, tags, motion, beat), angles)
     steps = drift_mm[:, None] * headings(angles)
     carried = motion.positions(wall.points)
     carried += beat[:, None, None] * (motion.positions(wall.points + steps) - carried)
-    return [ContourPair(*np.split(points, [len(wall.endocardium)])) for points in carried]
+    return [wall.through(points) for points in carried]
 
 
 def _smoothing(count: int, sigma: float) -> Floats:
@@ -45,15 +47,15 @@ def _smoothing(count: int, sigma: float) -> Floats:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def _contraction(motion: Motion) -> Floats:
+def _contraction(motion: WallMotion) -> Floats:
     """From 0 at rest to 1 at end-systole, or less in a wall that shortens by under 5%."""
-    middle = motion.positions(motion.ring.points(np.linspace(0, 2 * np.pi, 33), np.zeros(1))[:, 0])
+    middle = motion.positions(motion.chart.points(np.linspace(0, 2 * np.pi, 33), np.zeros(1))[:, 0])
     lengths = np.linalg.norm(np.diff(middle, axis=1), axis=-1).sum(axis=1)
     shortening = np.maximum(1 - lengths / lengths[motion.reference_frame], 0)
     return shortening / max(shortening.max(), 0.05)
 
 
-def _end_systolic_drift(part: Slice, tags: TagPattern, motion: Motion, beat: Floats) -> Floats:
+def _end_systolic_drift(part: Slice, tags: TagPattern, motion: WallMotion, beat: Floats) -> Floats:
     """Outward drift in mm at even angles. The band lies at an offset plus the drift times the beat."""
     shifts = np.arange(-REACH_MM, REACH_MM + 1, dtype=np.float64)
     contrast = _band_contrast(part, tags, motion, shifts)
@@ -65,9 +67,9 @@ def _end_systolic_drift(part: Slice, tags: TagPattern, motion: Motion, beat: Flo
     return _smoothing(len(scores), WINDOW / STRIDE) @ drifts[scores.argmax(axis=1)]
 
 
-def _band_contrast(part: Slice, tags: TagPattern, motion: Motion, shifts: Floats) -> Floats:
+def _band_contrast(part: Slice, tags: TagPattern, motion: WallMotion, shifts: Floats) -> Floats:
     """Tag contrast in the wall when shifted outwards, near 1 unshifted, shape (angles, frames, shifts)."""
-    ring = motion.ring
+    ring = motion.chart
     reach = int(ring.half_mm.max()) + REACH_MM
     outwards = np.arange(-reach, reach + 1)
     middle = ring.points(np.linspace(0, 2 * np.pi, SPOKES, endpoint=False, dtype=np.float64), np.zeros(1))

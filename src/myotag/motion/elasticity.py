@@ -6,9 +6,9 @@ in area across the wall, because muscle keeps its volume and its layers shorten 
 
 import numpy as np
 
-from myotag import simd
-from myotag.arrays import Floats, Images
-from myotag.compiling import FAST, kernel
+from myotag._runtime import simd
+from myotag._runtime.compiling import FAST, kernel
+from myotag.core.arrays import Floats, Images
 from myotag.motion.field import WEIGHTS
 from myotag.motion.mesh import LEAST_RATIO, Mesh, deformation
 

@@ -5,9 +5,9 @@ A Jacobian is stored by cell, shape (cells, rows, 2 * WEIGHTS); `slots` says whi
 
 import numpy as np
 
-from myotag import simd
-from myotag.arrays import Floats, Images, Indices
-from myotag.compiling import FAST, kernel
+from myotag._runtime import simd
+from myotag._runtime.compiling import FAST, kernel
+from myotag.core.arrays import Floats, Images, Indices
 
 
 @kernel(nogil=True, fastmath=FAST)

@@ -4,27 +4,18 @@ It is a periodic cubic B-spline around the ring times four profiles across it: c
 curve most at the endocardium. A cubic polynomial cannot follow a thick wall that closes on a small cavity.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from myotag.arrays import Floats, Indices
-from myotag.compiling import FAST, kernel
-from myotag.shape.contours import ContourPair, headings, radii_along, spokes
+from myotag._runtime.compiling import FAST, kernel
+from myotag.core.arrays import Floats, Indices
+from myotag.core.ring import Ring, around
 
-SPOKES = 128
 PROFILES = 4
 # A cell lies between two knots, and is moved by four.
 WEIGHTS = 4 * PROFILES
-# Finer detail of a contour is noise, or anatomy that the motion does not follow.
-OUTLINE_HARMONICS = 5
-MIN_HALF_THICKNESS_MM = 2.0
-# The profiles hold this far beyond the epicardium; then the field levels off over the second length.
-MARGIN_MM = 1.0
-LEVELLING_MM = 4.0
-# The curved profiles across the wall are functions of 1 / (1 + CURVATURE * depth), with depth from 0 to 1.
-CURVATURE = 3.0
 # Confidence falls from its value in the wall to 0 between these distances from it.
 REACH_MM = (2.0, 7.0)
 
@@ -33,67 +24,36 @@ _CUBIC_B_SPLINE = np.array([[1, -3, 3, -1], [4, 0, -6, 3], [1, 3, 3, -3], [0, 0,
 _STEP = 1e-6
 
 
-def around(profile: Floats, angles: Floats) -> Floats:
-    """Interpolate values at even angles from 0, along the last axis, at any angles."""
-    count = profile.shape[-1]
-    position = angles * (count / (2 * np.pi))
-    lower = np.floor(position).astype(np.intp)
-    fraction = position - lower
-    return profile[..., lower % count] * (1 - fraction) + profile[..., (lower + 1) % count] * fraction
+@dataclass(frozen=True)
+class Profiles:
+    """What shapes the field across the wall. A motion keeps its own, so that a stored one never changes.
+
+    Attributes
+    ----------
+    curvature
+        The curved profiles are functions of 1 / (1 + curvature * depth), with depth from 0 to 1.
+    margin_mm, levelling_mm
+        The profiles hold this far beyond an adult's epicardium; then they level off over the second length.
+    """
+
+    curvature: float = 3.0
+    margin_mm: float = 1.0
+    levelling_mm: float = 4.0
 
 
-@dataclass(frozen=True, eq=False)
-class Ring:
-    """A smoothed wall: its centre, and on each spoke its middle's radius and half its thickness."""
+def cells_of(ring: Ring, points: Floats, knots: int) -> Indices:
+    """Between which two knots each point lies."""
+    return np.floor(ring.locate(points)[0] * (knots / (2 * np.pi))).astype(np.intp) % knots
 
-    center: Floats
-    middle_mm: Floats
-    half_mm: Floats
 
-    @classmethod
-    def of(cls, wall: ContourPair) -> Self:
-        """The ring that follows a pair of contours."""
-        center = wall.center
-        radii = [radii_along(line, center, spokes(SPOKES)) for line in (wall.endocardium, wall.epicardium)]
-        inner, outer = np.fft.irfft(np.fft.rfft(radii)[:, : OUTLINE_HARMONICS + 1], SPOKES)
-        half = np.maximum((outer - inner) / 2, MIN_HALF_THICKNESS_MM)
-        return cls(center, np.maximum((inner + outer) / 2, half + 1.5 * MARGIN_MM), half)
+def basis(ring: Ring, profiles: Profiles, points: Floats, knots: int, cells: Indices) -> Floats:
+    """Each point's weights on its cell's coefficients, and their derivatives along x and y.
 
-    def points(self, angles: Floats, depths: Floats, margin_mm: float = 0.0) -> Floats:
-        """Shape (angles, depths, 2). Depth runs from -1 inside to 1 outside, over the wall and a margin."""
-        middle, half = around(np.stack([self.middle_mm, self.half_mm + margin_mm]), angles)[..., None]
-        return self.center + (middle + half * depths)[..., None] * headings(angles)[:, None]
-
-    def tangents(self, angles: Floats) -> Floats:
-        """Unit vectors along the middle of the wall, towards larger angles, shape (angles, 2)."""
-        ahead, behind = (self.points(angles + step, np.zeros(1))[:, 0] for step in (0.05, -0.05))
-        return (ahead - behind) / np.linalg.norm(ahead - behind, axis=1, keepdims=True)
-
-    def locate(self, points: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each point's angle, its distance outwards from the middle, and the half thickness there."""
-        x, y = (points - self.center).T
-        angles = np.arctan2(y, x)
-        middle, half = around(np.stack([self.middle_mm, self.half_mm]), angles)
-        return angles, np.hypot(x, y) - middle, half
-
-    def distance_mm(self, points: Floats) -> Floats:
-        """How far outside the wall each point lies; negative within it."""
-        _, outwards, half = self.locate(points)
-        return np.abs(outwards) - half
-
-    def cells(self, points: Floats, knots: int) -> Indices:
-        """Between which two knots each point lies."""
-        x, y = (points - self.center).T
-        return np.floor(np.arctan2(y, x) * (knots / (2 * np.pi))).astype(np.intp) % knots
-
-    def basis(self, points: Floats, knots: int, cells: Indices) -> Floats:
-        """Each point's weights on its cell's coefficients, and their derivatives along x and y.
-
-        The shape is (points, 3, WEIGHTS).
-        """
-        return _weights(
-            np.ascontiguousarray(points - self.center), self.middle_mm, self.half_mm, knots, cells
-        )
+    The shape is (points, 3, WEIGHTS).
+    """
+    shape = (profiles.curvature, profiles.margin_mm * ring.scale, profiles.levelling_mm * ring.scale)
+    offsets = np.ascontiguousarray(points - ring.center)
+    return _weights(offsets, ring.middle_mm, ring.half_mm, knots, cells, shape)
 
 
 def cell_knots(cells: Indices, knots: int) -> Indices:
@@ -102,30 +62,32 @@ def cell_knots(cells: Indices, knots: int) -> Indices:
 
 
 @dataclass(frozen=True, eq=False)
-class Motion:
-    """Where tissue of the reference frame lies in every frame. Points have shape (n, 2), in image mm.
+class WallMotion:
+    """The `Motion` of a wall in its own plane. Points have shape (n, 2), in image mm.
 
     Attributes
     ----------
-    center, middle_mm, half_mm
-        The `Ring` that was tracked.
+    chart
+        The tissue that was tracked.
     coefficients
         Displacement in mm, shape (frames, knots, PROFILES, 2).
     quality
         Confidence at even angles about the centre, shape (frames, angles).
+    bend
+        How far the tissue had moved between tagging and the reference frame, as one frame of coefficients.
     """
 
     reference_frame: int
-    center: Floats
-    middle_mm: Floats
-    half_mm: Floats
+    chart: Ring
+    profiles: Profiles
     coefficients: Floats
     quality: Floats
+    bend: Floats
 
-    @property
-    def ring(self) -> Ring:
-        """The tracked tissue."""
-        return Ring(self.center, self.middle_mm, self.half_mm)
+    def scaled(self, factor: float) -> Self:
+        """This motion in an image whose pixels are `factor` times as large."""
+        chart = self.chart.scaled(factor)
+        return replace(self, chart=chart, coefficients=factor * self.coefficients, bend=factor * self.bend)
 
     def positions(self, points: Floats) -> Floats:
         """Shape (frames, n, 2)."""
@@ -137,13 +99,13 @@ class Motion:
 
     def confidence(self, points: Floats) -> Floats:
         """From 0 (tags lost, or far from the wall) to 1, shape (frames, n)."""
-        nearness = np.interp(self.ring.distance_mm(points), REACH_MM, (1, 0))
-        return around(self.quality, self.ring.locate(points)[0]) * nearness
+        nearness = np.interp(self.chart.distance_mm(points) / self.chart.scale, REACH_MM, (1, 0))
+        return around(self.quality, self.chart.locate(points)[0]) * nearness
 
     def origins(self, points: Floats, frame: int) -> Floats:
         """Where points of another frame lay in the reference frame: the inverse of `positions`."""
-        one = Motion(0, self.center, self.middle_mm, self.half_mm, self.coefficients[[frame]], self.quality)
-        seeds = self.ring.points(np.linspace(0, 2 * np.pi, 49), np.linspace(-1, 1, 5)).reshape(-1, 2)
+        one = replace(self, coefficients=self.coefficients[[frame]])
+        seeds = self.chart.points(np.linspace(0, 2 * np.pi, 49), np.linspace(-1, 1, 5)).reshape(-1, 2)
         found = seeds[np.linalg.norm(points[:, None] - one.positions(seeds), axis=2).argmin(axis=1)]
         for _ in range(12):
             miss = points - one.positions(found)[0]
@@ -153,8 +115,8 @@ class Motion:
     def _displacement(self, points: Floats, parts: slice) -> Floats:
         """Some of the displacement and its two derivatives, shape (frames, n, 2, parts)."""
         frames, knots = self.coefficients.shape[:2]
-        cells = self.ring.cells(points, knots)
-        weights = np.ascontiguousarray(self.ring.basis(points, knots, cells)[:, parts])
+        cells = cells_of(self.chart, points, knots)
+        weights = np.ascontiguousarray(basis(self.chart, self.profiles, points, knots, cells)[:, parts])
         table = np.ascontiguousarray(np.moveaxis(self.coefficients, 0, 2)).reshape(
             knots * PROFILES, 2 * frames
         )
@@ -162,7 +124,14 @@ class Motion:
 
 
 @kernel(nogil=True)
-def _weights(offsets: Floats, middle_mm: Floats, half_mm: Floats, knots: int, cells: Indices) -> Floats:
+def _weights(
+    offsets: Floats,
+    middle_mm: Floats,
+    half_mm: Floats,
+    knots: int,
+    cells: Indices,
+    shape: tuple[float, float, float],
+) -> Floats:
     """See `Ring.basis`. The derivatives follow from those by angle and by radius."""
     weights, usual_half, per_radian = (
         np.empty((len(offsets), 3, WEIGHTS)),
@@ -174,9 +143,9 @@ def _weights(offsets: Floats, middle_mm: Floats, half_mm: Floats, knots: int, ce
         radius, angle = max(np.sqrt(x * x + y * y), 1e-9), np.arctan2(y, x)
         (middle, rise), (half, growth) = _with_slope(middle_mm, angle), _with_slope(half_mm, angle)
         outwards = radius - middle
-        across = _profiles(outwards, half, usual_half)
-        further = _profiles(outwards + _STEP, half, usual_half)
-        turned = _profiles(outwards - _STEP * rise, half + _STEP * growth, usual_half)
+        across = _profiles(outwards, half, usual_half, shape)
+        further = _profiles(outwards + _STEP, half, usual_half, shape)
+        turned = _profiles(outwards - _STEP * rise, half + _STEP * growth, usual_half, shape)
         along = (angle * per_radian - cells[point] + 1) % knots - 1
         for knot in range(4):
             a, b, c, d = _CUBIC_B_SPLINE[knot]
@@ -208,14 +177,17 @@ def _with_slope(profile: Floats, angle: float) -> tuple[float, float]:
 
 
 @kernel
-def _profiles(outwards: float, half: float, usual_half: float) -> tuple[float, float, float, float]:
+def _profiles(
+    outwards: float, half: float, usual_half: float, shape: tuple[float, float, float]
+) -> tuple[float, float, float, float]:
     """The four shapes across the wall, at a distance outwards from its middle."""
-    held = min(max(outwards, -half), half + MARGIN_MM)
-    beyond = 0.0 if outwards == held else LEVELLING_MM * np.tanh((outwards - held) / LEVELLING_MM)
+    curvature, margin_mm, levelling_mm = shape
+    held = min(max(outwards, -half), half + margin_mm)
+    beyond = 0.0 if outwards == held else levelling_mm * np.tanh((outwards - held) / levelling_mm)
     # From 1 at the endocardium to -1 at the epicardium, and steepest inside, like a tube's thickening.
-    divisor = 1 + CURVATURE * (held + half) / (2 * half)
-    inward = 2 * ((1 + CURVATURE) / divisor - 1) / CURVATURE - 1
-    further = -beyond * (1 + CURVATURE) / (half * divisor**2)
+    divisor = 1 + curvature * (held + half) / (2 * half)
+    inward = 2 * ((1 + curvature) / divisor - 1) / curvature - 1
+    further = -beyond * (1 + curvature) / (half * divisor**2)
     depth = held + beyond
     return 1.0, depth / usual_half, inward + further + depth / half, inward * (inward + 2 * further)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import linalg
 
-from myotag.arrays import Floats, Images
+from myotag.core.arrays import Floats, Images
 from myotag.motion.appearance import Channel
 from myotag.motion.elasticity import Elasticity
 

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from myotag import simd
-from myotag.arrays import Floats, Images
-from myotag.compiling import kernel
+from myotag._runtime import simd
+from myotag._runtime.compiling import kernel
+from myotag.core.arrays import Floats, Images
+from myotag.core.ring import Ring
 from myotag.motion.equations import add_equations
-from myotag.motion.field import PROFILES, WEIGHTS, Ring, cell_knots
+from myotag.motion.field import PROFILES, WEIGHTS, Profiles, basis, cell_knots
 
 # Twenty knots were no more accurate than 16 on the tuning phantoms, and 12 were 5% worse.
 KNOT_SPACING_MM = 10.0
@@ -37,7 +38,7 @@ class Mesh:
     """A grid of angles by layers. The unknowns of one frame are its coefficients, flattened."""
 
     def __init__(self, ring: Ring, tag_spacing_mm: float) -> None:
-        self.ring = ring
+        self.ring, self.profiles = ring, Profiles()
         length_mm = 2 * np.pi * ring.middle_mm.mean()
         self.knots = int(np.clip(round(length_mm / KNOT_SPACING_MM), *KNOT_RANGE))
         self.size = self.knots * PROFILES * 2
@@ -68,7 +69,7 @@ class Mesh:
         """The basis and its gradient at points that are listed cell by cell, with cells as the first axis."""
         flat = points.reshape(-1, 2)
         cells = np.arange(self.knots).repeat(len(flat) // self.knots)
-        weights = self.ring.basis(flat, self.knots, cells).reshape(self.knots, -1, 3, WEIGHTS)
+        weights = basis(self.ring, self.profiles, flat, self.knots, cells).reshape(self.knots, -1, 3, WEIGHTS)
         return weights[:, :, 0].astype(np.float32), weights[:, :, 1:].astype(np.float32)
 
     def local(self, unknowns: np.ndarray) -> Images:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from myotag import simd
-from myotag.arrays import Floats, Images
-from myotag.compiling import FAST, kernel
+from myotag._runtime import simd
+from myotag._runtime.compiling import FAST, kernel
+from myotag.core.arrays import Floats, Images
 from myotag.motion.mesh import LEAST_RATIO, Smoother, deformation, smooth
 
 # No sample is taken to fit better than this share of the wall's mean misfit.

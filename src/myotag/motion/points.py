@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from myotag.arrays import Floats
+from myotag.core.arrays import Floats
+from myotag.core.polygons import spokes
+from myotag.core.study import Slice
+from myotag.core.wall import Wall
 from myotag.motion.tracker import track
-from myotag.shape.contours import ContourPair, spokes
-from myotag.study import Slice
 from myotag.tags import TagPattern
 
 # Points this near the wall move with it: the contours may be off by as much.
@@ -28,7 +29,7 @@ def track_points(
     points: Floats,
     *,
     frame: int | None = None,
-    wall: ContourPair | None = None,
+    wall: Wall | None = None,
 ) -> tuple[Floats, Floats]:
     """Positions, shape (frames, n, 2), and confidence, shape (frames, n), of points in image mm.
 
@@ -51,7 +52,7 @@ def track_points(
         tracks = motion.positions(origins)
         misses = points - tracks[start]
         positions[:], confidence[:] = tracks + misses, motion.confidence(origins)
-        waiting = motion.ring.distance_mm(origins) + np.linalg.norm(misses, axis=1) > WALL_REACH_MM
+        waiting = motion.chart.distance_mm(origins) + np.linalg.norm(misses, axis=1) > WALL_REACH_MM
     tag_mm = max(tags.spacing_mm, 6.0)
     while waiting.any():
         near = waiting & (np.linalg.norm(points - points[waiting][0], axis=1) < PATCH_REACH * tag_mm)
@@ -67,7 +68,7 @@ def _in_a_patch(
     """Positions of a few neighbouring points, and the confidence that they share, shape (frames, 1)."""
     center = points.mean(axis=0)
     inner_mm, outer_mm = tag_mm * np.array(PATCH_RADII)
-    motion = track(part, tags, ContourPair.circles(center, inner_mm, outer_mm))
+    motion = track(part, tags, Wall.from_radii(center, np.full(16, inner_mm), np.full(24, outer_mm)))
     seeds = center + PATCH_REACH * tag_mm * spokes(16)
     rim = motion.positions(seeds)
     affine = np.linalg.pinv(np.c_[rim[frame], np.ones(len(seeds))]) @ rim
@@ -91,7 +92,7 @@ def _form_a_ring(points: Floats) -> bool:
     return bool(sized and gaps.max() < np.radians(MAX_GAP_DEG) and radii.std() < MAX_SCATTER * radii.mean())
 
 
-def _wall_through(points: Floats) -> ContourPair:
+def _wall_through(points: Floats) -> Wall:
     """A wall of even thickness about the oval that best fits the points."""
     center, angles, radii = _polar(points)
 
@@ -102,4 +103,4 @@ def _wall_through(points: Floats) -> ContourPair:
     # Points spread evenly over a wall lie 1 / sqrt(3) of its half thickness from the middle.
     half_mm = max(np.sqrt(3) * np.std(radii - waves(angles) @ fit), MIN_HALF_WALL_MM)
     middle = waves(np.arange(32) * (np.pi / 16)) @ fit
-    return ContourPair.from_radii(center, np.maximum(middle - half_mm, 1), middle + half_mm)
+    return Wall.from_radii(center, np.maximum(middle - half_mm, 1), middle + half_mm)

@@ -5,19 +5,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from myotag.arrays import Floats, Images
-from myotag.errors import InputError
+from myotag._runtime.threads import one_blas_thread
+from myotag.core.arrays import Floats, Images
+from myotag.core.errors import InputError
+from myotag.core.ring import Ring, around
+from myotag.core.study import Slice
+from myotag.core.wall import Wall
 from myotag.motion.appearance import Channel
 from myotag.motion.elasticity import Elasticity
 from myotag.motion.equations import add_equations, solve_banded
-from myotag.motion.field import PROFILES, Motion, Ring, around
+from myotag.motion.field import PROFILES, WallMotion
 from myotag.motion.joint import refine
 from myotag.motion.mesh import Mesh
 from myotag.motion.pattern import Look
-from myotag.shape.contours import ContourPair
-from myotag.study import Slice
 from myotag.tags import TagPattern
-from myotag.threads import one_blas_thread
 
 # Weight of the prior in a frame's Gauss-Newton step, and in the reference frame's, which is barely bent.
 STIFFNESS = 5.0
@@ -42,11 +43,13 @@ def why_untrackable(part: Slice, tags: TagPattern | None) -> str | None:
 
 
 @one_blas_thread()
-def track(part: Slice, tags: TagPattern, wall: ContourPair) -> Motion:
+def track(part: Slice, tags: TagPattern, wall: Wall) -> WallMotion:
     """The motion of the wall that the contours outline, to a mm or two, on the reference frame."""
     if len(tags.wave_vectors) < 2:
         raise InputError("Tag lines in one direction show half the motion. Add the series with the other.")
-    return _Tracker(part, tags, Ring.of(wall)).run()
+    to_adult = 1 / wall.scale
+    tracker = _Tracker(part.scaled(to_adult), tags.scaled(to_adult), wall.chart.scaled(to_adult))
+    return tracker.run().scaled(wall.scale)
 
 
 class _Tracker:
@@ -63,9 +66,9 @@ class _Tracker:
         ]
         self._mm_per_radian = np.linalg.inv(np.concatenate([each.wave_vectors for each in self.channels]))
 
-    def run(self) -> Motion:
+    def run(self) -> WallMotion:
         unknowns: Floats = np.zeros((self.count, self.mesh.size))
-        fresh = self._lay_tags()
+        fresh, bend = self._lay_tags()
         # Frames before the reference end the previous cycle, whose tags were laid in the same place.
         for order in (range(self.reference, self.count), range(self.reference, -1, -1)):
             looks, velocity = fresh, np.zeros(self.mesh.size)
@@ -76,8 +79,9 @@ class _Tracker:
                 velocity = unknowns[frame] - unknowns[last]
         unknowns = refine(unknowns, self.reference, self.channels, self.elasticity)
         coefficients = (unknowns - unknowns[self.reference]).reshape(self.count, -1, PROFILES, 2)
-        ring, quality = self.mesh.ring, self._quality(unknowns)
-        return Motion(self.reference, ring.center, ring.middle_mm, ring.half_mm, coefficients, quality)
+        mesh, quality = self.mesh, self._quality(unknowns)
+        bend = bend.reshape(coefficients.shape[1:])
+        return WallMotion(self.reference, mesh.ring, mesh.profiles, coefficients, quality, bend)
 
     def _read(self, frames: list[int], unknowns: Floats) -> list[Images]:
         local = self.mesh.local(unknowns)
@@ -86,7 +90,7 @@ class _Tracker:
     def _fit(self, images: list[Images]) -> list[Look]:
         return [channel.fit(image) for channel, image in zip(self.channels, images, strict=True)]
 
-    def _lay_tags(self) -> list[Look]:
+    def _lay_tags(self) -> tuple[list[Look], Floats]:
         """Fit the pattern to the reference frame, where it has already bent a little."""
         fresh = self._read([self.reference], np.zeros((1, self.mesh.size)))
 
@@ -100,7 +104,7 @@ class _Tracker:
             images = self._read([self.reference], bend[None])
             bend = self._step(bend, images, self._fit(images), stiffness, memory=0.0)
         lay(self.mesh.points - self.mesh.displacement(bend))
-        return self._fit(fresh)
+        return self._fit(fresh), bend
 
     def _predict(self, frame: int, guesses: Floats, looks: list[Look]) -> tuple[Floats, list[Images]]:
         """The guess whose tags best match the last frame's, moved after them if they have run ahead."""

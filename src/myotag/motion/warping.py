@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from myotag.arrays import Images, Indices
-from myotag.compiling import FAST, kernel
+from myotag._runtime.compiling import FAST, kernel
+from myotag.core.arrays import Images, Indices
 
 
 @kernel(nogil=True, fastmath=FAST)

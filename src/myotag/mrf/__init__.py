@@ -1,6 +1,6 @@
 """Pairwise Markov random fields and their solvers. Nothing here knows of hearts."""
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.mrf.message_passing import trws
 from myotag.mrf.model import FORBIDDEN, PairwiseModel, Solution, Solver
 from myotag.mrf.primal_dual import fastpd

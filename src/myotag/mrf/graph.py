@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from myotag.arrays import Indices
+from myotag.core.arrays import Indices
 
 
 class Graph(NamedTuple):

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from myotag.arrays import Floats, Indices
-from myotag.compiling import kernel
+from myotag._runtime.compiling import kernel
+from myotag.core.arrays import Floats, Indices
 from myotag.mrf.graph import Graph
 
 UNREACHED = -1

@@ -6,12 +6,12 @@ An edge holds one message at a time, which points at whichever of its nodes the 
 import numpy as np
 from numpy.typing import NDArray
 
-from myotag import simd
-from myotag.arrays import Indices
-from myotag.compiling import kernel
+from myotag._runtime import simd
+from myotag._runtime.compiling import kernel
+from myotag._runtime.simd import LANES
+from myotag.core.arrays import Indices
 from myotag.mrf.graph import Graph
 from myotag.mrf.model import Costs, PairwiseModel, Solution, total_cost
-from myotag.simd import LANES
 
 # Relative differences below these count as none: about two roundings in float32, and far below any use in
 # float64.

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from myotag.arrays import Indices
-from myotag.compiling import kernel
+from myotag._runtime.compiling import kernel
+from myotag.core.arrays import Indices
 from myotag.mrf.graph import Graph, graph_of
 
 Costs = NDArray[np.floating]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from myotag.arrays import Floats, Indices
-from myotag.compiling import kernel
+from myotag._runtime.compiling import kernel
+from myotag.core.arrays import Floats, Indices
 from myotag.mrf.graph import Graph
 from myotag.mrf.max_flow import max_flow
 from myotag.mrf.model import Costs, PairwiseModel, Solution

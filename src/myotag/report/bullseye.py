@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myotag.arrays import Floats, Mask
+from myotag.core.arrays import Floats, Mask
 from myotag.measures import Level, SegmentLayout
 from myotag.results import Findings, Status
 

@@ -4,19 +4,18 @@ from dataclasses import asdict
 
 import numpy as np
 
-from myotag.arrays import Floats
+from myotag.core.arrays import Floats
+from myotag.core.study import Slice
 from myotag.export import palette
 from myotag.export.documents import Document, rounded, summary
 from myotag.export.wall import tracked_wall
 from myotag.measures import LAYERS, MEASURES
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.measures.volumes import Volumes
-from myotag.motion.field import Ring
 from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
 from myotag.report.sheets import Sheet, view_box
 from myotag.results import Findings, SliceResult
-from myotag.shape.contours import ENDOCARDIAL_POINTS
-from myotag.study import Slice
+from myotag.segmentation.shape.control_points import ENDOCARDIAL_POINTS
 
 
 def content(findings: Findings) -> Document:
@@ -72,7 +71,7 @@ def _slice(part: Slice, result: SliceResult) -> Document:
     if strain and layout and wall and result.motion and (tracked := tracked_wall(result)):
         # The start of each segment, then its middle.
         angles = layout.start_angle + layout.turn * np.linspace(0, 2 * np.pi, 2 * len(layout.names) + 1)[:-1]
-        marks = Ring.of(wall).points(angles, np.array([-1.0, 1.0]))
+        marks = wall.at(angles, np.array([-1.0, 1.0]))
         document["wall"] = {
             "nodes": rounded(tracked.positions, 1),
             "values": {

@@ -11,8 +11,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from myotag.arrays import Floats, Mask
-from myotag.errors import InputError
+from myotag.core.arrays import Floats, Mask
+from myotag.core.errors import InputError
 from myotag.export import palette
 from myotag.export.wall import tracked_wall
 from myotag.measures import LAYERS, MEASURES

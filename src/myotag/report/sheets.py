@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from myotag.arrays import Floats, Images
+from myotag.core.arrays import Floats, Images
+from myotag.core.study import Slice
 from myotag.results import SliceResult
-from myotag.study import Slice
 
 # The view of a ventricle is this many times its width, so that the right ventricle shows beside it.
 VIEW_WIDTHS = 1.75

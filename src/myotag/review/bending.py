@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from myotag.arrays import Floats, Mask
+from myotag.core.arrays import Floats, Mask
+from myotag.core.wall import Wall
+from myotag.segmentation.shape.control_points import IS_ENDOCARDIAL, POINTS
 from myotag.segmentation.validity import MIN_RADIUS_MM, MIN_WALL_MM
-from myotag.shape.contours import IS_ENDOCARDIAL, POINTS, ContourPair
 
 # A pin's pull on its own contour is half gone at 1.7 times this angle. A longer drag reaches further.
 REACH_RADIANS = 0.45
@@ -21,7 +22,7 @@ def directions(points: Floats, center: Floats) -> Floats:
     return (points - center) / (np.linalg.norm(points - center, axis=1, keepdims=True) + 1e-12)
 
 
-def closeness(contours: ContourPair, reach: float = REACH_RADIANS, across: float = 0.0) -> Floats:
+def closeness(contours: Wall, reach: float = REACH_RADIANS, across: float = 0.0) -> Floats:
     """For each two points, from 1 on the same spoke towards 0; times `across` if on different contours.
 
     It is a Matérn kernel, which hardly overshoots between pins.
@@ -31,7 +32,7 @@ def closeness(contours: ContourPair, reach: float = REACH_RADIANS, across: float
     return (1 + apart) * np.exp(-apart) * np.where(IS_ENDOCARDIAL[:, None] == IS_ENDOCARDIAL, 1, across)
 
 
-def nearby(contours: ContourPair, held: Mask, point: int, to_mm: Floats) -> Iterator[Floats]:
+def nearby(contours: Wall, held: Mask, point: int, to_mm: Floats) -> Iterator[Floats]:
     """Bend the point's own contour; then push the other one too; at last, start afresh from the pins."""
     wanted = _with_point(contours, point, to_mm)
     reach = max(REACH_RADIANS, REACH_RADIANS_PER_MM * float(np.linalg.norm(to_mm - contours.points[point])))
@@ -41,7 +42,7 @@ def nearby(contours: ContourPair, held: Mask, point: int, to_mm: Floats) -> Iter
         yield _rounded(wanted, held, center)
 
 
-def whole(contours: ContourPair, held: Mask, point: int, to_mm: Floats) -> Iterator[Floats]:
+def whole(contours: Wall, held: Mask, point: int, to_mm: Floats) -> Iterator[Floats]:
     """Shift both contours and resize each, bending them as little as will do."""
     outward = directions(contours.points, contours.center)
     shifts = [np.tile(axis, (POINTS, 1)) for axis in np.eye(2)]
@@ -52,7 +53,7 @@ def whole(contours: ContourPair, held: Mask, point: int, to_mm: Floats) -> Itera
     yield _bent(contours.points, _with_point(contours, point, to_mm), held, covariance)
 
 
-def _with_point(contours: ContourPair, point: int, to_mm: Floats) -> Floats:
+def _with_point(contours: Wall, point: int, to_mm: Floats) -> Floats:
     return np.where(np.arange(POINTS)[:, None] == point, to_mm, contours.points)
 
 

@@ -5,18 +5,19 @@ from typing import Literal
 
 import numpy as np
 
+from myotag._runtime.threads import one_blas_thread
 from myotag.analysis import segment
-from myotag.errors import InputError
+from myotag.core.errors import InputError
+from myotag.core.study import Study
+from myotag.core.wall import Wall
 from myotag.motion import track, why_untrackable
 from myotag.mrf import SOLVERS
 from myotag.results import Correction, Drawing, Findings, Pin, Point, SliceResult
 from myotag.review.pinning import Pinning
 from myotag.segmentation.model import Model
 from myotag.segmentation.observing import observe
+from myotag.segmentation.shape.control_points import POINTS, wall_through
 from myotag.segmentation.validity import is_valid
-from myotag.shape.contours import POINTS, ContourPair
-from myotag.study import Study
-from myotag.threads import one_blas_thread
 
 # Evidence is gathered again once the ventricle has moved this far from the middle of its window.
 MAX_OFF_CENTER_MM = 8.0
@@ -61,7 +62,7 @@ class SliceEditor:
             walls = [contours[tags.reference_frame]]
             if correction.pins[-1].frame != tags.reference_frame:
                 # The reference frame may share the fault, or not. The true wall tracks better.
-                walls.append(ContourPair.from_points(walls[0].points + move))
+                walls.append(wall_through(walls[0].points + move))
             motions = [track(self._part, tags, wall) for wall in walls if is_valid(wall.points)]
             motion = max(motions, key=lambda each: each.quality.mean())
         contours = self._pinning(contours).carried(contours, correction.pins, before, motion)
@@ -96,7 +97,7 @@ class SliceEditor:
     def _drawing(self, correction: Correction) -> Drawing:
         return correction.drawing or _drawing_of(self._result)
 
-    def _pinning(self, contours: tuple[ContourPair, ...]) -> Pinning:
+    def _pinning(self, contours: tuple[Wall, ...]) -> Pinning:
         center = np.mean([each.center for each in contours], axis=0)
         if self._observed is None or np.linalg.norm(center - self._observed[0]) > MAX_OFF_CENTER_MM:
             evidence = observe(self._part, self._result.tags, self._model.source, center)

@@ -6,18 +6,20 @@ from itertools import chain
 
 import numpy as np
 
-from myotag.arrays import Floats, Mask
-from myotag.errors import InputError
-from myotag.evidence.maps import Evidence
-from myotag.motion import Motion
+from myotag.core.arrays import Floats, Mask
+from myotag.core.errors import InputError
+from myotag.core.polygons import radii_along
+from myotag.core.wall import Wall
+from myotag.motion import WallMotion
 from myotag.mrf import Solver
 from myotag.results import Pin
 from myotag.review.bending import closeness, directions, nearby, whole
 from myotag.segmentation.energy import Energy, Guide
+from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.model import Model
 from myotag.segmentation.search import FROM_GUESS, Schedule, search
+from myotag.segmentation.shape.control_points import IS_ENDOCARDIAL, POINTS, wall_through
 from myotag.segmentation.validity import is_valid
-from myotag.shape.contours import IS_ENDOCARDIAL, POINTS, ContourPair, radii_along
 
 # Stiffness of the guide that holds a contour in its bent shape: beside a pin the hand outweighs the
 # image, and far from one the image decides. Chosen on six simulated slices, with displaced contours
@@ -43,7 +45,7 @@ class Pinning:
     model: Model
     solver: Solver
 
-    def around(self, contours: Sequence[ContourPair], pins: Sequence[Pin], to_mm: Floats) -> ContourPair:
+    def around(self, contours: Sequence[Wall], pins: Sequence[Pin], to_mm: Floats) -> Wall:
         """The new pin's frame, with that point at `to_mm` and its other pins where they were."""
         frame, point = pins[-1].frame, pins[-1].point
         current, held = contours[frame], _held(pins, frame)
@@ -57,7 +59,7 @@ class Pinning:
         for cost, bend in ((0.0, nearby), (WHOLE_MOVE_COST, whole)):
             starts = chain(bend(current, held | vetted, point, to_mm), bend(current, held, point, to_mm))
             if (start := next(filter(is_valid, starts), None)) is not None:
-                found = self._solve(frame, ContourPair.from_points(start), pins, held, AROUND_PINS)
+                found = self._solve(frame, wall_through(start), pins, held, AROUND_PINS)
                 options.append((fit.totals(found.points[None])[0] + cost, found))
         if not options:
             raise InputError(
@@ -66,8 +68,8 @@ class Pinning:
         return min(options, key=lambda option: option[0])[1]
 
     def carried(
-        self, contours: Sequence[ContourPair], pins: Sequence[Pin], before: ContourPair, motion: Motion | None
-    ) -> tuple[ContourPair, ...]:
+        self, contours: Sequence[Wall], pins: Sequence[Pin], before: Wall, motion: WallMotion | None
+    ) -> tuple[Wall, ...]:
         """All frames, after the new pin's frame has changed from `before`."""
         source = pins[-1].frame
         after = contours[source]
@@ -83,12 +85,10 @@ class Pinning:
             step = move * (shares[frame] * ~still)[:, None]
             starts = (contours[frame].points + part * step for part in (1.0, 0.7, 0.4))
             if (start := next(filter(is_valid, starts), None)) is not None:
-                found[frame] = self._solve(frame, ContourPair.from_points(start), pins, still, FROM_GUESS)
+                found[frame] = self._solve(frame, wall_through(start), pins, still, FROM_GUESS)
         return tuple(found)
 
-    def _solve(
-        self, frame: int, start: ContourPair, pins: Sequence[Pin], still: Mask, schedule: Schedule
-    ) -> ContourPair:
+    def _solve(self, frame: int, start: Wall, pins: Sequence[Pin], still: Mask, schedule: Schedule) -> Wall:
         # Pins of all frames count, or the image would undo here what was carried from there.
         near = closeness(start)[[pin.point for pin in pins]].max(axis=0)
         # Each further pin on a contour says again that the image misled it.
@@ -104,7 +104,7 @@ def _held(pins: Sequence[Pin], frame: int) -> Mask:
     return np.isin(np.arange(POINTS), [pin.point for pin in pins if pin.frame == frame])
 
 
-def _shares_by_time(contours: ContourPair, pins: Sequence[Pin], count: int) -> Floats:
+def _shares_by_time(contours: Wall, pins: Sequence[Pin], count: int) -> Floats:
     """A change fades towards a frame that has its own pin at that place. Shape (frames, points)."""
     source, shares = pins[-1].frame, np.ones((count, POINTS))
     near = closeness(contours)
@@ -116,7 +116,7 @@ def _shares_by_time(contours: ContourPair, pins: Sequence[Pin], count: int) -> F
 
 
 def _shares_by_tracks(
-    contours: Sequence[ContourPair], source: int, move: Floats, moved: Mask, motion: Motion
+    contours: Sequence[Wall], source: int, move: Floats, moved: Mask, motion: WallMotion
 ) -> Floats:
     """How much of the move brings each point to the corrected border's tissue. Shape (frames, points).
 
@@ -125,7 +125,7 @@ def _shares_by_tracks(
     tissue = motion.origins(contours[source].points, source)
     shares = []
     for own, track in zip(contours, motion.positions(tissue), strict=True):
-        border = ContourPair.from_points(track)
+        border = wall_through(track)
         gap, left = (_inside_mm(points, border) for points in (own.points, own.points + move))
         gain = gap - left
         for contour in (IS_ENDOCARDIAL, ~IS_ENDOCARDIAL):
@@ -136,7 +136,7 @@ def _shares_by_tracks(
     return np.clip(shares, 0, 1)
 
 
-def _inside_mm(points: Floats, border: ContourPair) -> Floats:
+def _inside_mm(points: Floats, border: Wall) -> Floats:
     """How far each control point lies inside its border, along the spoke."""
     center = border.center
     outward = directions(points, center)

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from pydicom import Dataset, dcmread
 
+from myotag.core.study import Study
 from myotag.io.files import reading
-from myotag.study import Study
 
 
 def with_sources(study: Study, paths: Iterable[Path]) -> Study:

@@ -14,7 +14,7 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.export.documents import Document, as_json, rounded
 from myotag.io.files import printable
 from myotag.report.content import content, image

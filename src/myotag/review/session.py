@@ -7,17 +7,17 @@ from functools import lru_cache
 from pathlib import Path
 from threading import RLock
 
+from myotag.core.errors import InputError
 from myotag.correcting import corrected
-from myotag.errors import InputError
-from myotag.export import archive
-from myotag.export import corrections as stored
-from myotag.export.folder import RECORD, check_writable
 from myotag.output import Result
 from myotag.report.page import NAME as REPORT
 from myotag.results import Correction, Corrections, Findings
 from myotag.review.edits import SliceEditor
 from myotag.review.seg_sources import with_sources
 from myotag.segmentation.model import BUNDLED_MODELS, Model, load_model
+from myotag.store import archive
+from myotag.store import corrections as stored
+from myotag.store.folder import RECORD, check_writable
 
 # A file that shows that each export was made.
 _EXPORTS = {"seg": "seg/phase-000.dcm", "points": "points.csv", "vtk": "wall.pvd"}

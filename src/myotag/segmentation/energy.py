@@ -5,15 +5,16 @@ from typing import Self
 
 import numpy as np
 
-from myotag.arrays import Floats, Images
-from myotag.compiling import kernel
-from myotag.evidence.maps import MAX_LOG_RATIO, Evidence
+from myotag._runtime.compiling import kernel
+from myotag.core.arrays import Floats, Images
+from myotag.core.wall import Wall
 from myotag.mrf import PairwiseModel
+from myotag.segmentation.evidence.maps import MAX_LOG_RATIO, Evidence
 from myotag.segmentation.integrals import row_sums
+from myotag.segmentation.shape.control_points import FOLLOWER, LEADER
+from myotag.segmentation.shape.prior import PAIRS, ShapePrior
 from myotag.segmentation.tables import Terms, fill_tables
 from myotag.segmentation.validity import is_valid
-from myotag.shape.contours import FOLLOWER, LEADER, ContourPair
-from myotag.shape.prior import PAIRS, ShapePrior
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Guide:
     stiffness: Floats
 
     @classmethod
-    def towards(cls, contours: ContourPair, stiffness: Floats | float) -> Self:
+    def towards(cls, contours: Wall, stiffness: Floats | float) -> Self:
         """Draw control points to these contours, with `stiffness` for each mm of their length."""
         points = contours.points
         along = points[FOLLOWER] - points[LEADER]

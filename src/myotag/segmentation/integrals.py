@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from myotag import simd
-from myotag.arrays import Floats, Images
-from myotag.compiling import kernel
+from myotag._runtime import simd
+from myotag._runtime.compiling import kernel
+from myotag.core.arrays import Floats, Images
 
 
 @kernel

@@ -10,15 +10,20 @@ from functools import cache
 import cv2
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.evidence.network_inputs import LOCATOR_STEP_MM, SYSTOLE, locator_frames, locator_inputs
-from myotag.evidence.sources import Network
+from myotag.core.arrays import Floats
+from myotag.core.study import Slice
+from myotag.core.wall import Wall
+from myotag.segmentation.evidence.network_inputs import (
+    LOCATOR_STEP_MM,
+    SYSTOLE,
+    locator_frames,
+    locator_inputs,
+)
+from myotag.segmentation.evidence.sources import Network
 from myotag.segmentation.model import BUNDLED, Model, load_model
 from myotag.segmentation.observing import observe
 from myotag.segmentation.spokes import cavity_center, first_guess
 from myotag.segmentation.support import support
-from myotag.shape.contours import ContourPair
-from myotag.study import Slice
 from myotag.tags import TagPattern
 
 MAX_PROPOSALS = 3
@@ -36,7 +41,7 @@ class Sighting:
     """A place that may be the ventricle: rough contours on two frames, and how sure the network is."""
 
     center_mm: Floats
-    contours: dict[int, ContourPair]
+    contours: dict[int, Wall]
     sureness: float
     off_axis: bool = False
 

@@ -11,16 +11,16 @@ from typing import Literal
 import numpy as np
 import pydantic
 
-from myotag.errors import InputError
-from myotag.evidence.gabor import FEATURES
-from myotag.evidence.maps import Evidence
-from myotag.evidence.sources import MixtureSource, Network
-from myotag.evidence.window import SIZE
+from myotag.core.errors import InputError
+from myotag.core.wall import Label
 from myotag.io.files import check_version, reading
-from myotag.mixture import Mixture
 from myotag.segmentation.energy import Energy, Guide, Weights
-from myotag.shape.contours import Label
-from myotag.shape.prior import GROUPS, ShapePrior
+from myotag.segmentation.evidence.gabor import FEATURES
+from myotag.segmentation.evidence.maps import Evidence
+from myotag.segmentation.evidence.sources import MixtureSource, Network
+from myotag.segmentation.evidence.window import SIZE
+from myotag.segmentation.mixture import Mixture
+from myotag.segmentation.shape.prior import GROUPS, ShapePrior
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
 BUNDLED_MODELS = ("default", "paper")

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.evidence.maps import Evidence
-from myotag.evidence.sources import Source
-from myotag.evidence.window import STEP_MM, Window
-from myotag.study import Slice
+from myotag.core.arrays import Floats
+from myotag.core.study import Slice
+from myotag.segmentation.evidence.maps import Evidence
+from myotag.segmentation.evidence.sources import Source
+from myotag.segmentation.evidence.window import STEP_MM, Window
 from myotag.tags import TagPattern
 
 

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.evidence.sources import Network
-from myotag.motion import Motion, track, why_untrackable
+from myotag.core.arrays import Floats
+from myotag.core.study import Slice
+from myotag.core.wall import Wall
+from myotag.motion import WallMotion, track, why_untrackable
 from myotag.mrf import Solver
 from myotag.segmentation import quality
+from myotag.segmentation.evidence.sources import Network
 from myotag.segmentation.locate import Sighting
 from myotag.segmentation.model import Model
 from myotag.segmentation.observing import observe
@@ -16,8 +18,6 @@ from myotag.segmentation.published import with_mixtures
 from myotag.segmentation.sequence import along_tracks, guesses, refined
 from myotag.segmentation.spokes import spoke_radii
 from myotag.segmentation.support import septum_ends, support
-from myotag.shape.contours import ContourPair
-from myotag.study import Slice
 from myotag.tags import TagPattern
 
 # Motion is tracked again when the final wall is this far, on average, from the one that was tracked.
@@ -39,11 +39,11 @@ class Outline:
         The motion of this wall, if it was tracked in finding it.
     """
 
-    contours: tuple[ContourPair, ...]
+    contours: tuple[Wall, ...]
     reasons: tuple[str, ...]
     closed_shares: Floats | None = None
     septum_ends: Floats | None = None
-    motion: Motion | None = None
+    motion: WallMotion | None = None
 
 
 def outline(

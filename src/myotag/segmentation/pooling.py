@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.evidence.maps import Evidence
-from myotag.motion import Motion
+from myotag.core.arrays import Floats
+from myotag.core.wall import Wall
+from myotag.motion import WallMotion
+from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.spokes import DIRECTIONS, SPOKES, cheapest_borders, spoke_radii, valid_contours
-from myotag.shape.contours import ContourPair
 
 # Evidence is gathered this far on either side of the tracked wall, in this many samples.
 MARGIN_MM = 6.0
@@ -21,8 +21,8 @@ SURENESS_POWER = 12
 
 
 def pool(
-    evidence: Sequence[Evidence], sureness: Floats, motion: Motion, wall: ContourPair
-) -> tuple[list[ContourPair], Floats]:
+    evidence: Sequence[Evidence], sureness: Floats, motion: WallMotion, wall: Wall
+) -> tuple[list[Wall], Floats]:
     """Contours for each frame from the evidence of the frames around it, and how well each frame was tracked.
 
     `wall` is what was tracked, and `sureness` says how much each frame's evidence counts.
@@ -45,5 +45,5 @@ def pool(
     borders = tracks[*along, lower] * (1 - fraction) + tracks[*along, lower + 1] * fraction
     contours = []
     for lines, middle in zip(borders, borders[:, 0].mean(axis=1), strict=True):
-        contours.append(valid_contours(middle, spoke_radii(ContourPair(*lines), middle)))
+        contours.append(valid_contours(middle, spoke_radii(Wall(*lines), middle)))
     return contours, tracked

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.motion import Motion, track
+from myotag.core.arrays import Floats
+from myotag.core.study import Slice
+from myotag.core.wall import Wall
+from myotag.motion import WallMotion, track
 from myotag.mrf import Solver
 from myotag.segmentation import quality
 from myotag.segmentation.locate import SURE, Sighting
 from myotag.segmentation.model import Model
 from myotag.segmentation.observing import observe
 from myotag.segmentation.search import FROM_AFAR, FROM_NEIGHBOUR, FROM_SIGHTING, Schedule, search
+from myotag.segmentation.shape.control_points import circles, wall_through
 from myotag.segmentation.spokes import spoke_radii, valid_contours
-from myotag.shape.contours import ContourPair
-from myotag.study import Slice
 from myotag.tags import TagPattern
 
 # The paper's start: two circles, the same for every image.
@@ -31,9 +32,9 @@ def from_start(
     model: Model,
     solver: Solver,
     first: int,
-    start: ContourPair,
+    start: Wall,
     schedule: Schedule,
-) -> tuple[list[ContourPair], Floats]:
+) -> tuple[list[Wall], Floats]:
     """The paper's method from `start` on frame `first`: each frame's contours, and the window's centre.
 
     Every other frame starts from its neighbour's result.
@@ -53,14 +54,14 @@ def from_start(
 
 def with_mixtures(
     part: Slice, tags: TagPattern | None, sighting: Sighting, model: Model, solver: Solver
-) -> tuple[list[ContourPair], list[str]]:
+) -> tuple[list[Wall], list[str]]:
     """Each frame's contours, and the reasons to doubt them."""
     first, radii_mm, schedule = max(sighting.contours), START_RADII_MM, FROM_AFAR
     if sighting.sureness > SURE:
         # The fixed circles can miss the wall of a dilated cavity, and take in the liver at the apex.
         seen = sighting.contours[first]
         radii_mm, schedule = spoke_radii(seen, seen.center).mean(axis=1), FROM_SIGHTING
-    start = ContourPair.circles(sighting.center_mm, *radii_mm)
+    start = circles(sighting.center_mm, *radii_mm)
     contours, center = from_start(part, tags, model, solver, first, start, schedule)
     return contours, quality.mixture_reasons(contours, sighting) + quality.shape_reasons(
         part, contours, center
@@ -68,8 +69,8 @@ def with_mixtures(
 
 
 def with_early_frames_carried_back(
-    part: Slice, tags: TagPattern, contours: Sequence[ContourPair]
-) -> tuple[tuple[ContourPair, ...], Motion]:
+    part: Slice, tags: TagPattern, contours: Sequence[Wall]
+) -> tuple[tuple[Wall, ...], WallMotion]:
     """Replace the contours of the first frames by a later frame's, moved with the tissue.
 
     Mixtures take tagged blood for wall, and strain measured on such a reference frame is 0.05 too large.
@@ -80,7 +81,7 @@ def with_early_frames_carried_back(
     for _ in range(2):
         motion = track(part, tags, wall)
         carried = motion.positions(motion.origins(contours[clear].points, clear))[:clear]
-        pairs = [ContourPair.from_points(points) for points in carried]
+        pairs = [wall_through(points) for points in carried]
         early = [valid_contours(each.center, spoke_radii(each, each.center)) for each in pairs]
         wall = early[reference]
     return (*early, *contours[clear:]), motion

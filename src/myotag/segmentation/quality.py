@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.evidence.window import SIZE, STEP_MM
+from myotag.core.arrays import Floats
+from myotag.core.study import Slice
+from myotag.core.wall import Wall
+from myotag.segmentation.evidence.window import SIZE, STEP_MM
 from myotag.segmentation.locate import SURE, Sighting
 from myotag.segmentation.spokes import SPOKES, spoke_radii
 from myotag.segmentation.support import Support
-from myotag.shape.contours import ContourPair
-from myotag.study import Slice
 from myotag.tags import TagPattern
 
 # The network's own estimate of myocardial Dice: for the sequence, and for its worst quarter.
@@ -41,7 +41,7 @@ def network_reasons(supports: Sequence[Support]) -> list[str]:
     return []
 
 
-def mixture_reasons(contours: Sequence[ContourPair], sighting: Sighting) -> list[str]:
+def mixture_reasons(contours: Sequence[Wall], sighting: Sighting) -> list[str]:
     """Mixtures cannot tell when they are wrong, so their contours are held against the locator's."""
     if sighting.sureness < SURE:
         return ["No clear, closed ring of wall was found here."]
@@ -52,7 +52,7 @@ def mixture_reasons(contours: Sequence[ContourPair], sighting: Sighting) -> list
     return []
 
 
-def shape_reasons(part: Slice, contours: Sequence[ContourPair], window_center_mm: Floats) -> list[str]:
+def shape_reasons(part: Slice, contours: Sequence[Wall], window_center_mm: Floats) -> list[str]:
     """Doubts from the contours alone."""
     reasons = []
     outline = np.concatenate([each.epicardium for each in contours])

@@ -5,11 +5,13 @@ from functools import cache
 
 import numpy as np
 
-from myotag.arrays import Floats, Mask
+from myotag.core.arrays import Floats, Mask
+from myotag.core.polygons import centroid, spokes
+from myotag.core.wall import Wall
 from myotag.mrf import Solver, trws
 from myotag.segmentation.energy import Energy
+from myotag.segmentation.shape.control_points import ENDOCARDIAL_POINTS, IS_ENDOCARDIAL, wall_through
 from myotag.segmentation.validity import is_valid
-from myotag.shape.contours import ENDOCARDIAL_POINTS, IS_ENDOCARDIAL, ContourPair, centroid, spokes
 
 # Three passes came within 1% of the energy that fifty reach, and the next round makes up the rest.
 SOLVER_ITERATIONS = 3
@@ -49,12 +51,12 @@ FROM_GUESS = Schedule((0.5,), rounds=4, whole_moves=False)
 
 def search(
     energy: Energy,
-    start: ContourPair,
+    start: Wall,
     schedule: Schedule,
     *,
     solver: Solver = trws,
     pinned: Mask | None = None,
-) -> ContourPair:
+) -> Wall:
     """Move the control points until nothing moves. Valid contours stay valid; `pinned` points stay put."""
     points = start.points
     for level, step in enumerate(schedule.steps_mm):
@@ -71,7 +73,7 @@ def search(
             if not np.count_nonzero(labels) or not is_valid(moved):
                 break
             points = moved
-    return ContourPair.from_points(points)
+    return wall_through(points)
 
 
 @cache

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.evidence.maps import Evidence
-from myotag.motion import Motion
+from myotag._runtime.threads import in_parallel
+from myotag.core.arrays import Floats
+from myotag.core.wall import Wall
+from myotag.motion import WallMotion
 from myotag.mrf import Solver
 from myotag.segmentation.energy import Guide
+from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.model import Model
 from myotag.segmentation.pooling import pool
 from myotag.segmentation.search import FROM_GUESS, search
 from myotag.segmentation.spokes import cavity_center, first_guess
 from myotag.segmentation.support import support
-from myotag.shape.contours import ContourPair
-from myotag.threads import in_parallel
 
 # Cost for each mm² of distance from the pooled border, and each mm of contour. The network's own evidence
 # is worth about 0.5.
@@ -28,15 +28,13 @@ TAGGED_BLOOD_SHARE = 0.06
 TAGGED_BLOOD_DOUBT = 0.07
 
 
-def guesses(evidence: Sequence[Evidence], center_mm: Floats) -> tuple[list[ContourPair], Floats]:
+def guesses(evidence: Sequence[Evidence], center_mm: Floats) -> tuple[list[Wall], Floats]:
     """Rough contours from each frame's own evidence, and the Dice that each can be expected to have."""
     contours = [first_guess(each, cavity_center(each, center_mm)) for each in evidence]
     return contours, np.array([support(*pair).expected_dice for pair in zip(evidence, contours, strict=True)])
 
 
-def refined(
-    evidence: Sequence[Evidence], model: Model, solver: Solver, starts: Sequence[ContourPair]
-) -> list[ContourPair]:
+def refined(evidence: Sequence[Evidence], model: Model, solver: Solver, starts: Sequence[Wall]) -> list[Wall]:
     """Each frame on its own, from a close start."""
     return [
         search(model.energy(each), start, FROM_GUESS, solver=solver)
@@ -48,18 +46,18 @@ def along_tracks(
     evidence: Sequence[Evidence],
     model: Model,
     solver: Solver,
-    own: Sequence[ContourPair],
+    own: Sequence[Wall],
     sureness: Floats,
-    motion: Motion,
-    wall: ContourPair,
-) -> list[ContourPair]:
+    motion: WallMotion,
+    wall: Wall,
+) -> list[Wall]:
     """Each frame drawn towards what the others show: more so, the less sure it is and the better tracked."""
     young = np.arange(len(own)) <= motion.reference_frame + TAGGED_BLOOD_SHARE * len(own)
     sureness = sureness - TAGGED_BLOOD_DOUBT * young
     pooled, tracked = pool(evidence, np.maximum(sureness, 0.05), motion, wall)
     strengths = (0.2 + tracked) * ((1 - sureness) / EVEN_DOUBT) ** 2
 
-    def solve(frame: int) -> ContourPair:
+    def solve(frame: int) -> Wall:
         energy = model.energy(evidence[frame], Guide.towards(pooled[frame], STIFFNESS * strengths[frame]))
         return search(energy, (pooled if strengths[frame] > 1 else own)[frame], FROM_GUESS, solver=solver)
 

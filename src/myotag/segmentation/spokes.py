@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from myotag.arrays import Floats, Images
-from myotag.compiling import FAST, kernel
-from myotag.evidence.maps import Evidence
-from myotag.evidence.window import STEP_MM
+from myotag._runtime.compiling import FAST, kernel
+from myotag.core.arrays import Floats, Images
+from myotag.core.polygons import radii_along, spokes
+from myotag.core.wall import Wall
+from myotag.segmentation.evidence.maps import Evidence
+from myotag.segmentation.evidence.window import STEP_MM
+from myotag.segmentation.shape.control_points import ENDOCARDIAL_POINTS, POINTS, wall_through
 from myotag.segmentation.validity import MIN_RADIUS_MM, MIN_WALL_MM, is_valid
-from myotag.shape.contours import ENDOCARDIAL_POINTS, POINTS, ContourPair, radii_along, spokes
 
 # A multiple of both 16 and 24, so that the control points lie on spokes.
 SPOKES = 48
@@ -77,18 +79,18 @@ def cheapest_borders(profiles: Images) -> Floats:
     return borders
 
 
-def first_guess(evidence: Evidence, center_mm: Floats) -> ContourPair:
+def first_guess(evidence: Evidence, center_mm: Floats) -> Wall:
     """Valid contours from each spoke's own evidence."""
     radii = RADII_MM[0] + cheapest_borders(evidence.sample(evidence.log_ratios, fan(center_mm)))
     return valid_contours(center_mm, np.sort(radii.take(FIVE_NEIGHBOURS, axis=1))[..., 2].copy())
 
 
-def valid_contours(center_mm: Floats, radii_mm: Floats) -> ContourPair:
+def valid_contours(center_mm: Floats, radii_mm: Floats) -> Wall:
     """Control points from radii of shape (2, SPOKES), made rounder until they are simple and nested."""
     for kept in (1.0, 0.6, 0.3, 0.0):
         if is_valid(points := _control_points(center_mm, radii_mm, kept)):
             break
-    return ContourPair.from_points(points)
+    return wall_through(points)
 
 
 @kernel
@@ -108,7 +110,7 @@ def _control_points(center_mm: Floats, radii_mm: Floats, kept: float) -> Floats:
     return points
 
 
-def spoke_radii(contours: ContourPair, center_mm: Floats) -> Floats:
+def spoke_radii(contours: Wall, center_mm: Floats) -> Floats:
     """Endocardial and epicardial radius on each spoke, shape (2, SPOKES)."""
     return np.array(
         [radii_along(line, center_mm, DIRECTIONS) for line in (contours.endocardium, contours.epicardium)]

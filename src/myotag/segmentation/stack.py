@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from myotag.arrays import Floats
+from myotag.core.arrays import Floats
+from myotag.core.study import USUAL_STEP_MM, Study
 from myotag.segmentation.locate import MIN_SURENESS, SURE, Sighting
-from myotag.study import USUAL_STEP_MM, Study
 
 # A centre may lie this far from another slice's: a breath-hold shift, plus a tilt for each mm between them.
 MAX_SHIFT_MM = 11.0

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myotag.arrays import Floats, Images
-from myotag.compiling import FAST, kernel
-from myotag.evidence.maps import Evidence
+from myotag._runtime.compiling import FAST, kernel
+from myotag.core.arrays import Floats, Images
+from myotag.core.wall import Label, Wall
+from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.spokes import DIRECTIONS, RADII_MM, SPOKES, fan, spoke_radii
-from myotag.shape.contours import ContourPair, Label
 
 # The right ventricle is looked for this far outside the wall.
 BESIDE_MM = 3.0
@@ -33,7 +33,7 @@ class Support:
     expected_dice: float
 
 
-def support(evidence: Evidence, contours: ContourPair) -> Support:
+def support(evidence: Evidence, contours: Wall) -> Support:
     """Hold contours against a network's evidence."""
     center = contours.center
     wall = evidence.sample(evidence.shares[Label.MYOCARDIUM, None], fan(center))
@@ -54,7 +54,7 @@ def _overlap(wall: Images, radii_mm: Floats) -> tuple[Floats, float]:
     return highest, 2 * both / (either + 1e-9)
 
 
-def septum_ends(evidence: Sequence[Evidence], contours: Sequence[ContourPair]) -> Floats | None:
+def septum_ends(evidence: Sequence[Evidence], contours: Sequence[Wall]) -> Floats | None:
     """The two points of the first epicardium between which the right ventricle lies on it, shape (2, 2)."""
     beside = np.mean([*map(_right_ventricle_beside, evidence, contours)], axis=0)
     middle = round(np.angle(beside @ DIRECTIONS @ [1, 1j]) * SPOKES / (2 * np.pi))
@@ -64,7 +64,7 @@ def septum_ends(evidence: Sequence[Evidence], contours: Sequence[ContourPair]) -
     return contours[0].on_epicardium(np.array([middle - reach[0], middle + reach[1]]) * (2 * np.pi / SPOKES))
 
 
-def _right_ventricle_beside(evidence: Evidence, contours: ContourPair) -> Images:
+def _right_ventricle_beside(evidence: Evidence, contours: Wall) -> Images:
     center = contours.center
     points = center + DIRECTIONS * (spoke_radii(contours, center)[1, :, None] + BESIDE_MM)
     return evidence.sample(evidence.right_ventricle, points[None])[0, 0]

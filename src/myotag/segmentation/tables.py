@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from myotag.arrays import Floats, Images
-from myotag.compiling import FAST, kernel
-from myotag.evidence.window import STEP_MM
+from myotag._runtime.compiling import FAST, kernel
+from myotag.core.arrays import Floats, Images
+from myotag.segmentation.evidence.window import STEP_MM
 from myotag.segmentation.integrals import edge_integrals
+from myotag.segmentation.shape.control_points import ENDOCARDIAL_POINTS, EPICARDIAL_POINTS, FOLLOWER, POINTS
+from myotag.segmentation.shape.prior import BETWEEN, BINS, GROUPS, KINDS, PAIRS, REACH
 from myotag.segmentation.validity import PAIR_INDEX, forbid_tangles
-from myotag.shape.contours import ENDOCARDIAL_POINTS, EPICARDIAL_POINTS, FOLLOWER, POINTS
-from myotag.shape.prior import BETWEEN, BINS, GROUPS, KINDS, PAIRS, REACH
 
 PAIRS_OF_KIND = np.bincount(KINDS)
 

@@ -6,11 +6,12 @@ So the tables forbid moves that would, and no round is accepted unless `is_valid
 
 import numpy as np
 
-from myotag.arrays import Floats, Images
-from myotag.compiling import kernel
+from myotag._runtime.compiling import kernel
+from myotag.core.arrays import Floats, Images
+from myotag.core.polygons import area, centroid, radii_along
 from myotag.mrf import FORBIDDEN
-from myotag.shape.contours import ENDOCARDIAL_POINTS, FOLLOWER, POINTS, area, centroid, radii_along
-from myotag.shape.prior import PAIRS
+from myotag.segmentation.shape.control_points import ENDOCARDIAL_POINTS, FOLLOWER, POINTS
+from myotag.segmentation.shape.prior import PAIRS
 
 MIN_WALL_MM = 1.5
 MIN_RADIUS_MM = 1.0

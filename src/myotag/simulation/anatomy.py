@@ -6,8 +6,8 @@ from enum import IntEnum
 import cv2
 import numpy as np
 
-from myotag.arrays import Floats, Images, Labels
-from myotag.shape.contours import Label
+from myotag.core.arrays import Floats, Images, Labels
+from myotag.core.wall import Label
 from myotag.simulation.canvas import ANGLES, DIRECTIONS, Canvas
 
 HEART_REACH_MM = 96.0

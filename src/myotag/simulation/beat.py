@@ -11,7 +11,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d
 
-from myotag.arrays import Floats
+from myotag.core.arrays import Floats
 from myotag.simulation.anatomy import Anatomy, Part
 from myotag.simulation.canvas import SPOKES, log_uniform, rotation, sector, wobble
 

@@ -11,8 +11,8 @@ from typing import Self
 import cv2
 import numpy as np
 
-from myotag.arrays import Floats, Images
-from myotag.shape.contours import fill, headings, spokes
+from myotag.core.arrays import Floats, Images
+from myotag.core.polygons import fill, headings, spokes
 
 SPOKES = 120
 ANGLES = np.arange(SPOKES) * (2 * np.pi / SPOKES)

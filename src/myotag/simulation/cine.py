@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from myotag.arrays import Images, Labels, Mask
-from myotag.errors import InputError
-from myotag.shape.contours import ContourPair, Label, radii_along
-from myotag.shape.tracing import trace_contours
+from myotag.core.arrays import Images, Labels, Mask
+from myotag.core.errors import InputError
+from myotag.core.polygons import radii_along
+from myotag.core.wall import Label, Wall
+from myotag.segmentation.shape.tracing import trace_contours
 from myotag.simulation.anatomy import (
     CHEST_REACH_MM,
     CHEST_STEP_MM,
@@ -38,7 +39,7 @@ class CineSlice:
 
     image: Images
     spacing_mm: tuple[float, float]
-    contours: ContourPair
+    contours: Wall
     muscle: float
     blood: float
     level: float

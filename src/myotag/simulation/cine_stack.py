@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from myotag.arrays import Labels
+from myotag.core.arrays import Labels
+from myotag.core.study import USUAL_STEP_MM, Study
 from myotag.simulation.anatomy import Anatomy, Part
 from myotag.simulation.beat import Beat
 from myotag.simulation.cine import cine_anatomy, cine_slices
 from myotag.simulation.protocol import Protocol, View
 from myotag.simulation.stack import StackPhantom, beat_at, simulate_stack
-from myotag.study import USUAL_STEP_MM, Study
 
 
 def simulate_over_cine(

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.shape.contours import headings
+from myotag.core.arrays import Floats
+from myotag.core.polygons import headings
 from myotag.simulation.anatomy import CHEST_REACH_MM, CHEST_STEP_MM
 from myotag.simulation.canvas import Canvas, blob, ramp
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from myotag.arrays import Floats, Images, Labels
-from myotag.shape.contours import headings
+from myotag.core.arrays import Floats, Images, Labels
+from myotag.core.polygons import headings
 from myotag.simulation.anatomy import HEART_REACH_MM, HEART_STEP_MM, Anatomy, Part, blurred
 from myotag.simulation.canvas import (
     ANGLES,

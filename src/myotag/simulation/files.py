@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from myotag.core.wall import Label
 from myotag.export.nifti import write_images
 from myotag.export.table import write_table
-from myotag.shape.contours import Label
 from myotag.simulation.stack import StackPhantom
 
 FORMAT_VERSION = 1

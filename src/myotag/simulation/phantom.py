@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myotag.arrays import Floats, Images, Labels
-from myotag.shape.contours import ContourPair, headings
+from myotag.core.arrays import Floats, Images, Labels
+from myotag.core.polygons import headings
+from myotag.core.study import Slice
+from myotag.core.wall import Wall
 from myotag.simulation.anatomy import Anatomy, Part
 from myotag.simulation.beat import Beat, Deformation
 from myotag.simulation.canvas import DIRECTIONS
 from myotag.simulation.protocol import Protocol, Tagging, View
 from myotag.simulation.scanner import Scanner
-from myotag.study import Slice
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +44,13 @@ class Phantom:
         """The most contracted frame."""
         return int(np.argmax([self.deformation.beat.activation(time) for time in self.protocol.times_ms]))
 
-    def contours(self, frame: int) -> ContourPair:
+    def contours(self, frame: int) -> Wall:
         """The wall's borders in a frame, with 120 points each."""
         drift = self.deformation.drift_mm(self.protocol.times_ms[frame])
         radii = (self.anatomy.inner_mm, self.anatomy.outer_mm)
         lines = [self._moved((radius + drift)[:, None] * DIRECTIONS, frame) for radius in radii]
-        return ContourPair(
-            *(np.ascontiguousarray(line[:: -1 if self.view.mirrored else 1]) for line in lines)
-        )
+        inner, outer = (np.ascontiguousarray(line[:: -1 if self.view.mirrored else 1]) for line in lines)
+        return Wall(inner, outer)
 
     def insertion_point(self, frame: int) -> Floats | None:
         """The anterior end of the septum on the epicardium, if there is a right ventricle."""

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from myotag.arrays import Floats
+from myotag.core.arrays import Floats
 from myotag.simulation.canvas import log_uniform, rotation
 
 

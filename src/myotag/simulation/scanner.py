@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from scipy import fft
 
-from myotag.arrays import Images, Labels
-from myotag.shape.contours import headings
+from myotag.core.arrays import Images, Labels
+from myotag.core.polygons import headings
 from myotag.simulation.anatomy import Anatomy, Part
 from myotag.simulation.beat import Deformation, around, smooth_around
 from myotag.simulation.canvas import Tissue, smooth_noise

@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from myotag._runtime.threads import in_parallel
+from myotag.core.study import TOWARDS_BASE, Plane, Study
 from myotag.simulation.anatomy import Anatomy
 from myotag.simulation.beat import Beat
 from myotag.simulation.canvas import rotation
 from myotag.simulation.drawn_heart import draw_anatomy
 from myotag.simulation.phantom import Phantom, simulate_slice
 from myotag.simulation.protocol import Protocol, View
-from myotag.study import TOWARDS_BASE, Plane, Study
-from myotag.threads import in_parallel
 
 # The anatomy's x and y in a typical patient.
 TOWARDS_LATERAL = np.cross([0, 0, -1], TOWARDS_BASE) / np.linalg.norm(np.cross([0, 0, -1], TOWARDS_BASE))

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 
-from myotag.evidence.sources import Network
-from myotag.progress import Item, Progress
+from myotag._runtime.progress import Item, Progress
 from myotag.segmentation.energy import Weights
+from myotag.segmentation.evidence.sources import Network
 from myotag.segmentation.model import Model
-from myotag.shape.prior import fit_prior
+from myotag.segmentation.shape.prior import fit_prior
 from myotag.simulation import Phantom, Tagging, simulate_slice
 from myotag.simulation.cine import CineSlice
 from myotag.tags import find_tags

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from myotag.progress import Progress, silent
-from myotag.threads import in_parallel
+from myotag._runtime.progress import Progress, silent
+from myotag._runtime.threads import in_parallel
 from myotag.training.examples import UNSPECIFIED_BACKGROUND
 
 Batch = tuple[np.ndarray, np.ndarray]

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from myotag.arrays import Floats, Images, Labels
-from myotag.evidence.network_inputs import (
+from myotag.core.arrays import Floats, Images, Labels
+from myotag.core.study import Slice
+from myotag.segmentation.evidence.network_inputs import (
     LOCATOR_FRAMES,
     LOCATOR_INTERVAL,
     LOCATOR_STEP_MM,
     locator_inputs,
     wall_inputs,
 )
-from myotag.evidence.window import SIZE, Window
+from myotag.segmentation.evidence.window import SIZE, Window
 from myotag.simulation import simulate_slice
 from myotag.simulation.cine import CineSlice
-from myotag.study import Slice
 from myotag.training.variety import draw_scan, draw_subject
 
 # Windows are stored this much larger on each side, so that training can shift them.

@@ -7,18 +7,18 @@ from itertools import chain
 
 import numpy as np
 
-from myotag.arrays import Labels
-from myotag.errors import InputError
-from myotag.evidence.sources import Network
+from myotag._runtime.progress import Progress, silent
+from myotag._runtime.threads import in_parallel
+from myotag.core.arrays import Labels
+from myotag.core.errors import InputError
+from myotag.core.study import Slice
+from myotag.core.wall import Wall
 from myotag.io.dataset import LabelledStudy
-from myotag.progress import Progress, silent
+from myotag.segmentation.evidence.sources import Network
 from myotag.segmentation.model import Model, load_model
-from myotag.shape.contours import ContourPair
-from myotag.shape.prior import fit_prior
-from myotag.shape.tracing import trace_contours
-from myotag.study import Slice
+from myotag.segmentation.shape.prior import fit_prior
+from myotag.segmentation.shape.tracing import trace_contours
 from myotag.tags import find_tags
-from myotag.threads import in_parallel
 from myotag.training.examples import UNSPECIFIED_BACKGROUND, simulated_wall_example, wall_batch, wall_example
 from myotag.training.paper import WEIGHTS, fit_mixtures, sample_features
 
@@ -74,7 +74,7 @@ def fine_tune(studies: Iterable[LabelledStudy], *, steps: int, progress: Progres
 
 def _labelled_slices(
     studies: Iterable[LabelledStudy],
-) -> Iterator[tuple[Slice, Labels, dict[int, ContourPair]]]:
+) -> Iterator[tuple[Slice, Labels, dict[int, Wall]]]:
     count = 0
     for labelled in studies:
         for part, masks in zip(labelled.study.slices, labelled.masks, strict=True):

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from myotag.arrays import Labels
-from myotag.errors import InputError
-from myotag.evidence.gabor import gabor_features
-from myotag.evidence.sources import MixtureSource
-from myotag.evidence.window import STEP_MM, Window
-from myotag.mixture import fit_mixture
-from myotag.progress import Progress, silent
+from myotag._runtime.progress import Progress, silent
+from myotag.core.arrays import Labels
+from myotag.core.errors import InputError
+from myotag.core.study import Slice
+from myotag.core.wall import Label, Wall
 from myotag.segmentation.energy import Weights
-from myotag.shape.contours import ContourPair, Label
-from myotag.study import Slice
+from myotag.segmentation.evidence.gabor import gabor_features
+from myotag.segmentation.evidence.sources import MixtureSource
+from myotag.segmentation.evidence.window import STEP_MM, Window
+from myotag.segmentation.mixture import fit_mixture
 from myotag.tags import TagPattern
 
 # Background is sampled this near the heart: it is the only background that a contour meets.
@@ -31,7 +31,7 @@ def sample_features(
     tags: TagPattern | None,
     frame: int,
     labels: Labels,
-    contours: ContourPair,
+    contours: Wall,
     *,
     count: int = 300,
 ) -> list[np.ndarray]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from myotag.errors import InputError
-from myotag.export import archive, corrections
+from myotag.core.errors import InputError
+from myotag.core.study import Study
 from myotag.io.dataset import LabelledStudy
 from myotag.io.files import list_files, printable
 from myotag.results import labels_of
-from myotag.study import Study
+from myotag.store import archive, corrections
 
 
 def result_folders(folder: Path | str) -> list[Path]:

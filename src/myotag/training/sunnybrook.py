@@ -8,8 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from myotag.errors import InputError
-from myotag.shape.contours import ContourPair, Label
+from myotag.core.errors import InputError
+from myotag.core.wall import Label, Wall
 from myotag.simulation.cine import CineSlice, cine_slices
 
 SPACING_MM = 1.37
@@ -47,4 +47,4 @@ def _corrected(cine: CineSlice) -> CineSlice:
     for line in (cine.contours.endocardium, cine.contours.epicardium):
         outward = (line - center) / np.linalg.norm(line - center, axis=1, keepdims=True)
         lines.append(line + (MASK_SHIFT_PX - MASK_EXCESS_PX * outward) * SPACING_MM)
-    return replace(cine, contours=ContourPair(*lines))
+    return replace(cine, contours=Wall(*lines))

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from myotag.evidence.network_inputs import LOCATOR_CHANNELS, WALL_CHANNELS
+from myotag.segmentation.evidence.network_inputs import LOCATOR_CHANNELS, WALL_CHANNELS
 
 WALL_CLASSES = 4
 

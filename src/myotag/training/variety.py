@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from myotag.shape.contours import ContourPair
+from myotag.core.wall import Wall
 from myotag.simulation import (
     Beat,
     Protocol,
@@ -49,7 +49,7 @@ def draw_subject(
         cine = replace(
             cine,
             spacing_mm=(cine.spacing_mm[0] * scale, cine.spacing_mm[1] * scale),
-            contours=ContourPair(cine.contours.endocardium * scale, cine.contours.epicardium * scale),
+            contours=Wall(cine.contours.endocardium * scale, cine.contours.epicardium * scale),
         )
         clear_mm = 3.0 * (smooth_walled and cine.level < APEX_LEVEL)
         return cine_anatomy(cine, rng, thicken_mm=max(0, rng.uniform(-1.5, 5)), clear_mm=clear_mm)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.io import load, survey
 from tests.io.exports import TIMES, assert_clean, cine, enhanced, save, stack, tagged
 

@@ -4,7 +4,7 @@ import pytest
 from pydicom import uid
 from pydicom.encaps import encapsulate
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.io import load
 from tests.io.exports import assert_clean, cine, compressed, enhanced, save, stack, tagged
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pydicom import uid
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
 from myotag.io import load, survey
 from tests.io.exports import NORMAL, X_AXIS, Y_AXIS, assert_clean, cine, save, stack, tagged
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from myotag.arrays import Floats
+from myotag.core.arrays import Floats
+from myotag.core.study import Plane, Slice
 from myotag.io import limits
 from myotag.io.dicom.frames import Frame, Series
 from myotag.io.dicom.grouping import distinct
 from myotag.io.dicom.pixels import read_pixels
 from myotag.io.files import reading
 from myotag.io.options import Options
-from myotag.study import Plane, Slice
 
 if TYPE_CHECKING:
     from myotag.tags import TagPattern

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from pydicom import Dataset, dcmread, uid
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
+from myotag.core.study import Plane
 from myotag.io import limits
 from myotag.io.dicom.attributes import number, numbers, text, values
 from myotag.io.files import printable, reading
-from myotag.study import Plane
 
 _HEAD_BYTES = 1024
 _DEFERRED_BYTES = 8192

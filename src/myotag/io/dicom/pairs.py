@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from myotag.arrays import Floats, Images, Indices
+from myotag.core.arrays import Floats, Images, Indices
+from myotag.core.study import Slice
 from myotag.io.dicom.cines import Cine
 from myotag.io.dicom.grouping import clustered
-from myotag.study import Slice
 
 # Line tags closer in direction than 45 degrees do not span the plane.
 _SAME_DIRECTION = np.cos(np.pi / 4)

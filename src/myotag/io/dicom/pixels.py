@@ -10,8 +10,8 @@ from pydicom import uid
 from pydicom.encaps import get_frame
 from pydicom.pixels import pixel_array
 
-from myotag.arrays import Images
-from myotag.errors import InputError
+from myotag.core.arrays import Images
+from myotag.core.errors import InputError
 from myotag.io.dicom.attributes import number, text
 from myotag.io.dicom.frames import Frame
 from myotag.io.files import printable, reading

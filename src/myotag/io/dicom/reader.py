@@ -3,7 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
-from myotag.errors import InputError
+from myotag.core.errors import InputError
+from myotag.core.study import Study
 from myotag.io.dicom.cines import Cine
 from myotag.io.dicom.frames import Frame, read_frames
 from myotag.io.dicom.grouping import grouped
@@ -11,7 +12,6 @@ from myotag.io.dicom.ordering import find_cines
 from myotag.io.dicom.selection import select
 from myotag.io.inventory import Finding, Survey
 from myotag.io.options import Options
-from myotag.study import Study
 
 
 def survey_dicom(name: str, paths: list[Path], options: Options) -> Survey:

@@ -8,14 +8,14 @@ from enum import IntEnum
 
 import numpy as np
 
-from myotag.arrays import Floats
-from myotag.errors import InputError
+from myotag.core.arrays import Floats
+from myotag.core.errors import InputError
+from myotag.core.study import TOWARDS_BASE, Slice
 from myotag.io import limits
 from myotag.io.dicom.cines import PROBED_FRAMES, Cine
 from myotag.io.dicom.grouping import clustered, grouped
 from myotag.io.dicom.pairs import combine
 from myotag.io.options import Options
-from myotag.study import TOWARDS_BASE, Slice
 
 # Cosines between a slice's normal and a typical long axis.
 _SHORT_AXIS_COSINE = 0.7

@@ -1,0 +1,1 @@
+"""Threads, compiling, vectors and process settings."""

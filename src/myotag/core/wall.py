@@ -1,0 +1,91 @@
+"""The myocardium of one image."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from myotag.core.arrays import Floats, Labels
+from myotag.core.polygons import centroid, fill, headings, radii_along, spokes
+from myotag.core.ring import Ring
+
+
+class Label(IntEnum):
+    """Values in a label image."""
+
+    BACKGROUND = 0
+    CAVITY = 1
+    MYOCARDIUM = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Wall:
+    """The tissue between two borders.
+
+    A place in it is (along, depth). `along` runs from 0 to 2 pi, and is the angle about the centre of a ring.
+    `depth` runs from -1 at the endocardium to 1 at the epicardium.
+
+    Attributes
+    ----------
+    endocardium, epicardium
+        Polygons of any number of points, shape (points, 2), in image mm. They are ordered by increasing
+        ``atan2(y, x)`` about the cavity, so that their signed area is positive.
+    scale
+        The size of this heart against an adult's. Lengths that were tuned on adults are multiplied by it.
+    """
+
+    endocardium: Floats
+    epicardium: Floats
+    scale: float = 1.0
+
+    @classmethod
+    def from_radii(cls, center: Floats, inner_mm: Floats, outer_mm: Floats) -> Self:
+        """Borders through points on evenly spaced spokes, the first along x."""
+        inner, outer = (center + radii[:, None] * spokes(len(radii)) for radii in (inner_mm, outer_mm))
+        return cls(inner, outer)
+
+    @property
+    def points(self) -> Floats:
+        """All points of the borders, endocardium first."""
+        return np.concatenate([self.endocardium, self.epicardium])
+
+    @property
+    def center(self) -> Floats:
+        """Centroid of the cavity."""
+        return centroid(self.endocardium)
+
+    @cached_property
+    def chart(self) -> Ring:
+        """The wall smoothed, with its coordinates."""
+        return Ring.between(self.endocardium, self.epicardium, self.scale)
+
+    def at(self, along: Floats, depths: Floats) -> Floats:
+        """Points in the wall, shape (along, depths, 2)."""
+        return self.chart.points(along, depths)
+
+    def tangents(self, along: Floats) -> Floats:
+        """Unit vectors along the middle of the wall, shape (along, 2). Across is at right angles to them."""
+        return self.chart.tangents(along)
+
+    def on_epicardium(self, angles: Floats) -> Floats:
+        """The points at these angles about the cavity's centroid, shape (angles, 2)."""
+        center, outward = self.center, headings(angles)
+        return center + radii_along(self.epicardium, center, outward)[:, None] * outward
+
+    def through(self, points: Floats) -> Self:
+        """This wall with its `points` moved to these."""
+        inner, outer = np.split(points, [len(self.endocardium)])
+        return replace(self, endocardium=inner, epicardium=outer)
+
+    def scaled(self, factor: float) -> Self:
+        """This wall in an image whose pixels are `factor` times as large."""
+        return replace(self.through(self.points * factor), scale=self.scale * factor)
+
+    def labels(self, shape: tuple[int, int], spacing_mm: tuple[float, float]) -> Labels:
+        """Label image of shape (rows, columns); a pixel belongs to the region that holds its centre."""
+        labels = np.zeros(shape, np.uint8)
+        labels[fill(self.epicardium / spacing_mm, *shape)] = Label.MYOCARDIUM
+        labels[fill(self.endocardium / spacing_mm, *shape)] = Label.CAVITY
+        return labels

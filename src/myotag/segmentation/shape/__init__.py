@@ -1,0 +1,1 @@
+"""The control points, and the prior on their shape."""

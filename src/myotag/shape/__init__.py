@@ -1,1 +1,0 @@
-"""Contour pairs and the prior on their shape."""
