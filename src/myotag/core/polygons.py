@@ -68,3 +68,26 @@ def fill(polygon_px: Floats, rows: int, columns: int) -> Mask:
             for column in range(first, min(columns, int(np.ceil(crossing)))):
                 inside[row, column] = not inside[row, column]
     return inside
+
+
+def resample(line: Floats, count: int) -> Floats:
+    """Evenly spaced points of an open line, from its first point to its last."""
+    lengths = np.r_[0, np.linalg.norm(np.diff(line, axis=0), axis=1).cumsum()]
+    even = np.linspace(0, lengths[-1], count)
+    return np.stack([np.interp(even, lengths, coordinate) for coordinate in line.T], axis=1)
+
+
+@kernel
+def nearest_on(line: Floats, points: Floats) -> Floats:
+    """The point of an open line that is nearest to each of `points`."""
+    nearest = np.empty((len(points), 2))
+    for k in range(len(points)):
+        least = np.inf
+        for i in range(1, len(line)):
+            run, rise = line[i, 0] - line[i - 1, 0], line[i, 1] - line[i - 1, 1]
+            x, y = line[i - 1, 0] - points[k, 0], line[i - 1, 1] - points[k, 1]
+            share = min(max(-(x * run + y * rise) / (run * run + rise * rise + 1e-30), 0.0), 1.0)
+            x, y = x + share * run, y + share * rise
+            if x * x + y * y < least:
+                least, nearest[k, 0], nearest[k, 1] = x * x + y * y, points[k, 0] + x, points[k, 1] + y
+    return nearest

@@ -1,7 +1,7 @@
 """Coordinates in a closed wall: the angle about its centre, and the depth along that spoke."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class Ring:
     middle_mm: Floats
     half_mm: Floats
     scale: float = 1.0
+    closed: ClassVar[bool] = True
 
     @classmethod
     def between(cls, endocardium: Floats, epicardium: Floats, scale: float) -> Self:
@@ -45,6 +46,11 @@ class Ring:
         inner, outer = np.fft.irfft(np.fft.rfft(radii)[:, : OUTLINE_HARMONICS + 1], SPOKES)
         half = np.maximum((outer - inner) / 2, MIN_HALF_THICKNESS_MM * scale)
         return cls(center, np.maximum((inner + outer) / 2, half + MIN_CAVITY_MM * scale), half, scale)
+
+    @property
+    def length_mm(self) -> float:
+        """Of a circle with the middle's mean radius."""
+        return float(2 * np.pi * self.middle_mm.mean())
 
     def scaled(self, factor: float) -> Self:
         """This ring in an image whose pixels are `factor` times as large."""
@@ -56,6 +62,10 @@ class Ring:
         """Shape (angles, depths, 2). Depth runs from -1 inside to 1 outside, over the wall and a margin."""
         middle, half = around(np.stack([self.middle_mm, self.half_mm + margin_mm]), angles)[..., None]
         return self.center + (middle + half * depths)[..., None] * headings(angles)[:, None]
+
+    def normals(self, angles: Floats) -> Floats:
+        """Unit vectors in which depth grows, shape (angles, 2)."""
+        return headings(angles)
 
     def tangents(self, angles: Floats) -> Floats:
         """Unit vectors along the middle of the wall, towards larger angles, shape (angles, 2)."""

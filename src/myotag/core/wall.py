@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from myotag.core.arch import Arch
 from myotag.core.arrays import Floats, Labels
 from myotag.core.polygons import centroid, fill, headings, radii_along, spokes
 from myotag.core.ring import Ring
@@ -24,7 +25,8 @@ class Label(IntEnum):
 class Wall:
     """The tissue between two borders.
 
-    A place in it is (along, depth). `along` runs from 0 to 2 pi, and is the angle about the centre of a ring.
+    A place in it is (along, depth). `along` runs from 0 to 2 pi: it is the angle about the centre of a closed
+    wall, and grows evenly with the length of an open wall's middle, from the first hinge to the second.
     `depth` runs from -1 at the endocardium to 1 at the epicardium.
 
     Attributes
@@ -34,11 +36,15 @@ class Wall:
         ``atan2(y, x)`` about the cavity, so that their signed area is positive.
     scale
         The size of this heart against an adult's. Lengths that were tuned on adults are multiplied by it.
+    closed
+        False for the U of a long-axis view. Both borders then run from one mitral hinge over the apex to the
+        other, and their area is positive once a chord closes them across the base.
     """
 
     endocardium: Floats
     epicardium: Floats
     scale: float = 1.0
+    closed: bool = True
 
     @classmethod
     def from_radii(cls, center: Floats, inner_mm: Floats, outer_mm: Floats) -> Self:
@@ -57,9 +63,9 @@ class Wall:
         return centroid(self.endocardium)
 
     @cached_property
-    def chart(self) -> Ring:
+    def chart(self) -> Ring | Arch:
         """The wall smoothed, with its coordinates."""
-        return Ring.between(self.endocardium, self.epicardium, self.scale)
+        return (Ring if self.closed else Arch).between(self.endocardium, self.epicardium, self.scale)
 
     def at(self, along: Floats, depths: Floats) -> Floats:
         """Points in the wall, shape (along, depths, 2)."""
@@ -86,6 +92,11 @@ class Wall:
     def labels(self, shape: tuple[int, int], spacing_mm: tuple[float, float]) -> Labels:
         """Label image of shape (rows, columns); a pixel belongs to the region that holds its centre."""
         labels = np.zeros(shape, np.uint8)
-        labels[fill(self.epicardium / spacing_mm, *shape)] = Label.MYOCARDIUM
-        labels[fill(self.endocardium / spacing_mm, *shape)] = Label.CAVITY
+        inner, outer = self.endocardium / spacing_mm, self.epicardium / spacing_mm
+        if self.closed:
+            labels[fill(outer, *shape)] = Label.MYOCARDIUM
+            labels[fill(inner, *shape)] = Label.CAVITY
+        else:
+            labels[fill(inner, *shape)] = Label.CAVITY
+            labels[fill(np.concatenate([outer, inner[::-1]]), *shape)] = Label.MYOCARDIUM
         return labels

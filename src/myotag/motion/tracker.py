@@ -47,6 +47,8 @@ def track(part: Slice, tags: TagPattern, wall: Wall) -> WallMotion:
     """The motion of the wall that the contours outline, to a mm or two, on the reference frame."""
     if len(tags.wave_vectors) < 2:
         raise InputError("Tag lines in one direction show half the motion. Add the series with the other.")
+    if not isinstance(wall.chart, Ring):
+        raise InputError("`wall` must be closed.")
     to_adult = 1 / wall.scale
     tracker = _Tracker(part.scaled(to_adult), tags.scaled(to_adult), wall.chart.scaled(to_adult))
     return tracker.run().scaled(wall.scale)
