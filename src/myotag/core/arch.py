@@ -37,7 +37,7 @@ class Arch:
     def between(cls, endocardium: Floats, epicardium: Floats, scale: float) -> Self:
         """The arch that follows two borders."""
         inner, outer = resample(endocardium, NODES), resample(epicardium, NODES)
-        middle = (inner + outer) / 2
+        middle: Floats = (inner + outer) / 2
         # Equal shares of the borders' lengths need not face each other, but nearest points do.
         for _ in range(2):
             inner[1:-1], outer[1:-1] = (nearest_on(line, middle[1:-1]) for line in (endocardium, epicardium))
