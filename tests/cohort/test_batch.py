@@ -144,7 +144,7 @@ def test_a_killed_worker_costs_one_study_until_the_next_run(cohort, finished, tm
 def test_a_study_renamed_by_a_manifest_does_not_show_its_files_name(tmp_path):
     np.save(tmp_path / "Doe_Jane.npy", np.eye(40))
     job = Job(Entry("case 1", tmp_path / "Doe_Jane.npy"), Settings({}, {}, "", True), tmp_path / "out")
-    assert job.run().startswith("A file carries no pixel spacing")
+    assert job.run().startswith("A file carries no pixel spacing. Give it with the manifest column")
 
 
 def test_corrections_survive_a_new_analysis(cohort, finished, tmp_path):

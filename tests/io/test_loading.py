@@ -43,7 +43,7 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_files_of_bare_pixels_need_a_spacing_and_then_load(tmp_path, name):
     WRITERS[name](tmp_path / name)
-    with pytest.raises(InputError, match=r"no pixel spacing.*--spacing"):
+    with pytest.raises(InputError, match=r"no pixel spacing.*`spacing`"):
         load(tmp_path / name)
     (part,) = load(tmp_path / name, spacing=SPACING).slices
     np.testing.assert_array_equal(part.frames, FRAMES)
@@ -58,7 +58,7 @@ def test_a_gap_in_numbered_pictures_is_named(tmp_path):
 
 def test_four_axes_must_be_named():
     volume = np.stack([FRAMES, FRAMES + 1, FRAMES + 2]).T
-    with pytest.raises(InputError, match="--axes"):
+    with pytest.raises(InputError, match="`axes`"):
         load(volume, spacing=1)
     study = load(volume, spacing=(1, 2, 9), axes="xytz", frame_time=25)
     np.testing.assert_array_equal(study.slices[2].frames, FRAMES + 2)

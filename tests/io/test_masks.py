@@ -51,11 +51,37 @@ def test_an_array_of_masks_may_have_time_last(tmp_path):
     np.testing.assert_array_equal(load_masks(tmp_path / "mask.npy", STUDY)[0], LABELS)
 
 
+@pytest.mark.parametrize("name", ["mask.nii.gz", "mask.npy", "mask.png"])
+def test_a_mask_of_one_frame_goes_where_it_is_told(tmp_path, name):
+    write(tmp_path / "mask.nii.gz", LABELS[2:3])
+    np.save(tmp_path / "mask.npy", LABELS[2])
+    Image.fromarray(LABELS[2]).save(tmp_path / "mask.png")
+    expected = np.zeros_like(LABELS)
+    expected[2] = LABELS[2]
+    np.testing.assert_array_equal(load_masks(tmp_path / name, STUDY, frame=2)[0], expected)
+    for frame, message in ((None, "unlike the images"), (5, "no frame 5"), ([1, 2], "one for each")):
+        with pytest.raises(InputError, match=message):
+            load_masks(tmp_path / name, STUDY, frame=frame)
+
+
+def test_each_slice_of_a_volume_may_lie_on_its_own_frame(tmp_path):
+    study = load(save(tmp_path / "dicom", stack()))
+    image = nib.Nifti1Image(LABELS[:3].T, study_affine(study))
+    nib.save(image.as_reoriented(np.array([[2, -1], [0, 1], [1, -1]])), tmp_path / "mask.nii")
+    expected = np.zeros((3, *LABELS.shape))
+    expected[range(3), [1, 0, 4]] = LABELS[:3]
+    np.testing.assert_array_equal(load_masks(tmp_path / "mask.nii", study, frame=[1, 0, 4]), expected)
+
+
+def test_a_mask_of_all_frames_ignores_the_frame(tmp_path):
+    np.testing.assert_array_equal(load_masks(write(tmp_path / "mask.nii", LABELS), STUDY, frame=1)[0], LABELS)
+
+
 def test_a_wrong_mapping_is_refused_with_the_right_one(tmp_path):
     other_convention = np.array([0, 3, 2], np.uint8)[LABELS]
     other_convention[:, 28:38, :8][other_convention[:, 28:38, :8] == 0] = 1
     path = write(tmp_path / "mask.nii", other_convention)
-    with pytest.raises(InputError, match="--cavity 3 --myocardium 2"):
+    with pytest.raises(InputError, match="`cavity=3` `myocardium=2`"):
         load_masks(path, STUDY)
     np.testing.assert_array_equal(load_masks(path, STUDY, cavity=3)[0], LABELS)
 
@@ -63,7 +89,7 @@ def test_a_wrong_mapping_is_refused_with_the_right_one(tmp_path):
 @pytest.mark.parametrize(
     ("stored", "message"),
     [
-        (np.array([0, 2, 1], np.uint8)[LABELS], "--cavity 2 --myocardium 1"),
+        (np.array([0, 2, 1], np.uint8)[LABELS], "`cavity=2` `myocardium=1`"),
         ((LABELS > 0) * np.uint8(255), "not a closed ring"),
         (LABELS * 0.4, "interpolated"),
         (tagged(), "is it an image"),

@@ -83,7 +83,7 @@ def test_the_third_axis_is_time_or_slices_where_header_and_pixels_agree(write):
 
 def test_a_third_axis_in_doubt_must_be_named(write):
     path = write(tagged().T)
-    with pytest.raises(InputError, match="--axes xyt or --axes xyz"):
+    with pytest.raises(InputError, match="`axes=xyt` or `axes=xyz`"):
         load(path)
     assert len(load(path, axes="xyz").slices) == 5
     assert len(load(path, axes="xyt").slices) == len(load(path, frame_time=30).slices) == 1

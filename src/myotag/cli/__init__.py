@@ -13,7 +13,7 @@ from myotag.cli.info import info
 from myotag.cli.review import review
 from myotag.cli.simulate import demo, simulate
 from myotag.cli.train import train
-from myotag.core.errors import InputError
+from myotag.core.errors import InputError, with_flags
 from myotag.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -42,5 +42,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="myotag")
     except InputError as error:
-        print(f"error: {' '.join(str(error).split())}", file=sys.stderr)
+        print(f"error: {with_flags(' '.join(str(error).split()))}", file=sys.stderr)
         sys.exit(2)

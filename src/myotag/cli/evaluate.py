@@ -73,8 +73,7 @@ def evaluate(
         try:
             found = load_masks(source, study, cavity=result_cavity, myocardium=result_myocardium, axes=axes)
         except InputError as error:
-            message = str(error).replace("--cavity", "--result-cavity")
-            raise InputError(message.replace("--myocardium", "--result-myocardium")) from error
+            raise error.renamed(cavity="result_cavity", myocardium="result_myocardium") from error
         records = score_study(study, found, truth)
     else:
         if source.is_file() or (source / "summary.json").exists():

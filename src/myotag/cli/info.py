@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from myotag.cli import options
-from myotag.core.errors import InputError
+from myotag.core.errors import InputError, with_flags
 
 if TYPE_CHECKING:
     from myotag.core.study import Slice
@@ -48,7 +48,7 @@ def _print_findings(found: "Survey") -> None:
             str(finding.slices),
             str(finding.frames),
             "{} x {}".format(*finding.size_px),
-            finding.verdict if finding.used else f"not used: {finding.verdict}",
+            finding.verdict if finding.used else f"not used: {with_flags(finding.verdict)}",
         ]
         for finding in found.findings
     ]
@@ -63,7 +63,7 @@ def _describe(part: "Slice") -> list[str]:
     tags, pattern = find_tags(part), "none found"
     if tags is not None:
         kind = "grid" if len(tags.wave_vectors) == 2 else "lines"
-        pattern = f"{tags.spacing_mm:.1f} mm {kind}, fresh in frame {tags.reference_frame}"
+        pattern = f"{tags.spacing_mm:.{1 if tags.spacing_mm >= 2 else 2}f} mm {kind}, fresh in frame {tags.reference_frame}"
     return [
         str(len(part.frames)),
         "{:.4g} x {:.4g} mm".format(*part.spacing_mm),

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import myotag
-from myotag.cohort.listing import Entry
-from myotag.core.errors import InputError
+from myotag.cohort.listing import MANIFEST_COLUMNS, Entry
+from myotag.core.errors import InputError, with_flags
 from myotag.io.files import input_files, printable
 from myotag.store.folder import STAGING
 
@@ -58,7 +58,9 @@ class Job:
             (self.directory / STAMP).write_bytes(stamp)
         except Exception as error:
             return self._anonymous(
-                str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+                with_flags(str(error), columns=MANIFEST_COLUMNS)
+                if isinstance(error, InputError)
+                else f"{type(error).__name__}: {error}"
             )
         return None
 

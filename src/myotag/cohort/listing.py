@@ -13,7 +13,7 @@ from myotag.io.files import printable, reading, suffix
 from myotag.io.tables import Row, read_table
 
 STUDY_SUFFIXES = (".zip", ".nii", ".dcm", ".tif", ".tiff", *ARRAY_SUFFIXES)
-MANIFEST_COLUMNS = ("path", "study", "spacing_x", "spacing_y", "frame_time", "series", "axes")
+MANIFEST_COLUMNS = ("path", "study", "spacing", "spacing_x", "spacing_y", "frame_time", "series", "axes")
 # A name becomes a folder, on any system.
 _FOLDER_NAME = re.compile(r'(?![. ])[^\\/:*?"<>|\x00-\x1f]{1,120}(?<![. ])')
 

@@ -45,7 +45,7 @@ def batch(
     cohort, output = Path(cohort), Path(output).absolute()
     entries = list_studies(cohort, output)
     if any(output.is_relative_to(entry.path) for entry in entries):
-        raise InputError(f"{output} lies inside a study. Choose another output with -o.")
+        raise InputError(f"{output} lies inside a study. Choose another place with `output`.")
     solver_named(solver)
     check_writable(output, [cohort], names=tables.NAMES)
     analysis = {"model": model if model in BUNDLED_MODELS else Path(model).absolute(), "solver": solver}

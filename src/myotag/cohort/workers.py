@@ -77,7 +77,7 @@ def slots(jobs: int, workers: int | None, scheduler: str | None) -> Iterator[lis
             yield [worker.submit for worker in local]
             return
         if not find_spec("distributed"):
-            raise InputError('--scheduler needs Dask. In the source folder, run: pip install ".[cluster]"')
+            raise InputError('`scheduler` needs Dask. In the source folder, run: pip install ".[cluster]"')
         from distributed import Client
 
         try:

@@ -15,7 +15,7 @@ from myotag.export.table import write_table
 from myotag.io import load
 from myotag.io.contours_json import contours_file
 from myotag.io.files import list_files
-from myotag.io.options import Spacing
+from myotag.io.overrides import Spacing
 from myotag.store.archive import NAME as ARCHIVE
 from myotag.store.archive import read_archive
 from myotag.store.folder import result_file

@@ -12,7 +12,7 @@ from myotag.io.array_files import ARRAY_SUFFIXES
 from myotag.io.files import list_files, printable, suffix
 from myotag.io.loading import load
 from myotag.io.masks import load_masks
-from myotag.io.options import Spacing
+from myotag.io.overrides import Spacing
 
 _MASK_ENDING = "_seg"
 

@@ -1,5 +1,7 @@
 """Read a mask file onto the grid of its study."""
 
+import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +17,11 @@ from myotag.io.volume import arrange, name_axes
 
 _GRID_TOLERANCE_VOXELS = 0.1
 
+Frames = int | Sequence[int]
 
-def read_on_grid(path: Path, study: Study, axes: str | None) -> list[NDArray]:
-    """The stored values, one (frames, rows, columns) array per slice."""
+
+def read_on_grid(path: Path, study: Study, axes: str | None, frames: Frames | None) -> list[NDArray]:
+    """The stored values, one (frames, rows, columns) array per slice. A one-frame mask goes on `frames`."""
     name, files = printable(path.name), list_files(path)
     if len(files) == 1 and suffix(files[0]) == ".nii":
         array, _, affine = read_volume(files[0])
@@ -35,24 +39,50 @@ def read_on_grid(path: Path, study: Study, axes: str | None) -> list[NDArray]:
     largest = np.max([part.frames.shape for part in study.slices], axis=0).tolist()
     sizes = dict(zip("ztyx", [len(study.slices), *largest], strict=True))
     if axes:
-        orders = [name_axes(name, array.shape, axes.lower()).replace("-", "")]
-    fitting = {
-        "".join(letter for letter in order if sizes[letter] > 1)
-        for order in orders
-        if tuple(sizes[letter] for letter in order if sizes[letter] > 1) == array.squeeze().shape
-        and array.size == np.prod(list(sizes.values()))
-    }
-    if len(fitting) > 1:
-        raise InputError(f"The axis order of {name}, shape {array.shape}, is ambiguous. Give it with --axes.")
-    if not fitting:
+        # A mask of one frame lacks the images' time axis.
+        timeless = frames is not None and len(axes) > array.squeeze().ndim and len(axes) != array.ndim
+        letters = axes.lower().replace("t", "") if timeless else axes.lower()
+        orders = [name_axes(name, array.shape, letters).replace("-", "")]
+    if order := _fitting_order(name, array.shape, orders, sizes):
+        volume = arrange(name, array, order)
+    elif frames is not None and (order := _fitting_order(name, array.shape, orders, sizes | {"t": 1})):
+        volume = np.zeros(tuple(sizes.values()), array.dtype)
+        volume[range(len(volume)), checked_frames(frames, study)] = arrange(name, array, order)[:, 0]
+    else:
         raise InputError(
             f"{name} has shape {array.shape}, unlike the images' {sizes['x']} columns, {sizes['y']} "
             f"rows, {sizes['z']} slices and {sizes['t']} frames. Give the masks of these images."
         )
-    volume = arrange(name, array, fitting.pop())
     return [
         masks[tuple(map(slice, part.frames.shape))] for masks, part in zip(volume, study.slices, strict=True)
     ]
+
+
+def checked_frames(frames: Frames, study: Study) -> list[int]:
+    """A frame for each slice, from one for all or one for each."""
+    given = np.ravel(frames)
+    if given.dtype.kind not in "iu" or len(given) not in (1, len(study.slices)):
+        raise InputError(f"`frame` takes a whole number, or one for each of the {len(study.slices)} slices.")
+    checked: list[int] = np.broadcast_to(given, len(study.slices)).tolist()
+    for index, (frame, part) in enumerate(zip(checked, study.slices, strict=True)):
+        if not 0 <= frame < len(part.frames):
+            raise InputError(
+                f"Slice {index} has no frame {frame}. Give `frame` from 0 to {len(part.frames) - 1}."
+            )
+    return checked
+
+
+def _fitting_order(name: str, shape: tuple[int, ...], orders: list[str], sizes: dict[str, int]) -> str | None:
+    """Letters for the axes longer than 1, from the one order that gives the array these sizes."""
+    fitting = {
+        "".join(letter for letter in order if sizes[letter] > 1)
+        for order in orders
+        if [sizes[letter] for letter in order if sizes[letter] > 1] == [size for size in shape if size > 1]
+        and math.prod(shape) == math.prod(sizes.values())
+    }
+    if len(fitting) > 1:
+        raise InputError(f"The axis order of {name}, shape {shape}, is ambiguous. Give it with `axes`.")
+    return fitting.pop() if fitting else None
 
 
 def _reoriented(name: str, array: NDArray, affine: Floats | None, reference: Floats | None) -> NDArray:

@@ -15,7 +15,7 @@ from myotag.core.study import Study
 from myotag.core.wall import Label
 from myotag.io.contours_json import contours_file, read_contours_json
 from myotag.io.files import list_files, printable
-from myotag.io.mask_grid import read_on_grid
+from myotag.io.mask_grid import Frames, read_on_grid
 from myotag.io.sunnybrook import CONTOUR_NAME, read_contours
 
 # Share of the cavity's rim that must touch myocardium. A right ventricle, or a swapped pair, has under half.
@@ -26,7 +26,13 @@ _IN_PLANE = ndimage.generate_binary_structure(2, 1)[None]
 
 
 def load_masks(
-    path: str | PathLike[str], study: Study, *, cavity: int = 1, myocardium: int = 2, axes: str | None = None
+    path: str | PathLike[str],
+    study: Study,
+    *,
+    cavity: int = 1,
+    myocardium: int = 2,
+    axes: str | None = None,
+    frame: Frames | None = None,
 ) -> list[Labels]:
     """One label array of shape (frames, rows, columns) for each slice of the study.
 
@@ -34,6 +40,8 @@ def load_masks(
     wall; our contours.json, or a result's folder; a folder of Sunnybrook contour files; or a folder with two
     filled binary masks whose names hold "endo" and "epi". A frame with no label, or with a cavity but no
     wall, is all background.
+
+    A mask that covers one frame goes on `frame`: one for all slices, or one for each. Other masks ignore it.
     """
     path = Path(path)
     name, files = printable(path.name), list_files(path)
@@ -44,11 +52,11 @@ def load_masks(
         labels = _from_filled(name, *read_contours(files, study))
     elif endo and epi:
         inner, outer = (
-            [array > 0 for array in _values(side, study, axes, most=1)[0]] for side in (endo, epi)
+            [array > 0 for array in _values(side, study, axes, frame, most=1)[0]] for side in (endo, epi)
         )
         labels = _from_filled(name, inner, outer)
     else:
-        arrays, values = _values(path, study, axes, most=_MAX_VALUES)
+        arrays, values = _values(path, study, axes, frame, most=_MAX_VALUES)
         labels = (
             _from_ring(name, arrays)
             if len(values) == 1
@@ -65,9 +73,11 @@ def _named(folder: Path, word: str) -> Path | None:
     return found[0] if len(found) == 1 else None
 
 
-def _values(path: Path, study: Study, axes: str | None, *, most: int) -> tuple[list[NDArray], list[int]]:
+def _values(
+    path: Path, study: Study, axes: str | None, frame: Frames | None, *, most: int
+) -> tuple[list[NDArray], list[int]]:
     """The masks as whole numbers, and the values other than 0 that occur."""
-    arrays = read_on_grid(path, study, axes)
+    arrays = read_on_grid(path, study, axes, frame)
     if arrays[0].dtype.kind == "f":
         arrays = [np.where(np.isnan(array), 0, array) for array in arrays]
     # Integers stored with a scale factor come back a little off.
@@ -116,9 +126,9 @@ def _from_values(
 ) -> list[Labels]:
     if values and (cavity == myocardium or _enclosure(arrays, cavity, myocardium) < _MIN_ENCLOSURE):
         fits = [pair for pair in permutations(values[:6], 2) if _enclosure(arrays, *pair) >= _MIN_ENCLOSURE]
-        remedy = "Give the right values with --cavity and --myocardium"
+        remedy = "Give the right values with `cavity` and `myocardium`"
         if len(fits) == 1:
-            remedy = "It looks like --cavity {} --myocardium {}".format(*fits[0])
+            remedy = "It looks like `cavity={}` `myocardium={}`".format(*fits[0])
         raise InputError(
             f"In {name}, with labels {', '.join(map(str, values))}, the cavity ({cavity}) is not inside the "
             f"myocardium ({myocardium}). {remedy}."

@@ -13,7 +13,7 @@ from myotag.core.errors import InputError
 from myotag.core.study import Plane, Slice, Study
 from myotag.io import limits
 from myotag.io.files import reading
-from myotag.io.options import Options
+from myotag.io.overrides import Overrides
 from myotag.io.volume import arrange, as_images, name_axes
 
 # Its own inverse.
@@ -56,7 +56,7 @@ def read_volume(path: Path) -> tuple[NDArray, nib.Nifti1Header, Floats | None]:
         return voxels, header, affine
 
 
-def read_nifti(path: Path, options: Options) -> Study:
+def read_nifti(path: Path, overrides: Overrides) -> Study:
     """One study from a 2D, 3D or 4D file."""
     name = path.name
     array, header, affine = read_volume(path)
@@ -66,7 +66,7 @@ def read_nifti(path: Path, options: Options) -> Study:
     with np.errstate(invalid="ignore"):
         pixdim = np.abs(header["pixdim"][1:].astype(float))
     sizes = np.round(pixdim[:3] * _mm_per_unit(header), 6)
-    letters = name_axes(name, array.shape, options.axes or _axes(name, array, sizes[2], options))
+    letters = name_axes(name, array.shape, overrides.axes or _axes(name, array, sizes[2], overrides))
     volume = arrange(name, array, letters.replace("-", "") if "-" in letters else letters)
 
     if not volume[0, 0].flags.c_contiguous:
@@ -75,12 +75,12 @@ def read_nifti(path: Path, options: Options) -> Study:
     # The file's three spatial axes in our order, whichever of them holds the frames.
     order = [letters.index("x"), letters.index("y")]
     if max(order) > 2:
-        spacing, step, affine = options.spacing(name, None), None, None
+        spacing, step, affine = overrides.spacing(name, None), None, None
     else:
         order.append(3 - sum(order))
         affine = None if affine is None else affine[:, [*order, 3]]
-        stated = _voxel_size(name, sizes[order], affine, header, options)
-        spacing = options.spacing(name, None if stated is None else (stated[0], stated[1]))
+        stated = _voxel_size(name, sizes[order], affine, header, overrides)
+        spacing = overrides.spacing(name, None if stated is None else (stated[0], stated[1]))
         known = (
             stated is not None and letters.find("t") != order[2] and 0 < stated[2] <= limits.MAX_SLICE_STEP_MM
         )
@@ -89,14 +89,14 @@ def read_nifti(path: Path, options: Options) -> Study:
     if step == 1 and (planes is None or len(volume) == 1):
         step = None  # What writers put when they do not know.
     if (
-        options.slice_step_mm
+        overrides.slice_step_mm
         and len(volume) > 1
-        and not np.isclose(options.slice_step_mm, step or 0, rtol=1e-3)
+        and not np.isclose(overrides.slice_step_mm, step or 0, rtol=1e-3)
     ):
         planes = None
-    step = options.slice_step_mm or step
+    step = overrides.slice_step_mm or step
 
-    times = options.times(volume.shape[1], _times(header, pixdim[3], volume.shape[1]))
+    times = overrides.times(volume.shape[1], _times(header, pixdim[3], volume.shape[1]))
     thickness = step if len(volume) == 1 else None
     slices = tuple(
         Slice(frames, spacing, times, planes[index] if planes else None, thickness)
@@ -135,15 +135,15 @@ def _mm_per_unit(header: nib.Nifti1Header) -> float:
     return _MM_PER_UNIT.get(int(header["xyzt_units"]) & 7, 1.0)
 
 
-def _axes(name: str, array: NDArray, step_mm: float, options: Options) -> str:
+def _axes(name: str, array: NDArray, step_mm: float, overrides: Overrides) -> str:
     """The standard's order. Many files put time third, so a 3D file's header and pixels must agree."""
     if array.ndim > 4:
         return "xy" + "z" * (array.shape[2] > 1) + "t" * (max(array.shape[3:]) > 1)
     if array.ndim != 3 or array.shape[2] == 1:
         return "xyzt"[: array.ndim]
-    if options.frame_time_ms is not None:
+    if overrides.frame_time_ms is not None:
         return "xyt"
-    if options.slice_step_mm is not None:
+    if overrides.slice_step_mm is not None:
         return "xyz"
     count = array.shape[2]
     stack = _SLICE_STEP_RANGE_MM[0] <= step_mm <= min(_SLICE_STEP_RANGE_MM[1], _LONGEST_STACK_MM / count)
@@ -155,12 +155,12 @@ def _axes(name: str, array: NDArray, step_mm: float, options: Options) -> str:
         return "xyz" if stack else "xyt"
     raise InputError(
         f"The third axis of {name}, of length {count}, could be frames or slices. "
-        "Say which with --axes xyt or --axes xyz."
+        "Say which with `axes=xyt` or `axes=xyz`."
     )
 
 
 def _voxel_size(
-    name: str, pixdim: Floats, affine: Floats | None, header: nib.Nifti1Header, options: Options
+    name: str, pixdim: Floats, affine: Floats | None, header: nib.Nifti1Header, overrides: Overrides
 ) -> Floats | None:
     """From pixdim or the affine, in mm. A size of exactly 1 yields to the other, as it is every default."""
     scales = pixdim if affine is None else np.round(np.linalg.norm(affine[:3, :3], axis=0), 6)
@@ -169,12 +169,12 @@ def _voxel_size(
     if not pixdim_set and not scales_set:
         return pixdim if header["xyzt_units"] & 7 or (affine is not None and in_patient(affine)) else None
     if pixdim_set and scales_set and not np.allclose(pixdim[:2], scales[:2], rtol=1e-3):
-        if options.spacing_mm is None:
+        if overrides.spacing_mm is None:
             raise InputError(
                 f"{name} states two pixel spacings: {pixdim[0]:g} x {pixdim[1]:g} mm in pixdim and "
-                f"{scales[0]:g} x {scales[1]:g} mm in its sform. Give the true one with --spacing."
+                f"{scales[0]:g} x {scales[1]:g} mm in its sform. Give the true one with `spacing`."
             )
-        return scales if np.allclose(options.spacing_mm, scales[:2], rtol=1e-3) else pixdim
+        return scales if np.allclose(overrides.spacing_mm, scales[:2], rtol=1e-3) else pixdim
     if pixdim_set and scales_set:
         return np.array([*pixdim[:2], pixdim[2] if scales[2] == unit else scales[2]])
     return scales if scales_set else pixdim

@@ -10,7 +10,7 @@ from myotag.core.errors import InputError
 from myotag.core.study import Slice, Study
 from myotag.io import limits
 from myotag.io.files import printable
-from myotag.io.options import Options
+from myotag.io.overrides import Overrides
 
 
 def only_image(name: str, shapes: Mapping[str, Sequence[int]]) -> str:
@@ -38,8 +38,8 @@ def array_axes(name: str, shape: Sequence[int]) -> str:
     if len(sizes) not in (3, 4):
         raise InputError(f"{name} has shape {tuple(shape)}; an image needs two to four axes.")
     raise InputError(
-        f"The axis order of {name}, shape {tuple(shape)}, is ambiguous. Give --axes (x column, y row, "
-        f"z slice, t frame), for example --axes {'tyx' if len(sizes) == 3 else 'yxzt'}."
+        f"The axis order of {name}, shape {tuple(shape)}, is ambiguous. Give `axes` (x column, y row, "
+        f"z slice, t frame), for example `axes={'tyx' if len(sizes) == 3 else 'yxzt'}`."
     )
 
 
@@ -49,7 +49,7 @@ def name_axes(name: str, shape: Sequence[int], axes: str) -> str:
     valid = len(set(axes)) == len(axes) and {"x", "y"} <= set(axes) <= set("xyzt")
     if not valid or len(axes) not in (len(shape), long_axes):
         raise InputError(
-            f"--axes {axes} does not fit {name}, shape {tuple(shape)}. Give one letter for each axis: "
+            f"`axes={axes}` does not fit {name}, shape {tuple(shape)}. Give one letter for each axis: "
             "x column, y row, and if present z slice and t frame."
         )
     letters = iter(axes)
@@ -76,12 +76,12 @@ def as_images(name: str, array: NDArray) -> Images:
     return images
 
 
-def study_from_array(name: str, array: NDArray, options: Options, axes: str | None = None) -> Study:
+def study_from_array(name: str, array: NDArray, overrides: Overrides, axes: str | None = None) -> Study:
     """A study without patient geometry. `axes` is the order that the format implies, if it does."""
-    volume = arrange(name, array, options.axes or axes or array_axes(name, array.shape))
-    spacing = options.spacing(name, None)
-    times = options.times(volume.shape[1], None)
+    volume = arrange(name, array, overrides.axes or axes or array_axes(name, array.shape))
+    spacing = overrides.spacing(name, None)
+    times = overrides.times(volume.shape[1], None)
     images = as_images(name, volume)
     if np.may_share_memory(images, array):  # The caller may go on to change its array.
         images = images.copy()
-    return Study(tuple(Slice(frames, spacing, times) for frames in images), options.slice_step_mm)
+    return Study(tuple(Slice(frames, spacing, times) for frames in images), overrides.slice_step_mm)

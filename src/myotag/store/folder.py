@@ -112,7 +112,7 @@ def _writing(target: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"Cannot write {target}: {error.strerror or error}. Put that right, or choose another with -o."
+            f"Cannot write {target}: {error.strerror or error}. Put that right, or change `output`."
         ) from error
 
 
@@ -140,7 +140,7 @@ def _staging(directory: Path) -> Iterator[Path]:
 def _check_folder(directory: Path) -> None:
     nearest = next(folder for folder in (directory, *directory.absolute().parents) if folder.exists())
     if not nearest.is_dir():
-        raise InputError(f"{nearest} is a file, not a folder. Choose another output with -o.")
+        raise InputError(f"{nearest} is a file, not a folder. Choose another place with `output`.")
     tempfile.TemporaryFile(dir=nearest).close()
 
 
@@ -151,14 +151,20 @@ def _check_targets(
         target = directory / name
         for parent in Path(name).parents[:-1]:
             if (directory / parent).is_file():
-                raise InputError(f"{directory / parent} is in the way of a folder. Choose another with -o.")
+                raise InputError(
+                    f"{directory / parent} is in the way of a folder. Choose another place with `output`."
+                )
         if not os.path.lexists(target):
             continue
         if _is_input(target, sources):
-            raise InputError(f"{target} is an input and would be overwritten. Choose another output with -o.")
+            raise InputError(
+                f"{target} is an input and would be overwritten. Choose another place with `output`."
+            )
         if not _matches(target, earlier.get(name)):
             cause = "was changed after myotag wrote it" if name in earlier else "was not written by myotag"
-            raise InputError(f"{target} {cause}, so it is kept. Move it, or choose another output with -o.")
+            raise InputError(
+                f"{target} {cause}, so it is kept. Move it, or choose another place with `output`."
+            )
 
 
 def _identities(paths: Iterable[Path]) -> set[tuple[int, int]]:

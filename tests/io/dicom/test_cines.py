@@ -123,7 +123,7 @@ def test_pixel_spacing_is_read_as_between_rows_then_columns(tmp_path, spacing):
 
 def test_dicom_without_a_spacing_needs_one(tmp_path):
     save(tmp_path, cine(PixelSpacing=None))
-    with pytest.raises(InputError, match="--spacing"):
+    with pytest.raises(InputError, match="`spacing`"):
         load(tmp_path)
     assert load(tmp_path, spacing=1.5).slices[0].spacing_mm == (1.5, 1.5)
 

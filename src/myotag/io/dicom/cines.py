@@ -14,7 +14,7 @@ from myotag.io.dicom.frames import Frame, Series
 from myotag.io.dicom.grouping import distinct
 from myotag.io.dicom.pixels import read_pixels
 from myotag.io.files import reading
-from myotag.io.options import Options
+from myotag.io.overrides import Overrides
 
 if TYPE_CHECKING:
     from myotag.tags import TagPattern
@@ -31,7 +31,7 @@ class Cine:
     """Frames in time order, unless `problem` says why they cannot be."""
 
     frames: Sequence[Frame]
-    options: Options
+    overrides: Overrides
     times_ms: Floats | None = None
     problem: str | None = None
 
@@ -56,14 +56,14 @@ class Cine:
         """With its pixels, which are read now."""
         first, count = self.frames[0], len(self.frames)
         limits.check_shape(self.series.name, 1, count, *first.shape)
-        spacing = self.options.spacing(self.series.name, first.spacing_mm)
+        spacing = self.overrides.spacing(self.series.name, first.spacing_mm)
         true_to_header = first.spacing_mm is not None and np.allclose(spacing, first.spacing_mm, rtol=1e-3)
         with reading(first.path, "DICOM"):
             warnings = tuple(self._warnings())
         return Slice(
             read_pixels(self.frames),
             spacing,
-            self.options.times(count, self.times_ms),
+            self.overrides.times(count, self.times_ms),
             self.plane if true_to_header else None,
             first.thickness_mm,
             self.series.number,
@@ -76,7 +76,7 @@ class Cine:
         """The tag pattern in the first frames, if any."""
         from myotag.tags import find_tags
 
-        return find_tags(Cine(self.frames[:PROBED_FRAMES], self.options).slice)
+        return find_tags(Cine(self.frames[:PROBED_FRAMES], self.overrides).slice)
 
     def _warnings(self) -> Iterator[str]:
         clock = self.times_ms

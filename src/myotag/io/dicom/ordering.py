@@ -9,7 +9,7 @@ from myotag.io.dicom.cines import Cine
 from myotag.io.dicom.frames import Frame
 from myotag.io.dicom.grouping import clustered, distinct, grouped
 from myotag.io.dicom.pixels import read_pixels
-from myotag.io.options import Options
+from myotag.io.overrides import Overrides
 
 # Above rounding in headers, below any real step between slices.
 _SAME_POSITION_MM = 0.2
@@ -18,13 +18,13 @@ _SAME_COSINE = 0.005
 _SHORTEST_STEP = 0.3
 
 
-def find_cines(frames: Iterable[Frame], options: Options) -> list[Cine]:
+def find_cines(frames: Iterable[Frame], overrides: Overrides) -> list[Cine]:
     """All cines among the frames, in the order in which they were acquired."""
     cines = [
         cine
         for alike in grouped(frames, lambda frame: (frame.series, frame.shape, frame.component, frame.echo))
         for place in clustered(alike, _same_place)
-        for cine in _acquisitions(_without_copies(place), options)
+        for cine in _acquisitions(_without_copies(place), overrides)
     ]
     return sorted(cines, key=lambda cine: cine.acquired)
 
@@ -54,17 +54,17 @@ def _without_copies(frames: list[Frame]) -> list[Frame]:
     return sorted(kept, key=lambda frame: (frame.instance or 0, frame.index))
 
 
-def _acquisitions(frames: list[Frame], options: Options) -> list[Cine]:
+def _acquisitions(frames: list[Frame], overrides: Overrides) -> list[Cine]:
     """One cine or, for a slice that was acquired more than once in a series, several."""
-    whole = _in_time_order(frames, options)
+    whole = _in_time_order(frames, overrides)
     for runs in _splits(frames):
         if len(runs) > 1 and min(map(len, runs)) > 1 and (whole.problem or _overlap(runs)):
-            cines = [_in_time_order(run, options) for run in runs]
+            cines = [_in_time_order(run, overrides) for run in runs]
             if not any(cine.problem for cine in cines):
                 return cines
     if whole.problem:
         for runs in _guessed_splits(frames):
-            cines = [_in_time_order(run, options) for run in runs]
+            cines = [_in_time_order(run, overrides) for run in runs]
             if all(
                 cine.times_ms is not None and cine.frames in (run, run[::-1])
                 for cine, run in zip(cines, runs, strict=True)
@@ -99,19 +99,19 @@ def _overlap(runs: list[list[Frame]]) -> bool:
     return max(map(min, times)) < min(map(max, times))
 
 
-def _in_time_order(frames: list[Frame], options: Options) -> Cine:
+def _in_time_order(frames: list[Frame], overrides: Overrides) -> Cine:
     """By trigger time, else by temporal index, else by instance number. `frames` are in instance order."""
     known = [frame.time_ms for frame in frames if frame.time_ms is not None]
     if len(frames) == 1:
-        return Cine(frames, options, np.array(known) if known else None)
+        return Cine(frames, overrides, np.array(known) if known else None)
     if len(known) == len(frames) and len(set(known)) > 1:
         frames = sorted(frames, key=lambda frame: frame.time_ms or 0)
         steps = np.diff(sorted(known))
         if steps.min() > _SHORTEST_STEP * np.quantile(steps, 0.6, method="lower"):
-            return Cine(frames, options, np.sort(known))
+            return Cine(frames, overrides, np.sort(known))
         return Cine(
             frames,
-            options,
+            overrides,
             problem="repeats trigger times at one position, and nothing tells the repeats apart",
         )
 
@@ -119,12 +119,12 @@ def _in_time_order(frames: list[Frame], options: Options) -> Cine:
         frames = sorted(frames, key=lambda frame: frame.temporal_index or 0)
     elif not distinct((frame.instance, frame.index) for frame in frames):
         return Cine(
-            frames, options, problem="has no trigger times or instance numbers to order its frames by"
+            frames, overrides, problem="has no trigger times or instance numbers to order its frames by"
         )
     elif frames[0].plane is None and len({frame.header.get("SliceLocation") for frame in frames}) > 1:
-        return Cine(frames, options, problem="has several slices but no patient positions")
+        return Cine(frames, overrides, problem="has several slices but no patient positions")
     if len(set(known)) < 2:
-        return Cine(frames, options)
+        return Cine(frames, overrides)
 
     # Only some frames have a time. They must confirm the order, and give the others theirs.
     timed = [position for position, frame in enumerate(frames) if frame.time_ms is not None]
@@ -137,9 +137,9 @@ def _in_time_order(frames: list[Frame], options: Options) -> Cine:
         )
     if not (np.diff(times) > 0).all():
         return Cine(
-            frames, options, problem="lacks some trigger times, and its instance numbers do not follow time"
+            frames, overrides, problem="lacks some trigger times, and its instance numbers do not follow time"
         )
     positions = np.arange(len(frames))
     beyond = positions - np.clip(positions, timed[0], timed[-1])
     step = (times[-1] - times[0]) / (timed[-1] - timed[0])
-    return Cine(frames, options, np.interp(positions, timed, times) + beyond * step)
+    return Cine(frames, overrides, np.interp(positions, timed, times) + beyond * step)

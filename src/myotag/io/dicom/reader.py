@@ -11,10 +11,10 @@ from myotag.io.dicom.grouping import grouped
 from myotag.io.dicom.ordering import find_cines
 from myotag.io.dicom.selection import select
 from myotag.io.inventory import Finding, Survey
-from myotag.io.options import Options
+from myotag.io.overrides import Overrides
 
 
-def survey_dicom(name: str, paths: list[Path], options: Options) -> Survey:
+def survey_dicom(name: str, paths: list[Path], overrides: Overrides) -> Survey:
     """A file that cannot be parsed stops the study, as it may be one of its frames."""
     frames: list[Frame] = []
     ignored = Counter[str]()
@@ -27,13 +27,13 @@ def survey_dicom(name: str, paths: list[Path], options: Options) -> Survey:
     if not frames:
         raise InputError(f"{name} holds no MR images, only {' and '.join(ignored)}.")
 
-    cines = find_cines(frames, options)
+    cines = find_cines(frames, overrides)
     if copies := len(frames) - sum(len(cine.frames) for cine in cines):
         ignored["second copies of images"] = copies
     verdicts: dict[Cine, str] = {}
     study, problem, files = None, None, tuple(dict.fromkeys(frame.path for frame in frames))
     try:
-        study = Study(tuple(select(cines, options, verdicts)), options.slice_step_mm, files=files)
+        study = Study(tuple(select(cines, overrides, verdicts)), overrides.slice_step_mm, files=files)
     except InputError as error:
         problem = str(error)
     for frame in frames:

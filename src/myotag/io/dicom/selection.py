@@ -15,7 +15,7 @@ from myotag.io import limits
 from myotag.io.dicom.cines import PROBED_FRAMES, Cine
 from myotag.io.dicom.grouping import clustered, grouped
 from myotag.io.dicom.pairs import combine
-from myotag.io.options import Options
+from myotag.io.overrides import Overrides
 
 # Cosines between a slice's normal and a typical long axis.
 _SHORT_AXIS_COSINE = 0.7
@@ -34,7 +34,7 @@ class View(IntEnum):
     SHORT_AXIS = 2
 
 
-def select(cines: list[Cine], options: Options, verdicts: dict[Cine, str]) -> list[Slice]:
+def select(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -> list[Slice]:
     """The slices of the study, base first. `verdicts` is filled in as far as it gets, even on failure."""
 
     def narrow(keep: Callable[[Cine], bool], reason: str) -> None:
@@ -44,14 +44,14 @@ def select(cines: list[Cine], options: Options, verdicts: dict[Cine, str]) -> li
             verdicts.update(dict.fromkeys(set(cines) - set(kept) - set(verdicts), reason))
             cines = kept
 
-    if absent := options.series - {cine.series.number for cine in cines}:
+    if absent := overrides.series - {cine.series.number for cine in cines}:
         raise InputError(f"There is no series {min(absent)}; the input has {_names(cines)}. See myotag info.")
-    narrow(lambda cine: cine.series.number in options.series, "not named in --series")
+    narrow(lambda cine: cine.series.number in overrides.series, "not named in `series`")
     if (patients := len({cine.series.patient for cine in cines})) > 1:
         raise InputError(
             f"The input holds {patients} patients, who are never merged. Give one patient's folder."
         )
-    _refuse_other_encodings(cines, verdicts, all_needed=bool(options.series))
+    _refuse_other_encodings(cines, verdicts, all_needed=bool(overrides.series))
     narrow(
         lambda cine: cine not in verdicts and cine.frames[0].component in ("magnitude", "real"),
         "phase or imaginary images",
@@ -65,7 +65,7 @@ def select(cines: list[Cine], options: Options, verdicts: dict[Cine, str]) -> li
         "real images beside magnitude images",
     )
     # A series number can occur in two examinations, and then it does not settle the choice.
-    if len({cine.series.exam for cine in cines}) > 1 or not (options.series or _one_protocol(cines)):
+    if len({cine.series.exam for cine in cines}) > 1 or not (overrides.series or _one_protocol(cines)):
         narrow(_can_hold_tags, "image size or pixel spacing outside the limits")
         moving = [cine for cine in cines if len(cine.frames) > 1]
         if tagged := _tagged(moving):
@@ -76,9 +76,9 @@ def select(cines: list[Cine], options: Options, verdicts: dict[Cine, str]) -> li
     if len(exams := grouped(cines, lambda cine: cine.series.exam)) > 1:
         raise InputError(
             f"The input holds {len(exams)} examinations ({'; '.join(map(_names, exams))}), which are never "
-            "merged. Give one's folder, or choose with --series."
+            "merged. Give one's folder, or choose with `series`."
         )
-    stack = _best_stack(cines, options, verdicts)
+    stack = _best_stack(cines, overrides, verdicts)
     return _slices(stack, verdicts)
 
 
@@ -98,7 +98,7 @@ def _can_hold_tags(cine: Cine) -> bool:
     finest, coarsest = limits.SPACING_RANGE_MM
     return (
         all(limits.MIN_SIDE_PX <= side <= limits.MAX_SIDE_PX for side in first.shape)
-        and all(finest <= size <= coarsest for size in cine.options.spacing_mm or first.spacing_mm or [0])
+        and all(finest <= size <= coarsest for size in cine.overrides.spacing_mm or first.spacing_mm or [0])
         and len(cine.frames) <= limits.MAX_FRAMES
     )
 
@@ -128,12 +128,12 @@ def _tagged(cines: list[Cine]) -> set[Cine]:
     return tagged
 
 
-def _best_stack(cines: list[Cine], options: Options, verdicts: dict[Cine, str]) -> list[Cine]:
+def _best_stack(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -> list[Cine]:
     def rank(stack: list[Cine]) -> tuple[View, bool]:
         return _view(stack), len(clustered(stack, _same_level)) > 1
 
     stacks = sorted(clustered(cines, _parallel), key=rank, reverse=True)
-    rivals = [stack for stack in stacks if options.series or rank(stack) == rank(stacks[0])]
+    rivals = [stack for stack in stacks if overrides.series or rank(stack) == rank(stacks[0])]
     for stack in stacks[len(rivals) :]:
         reason = (
             "long-axis view" if _view(stack) == View.LONG_AXIS else "not parallel to the short-axis stack"
@@ -147,7 +147,7 @@ def _best_stack(cines: list[Cine], options: Options, verdicts: dict[Cine, str]) 
         )
         raise InputError(
             f"The input has {len(rivals)} {kind} ({'; '.join(map(_names, rivals[:6]))}). "
-            "Choose one with --series."
+            "Choose one with `series`."
         )
     return stacks[0]
 

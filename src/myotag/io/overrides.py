@@ -14,8 +14,8 @@ Spacing = float | Sequence[float] | Floats
 
 
 @dataclass(frozen=True)
-class Options:
-    """The checked options of `load`."""
+class Overrides:
+    """The checked arguments of `load`."""
 
     spacing_mm: tuple[float, float] | None = None
     slice_step_mm: float | None = None
@@ -37,14 +37,14 @@ class Options:
         except (TypeError, ValueError):
             sizes = [np.nan]
         if len(sizes) > 3 or not all(0 < size < np.inf for size in sizes):
-            raise InputError("--spacing takes one to three positive numbers in mm, for example 1.4,1.8.")
+            raise InputError("`spacing` takes one to three positive numbers in mm, for example 1.4,1.8.")
         if len(sizes) == 3 and sizes[2] > MAX_SLICE_STEP_MM:
             raise InputError(
-                f"--spacing gives {sizes[2]:g} mm between slices; at most {MAX_SLICE_STEP_MM:g} is possible."
+                f"`spacing` gives {sizes[2]:g} mm between slices; at most {MAX_SLICE_STEP_MM:g} is possible."
             )
         shortest, longest = FRAME_TIME_RANGE_MS
         if frame_time is not None and not shortest <= frame_time <= longest:
-            raise InputError(f"--frame-time is in ms, from {shortest:g} to {longest:g}; got {frame_time:g}.")
+            raise InputError(f"`frame_time` is in ms, from {shortest:g} to {longest:g}; got {frame_time:g}.")
         return cls(
             (sizes[0], sizes[:2][-1]) if sizes else None,
             sizes[2] if len(sizes) == 3 else None,
@@ -58,13 +58,13 @@ class Options:
         spacing = self.spacing_mm or stated
         if spacing is None:
             raise InputError(
-                f"{name} carries no pixel spacing. Give it with --spacing, for example --spacing 1.4,1.8."
+                f"{name} carries no pixel spacing. Give it with `spacing`, for example `spacing=1.4,1.8`."
             )
         finest, coarsest = SPACING_RANGE_MM
         if not all(finest <= size <= coarsest for size in spacing):
             raise InputError(
                 f"A pixel spacing of {spacing[0]:g} x {spacing[1]:g} mm for {name} is outside {finest:g} to "
-                f"{coarsest:g} mm. Give the true spacing in mm with --spacing."
+                f"{coarsest:g} mm. Give the true spacing in mm with `spacing`."
             )
         return float(spacing[0]), float(spacing[1])
 
