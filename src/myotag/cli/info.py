@@ -63,7 +63,8 @@ def _describe(part: "Slice") -> list[str]:
     tags, pattern = find_tags(part), "none found"
     if tags is not None:
         kind = "grid" if len(tags.wave_vectors) == 2 else "lines"
-        pattern = f"{tags.spacing_mm:.{1 if tags.spacing_mm >= 2 else 2}f} mm {kind}, fresh in frame {tags.reference_frame}"
+        digits = 1 if tags.spacing_mm >= 2 else 2
+        pattern = f"{tags.spacing_mm:.{digits}f} mm {kind}, fresh in frame {tags.reference_frame}"
     return [
         str(len(part.frames)),
         "{:.4g} x {:.4g} mm".format(*part.spacing_mm),
