@@ -7,8 +7,8 @@ from myotag.segmentation.energy import Energy, Guide, Weights
 from myotag.segmentation.evidence.window import SIZE, STEP_MM
 from myotag.segmentation.model import load_model
 from myotag.segmentation.search import FROM_AFAR, FROM_NEIGHBOUR, search
-from myotag.segmentation.shape.control_points import circles
-from myotag.segmentation.shape.prior import BETWEEN, GROUPS, KINDS, distances, scales
+from myotag.segmentation.shape.control_points import BETWEEN, RING, circles
+from myotag.segmentation.shape.prior import distances, scales
 from myotag.segmentation.validity import is_valid
 from tests.segmentation.scenes import CENTER, WINDOW, random_evidence, ring_evidence
 
@@ -40,7 +40,7 @@ def test_the_tables_add_up_to_the_papers_energy(prior):
         expected += (shapely.area(pixels & shapely.Polygon(line)) * ratios).sum() / STEP_MM**2
         expected += 2 * (shapely.length(pixels & shapely.LinearRing(line)) * costs).sum() / STEP_MM
     for group, kind, length in zip(
-        GROUPS, KINDS, distances(points) / scales(candidates[:, 0])[KINDS], strict=True
+        RING.groups, RING.kinds, distances(points) / scales(candidates[:, 0])[RING.kinds], strict=True
     ):
         expected -= (0.5 if kind == BETWEEN else 1.5) * prior.mixtures[group].log_density(
             np.array([[length]])

@@ -17,8 +17,7 @@ from myotag.segmentation.evidence.window import STEP_MM
 from myotag.segmentation.shape.control_points import (
     ENDOCARDIAL_POINTS,
     EPICARDIAL_POINTS,
-    FOLLOWER,
-    LEADER,
+    RING,
     resampled,
     wall_through,
 )
@@ -84,7 +83,7 @@ def search_shapes(evidence: Evidence, shapes: ShapeModel, weights: Weights, star
     for reach in REACHES_MM:
         along = np.arange(-reach, reach + SAMPLE_MM / 2, SAMPLE_MM)
         for _ in range(MAX_ROUNDS):
-            normals = (points[FOLLOWER] - points[LEADER])[:, ::-1] * [1, -1]
+            normals = (points[RING.follower] - points[RING.leader])[:, ::-1] * [1, -1]
             normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-9
             places = points[:, None] + along[:, None] * normals[:, None]
             sampled = evidence.sample(maps, places)

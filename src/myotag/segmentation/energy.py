@@ -11,8 +11,8 @@ from myotag.core.wall import Wall
 from myotag.mrf import PairwiseModel
 from myotag.segmentation.evidence.maps import MAX_LOG_RATIO, Evidence
 from myotag.segmentation.integrals import row_sums
-from myotag.segmentation.shape.control_points import FOLLOWER, LEADER
-from myotag.segmentation.shape.prior import PAIRS, ShapePrior
+from myotag.segmentation.shape.control_points import ENDS, layout_of
+from myotag.segmentation.shape.prior import ShapePrior
 from myotag.segmentation.tables import Terms, fill_tables
 from myotag.segmentation.validity import is_valid
 
@@ -50,7 +50,8 @@ class Weights:
 class Guide:
     """A soft prior on position: each point pays ``stiffness * d**2`` for lying d mm off a line.
 
-    The lines pass through `points` across the unit `normals`, so points may slide along the contour.
+    The lines pass through `points` across the unit `normals`, so points may slide along the contour. The ends
+    of an open wall pay for sliding too.
     """
 
     points: Floats
@@ -61,13 +62,18 @@ class Guide:
     def towards(cls, contours: Wall, stiffness: Floats | float) -> Self:
         """Draw control points to these contours, with `stiffness` for each mm of their length."""
         points = contours.points
-        along = points[FOLLOWER] - points[LEADER]
+        layout = layout_of(points)
+        along = points[layout.follower] - points[layout.leader]
         lengths = np.hypot(along[:, 0], along[:, 1])
-        return cls(points, along[:, ::-1] * [1, -1] / lengths[:, None], stiffness * lengths / 2)
+        normals = along[:, ::-1] * [1, -1] / lengths[:, None]
+        if not layout.closed:
+            # A hinge also carries the chord that closes the cavity.
+            lengths[ENDS[:2]] += np.linalg.norm(points[ENDS[0]] - points[ENDS[1]])
+        return cls(points, normals, stiffness * lengths / 2)
 
 
 class Energy:
-    """The energy of one frame. Points are the 40 control points, in image mm."""
+    """The energy of one frame. Points are the control points, in image mm."""
 
     def __init__(
         self, evidence: Evidence, prior: ShapePrior, weights: Weights, guide: Guide | None = None
@@ -86,12 +92,13 @@ class Energy:
         return type(self)(self.evidence, self.prior, replace(self.weights, boundary=0.0), self.guide)
 
     def model(self, candidates: Floats) -> PairwiseModel:
-        """The MRF over candidates of shape (40, labels, 2). Label 0 sets the scales."""
-        return PairwiseModel(self._unary(candidates), PAIRS, fill_tables(self._terms, candidates))
+        """The MRF over candidates of shape (points, labels, 2). Label 0 sets the scales."""
+        tables = fill_tables(self._terms, self.evidence.window.upright(candidates))
+        return PairwiseModel(self._unary(candidates), self.prior.layout.pairs, tables)
 
     def totals(self, configurations: Floats) -> Floats:
-        """Of configurations of shape (count, 40, 2), each at its own scales; infinite if tangled."""
-        totals = _totals(self._terms, configurations)
+        """Of configurations of shape (count, points, 2), each at its own scales; infinite if tangled."""
+        totals = _totals(self._terms, self.evidence.window.upright(configurations))
         return (
             totals + self._unary(configurations.swapaxes(0, 1).copy()).sum(axis=0) if self.guide else totals
         )
@@ -119,6 +126,11 @@ def _guide_costs(points: Floats, normals: Floats, stiffness: Floats, candidates:
         for label in range(candidates.shape[1]):
             x, y = candidates[i, label, 0] - points[i, 0], candidates[i, label, 1] - points[i, 1]
             costs[i, label] = stiffness[i] * (x * normals[i, 0] + y * normals[i, 1]) ** 2
+    if not layout_of(points).closed:
+        for i in ENDS:
+            for label in range(candidates.shape[1]):
+                x, y = candidates[i, label, 0] - points[i, 0], candidates[i, label, 1] - points[i, 1]
+                costs[i, label] = stiffness[i] * (x * x + y * y)
     return costs
 
 

@@ -20,7 +20,8 @@ from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.evidence.sources import MixtureSource, Network
 from myotag.segmentation.evidence.window import SIZE
 from myotag.segmentation.mixture import Mixture
-from myotag.segmentation.shape.prior import GROUPS, ShapePrior
+from myotag.segmentation.shape.control_points import RING
+from myotag.segmentation.shape.prior import ShapePrior
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
 BUNDLED_MODELS = ("default", "paper")
@@ -114,7 +115,7 @@ def _read(path: Path) -> Model:
         if header.evidence == "network"
         else MixtureSource(_unpack("regions", arrays, len(Label), FEATURES))
     )
-    return Model(source, ShapePrior(_unpack("prior", arrays, GROUPS.max() + 1, 1)), header.weights)
+    return Model(source, ShapePrior(_unpack("prior", arrays, RING.groups.max() + 1, 1)), header.weights)
 
 
 def _pack(name: str, mixtures: tuple[Mixture, ...]) -> dict[str, np.ndarray]:

@@ -10,7 +10,7 @@ from myotag.core.polygons import centroid, spokes
 from myotag.core.wall import Wall
 from myotag.mrf import Solver, trws
 from myotag.segmentation.energy import Energy
-from myotag.segmentation.shape.control_points import ENDOCARDIAL_POINTS, IS_ENDOCARDIAL, wall_through
+from myotag.segmentation.shape.control_points import layout_of, wall_through
 from myotag.segmentation.validity import is_valid
 
 # Three passes came within 1% of the energy that fifty reach, and the next round makes up the rest.
@@ -86,10 +86,11 @@ def neighbourhood(labels: int, level: int = 0) -> Floats:
 
 def _move_whole(energy: Energy, points: Floats, step_mm: float) -> Floats:
     """Descend over shifts of both contours and the size of each, on the exact energy."""
-    outward = points - centroid(points[:ENDOCARDIAL_POINTS])
+    is_endocardial = layout_of(points).is_endocardial
+    outward = points - centroid(points[is_endocardial])
     grow = [
         outward * part[:, None] / np.linalg.norm(outward[part], axis=1).mean()
-        for part in (IS_ENDOCARDIAL, ~IS_ENDOCARDIAL)
+        for part in (is_endocardial, ~is_endocardial)
     ]
     shifts = np.tile(np.eye(2)[:, None], (1, len(points), 1))
     moves = step_mm * np.array([sign * move for move in (*shifts, *grow, sum(grow)) for sign in (1, -1)])

@@ -1,18 +1,17 @@
-"""The pairwise tables of Xiang et al., Eq. 17, for candidates of shape (40, labels, 2) in image mm."""
+"""The pairwise tables of Xiang et al., Eq. 17, for candidates of shape (points, labels, 2) in mm."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from myotag._runtime import simd
 from myotag._runtime.compiling import FAST, kernel
 from myotag.core.arrays import Floats, Images
 from myotag.segmentation.evidence.window import STEP_MM
 from myotag.segmentation.integrals import edge_integrals
-from myotag.segmentation.shape.control_points import ENDOCARDIAL_POINTS, EPICARDIAL_POINTS, FOLLOWER, POINTS
-from myotag.segmentation.shape.prior import BETWEEN, BINS, GROUPS, KINDS, PAIRS, REACH
-from myotag.segmentation.validity import PAIR_INDEX, forbid_tangles
-
-PAIRS_OF_KIND = np.bincount(KINDS)
+from myotag.segmentation.shape.control_points import BETWEEN, layout_of
+from myotag.segmentation.shape.prior import REACH
+from myotag.segmentation.validity import forbid_tangles
 
 
 class Terms(NamedTuple):
@@ -37,11 +36,11 @@ class Terms(NamedTuple):
 
 @kernel(nogil=True)
 def fill_tables(terms: Terms, candidates: Floats) -> Images:
-    """Shape (780, labels, labels). Label 0 sets the scales, and moves that would tangle are forbidden."""
+    """Shape (pairs, labels, labels). Label 0 sets the scales, and moves that would tangle are forbidden."""
     spread = _spread(candidates, terms.origin_mm)
     tables = _prior_tables(spread, terms.prior, terms.prior_weights)
     labels = candidates.shape[1]
-    tables = tables.reshape(len(PAIRS), labels, labels)
+    tables = tables.reshape(len(tables), labels, labels)
     _add_edge_integrals(tables, spread, terms.sums, terms.boundary)
     if labels > 1:
         forbid_tangles(tables, candidates)
@@ -52,11 +51,11 @@ def fill_tables(terms: Terms, candidates: Floats) -> Images:
 def _spread(candidates: Floats, origin_mm: Floats) -> Images:
     """Each point's x and y along a table's rows, then along its columns, so that one flat loop fills it.
 
-    They are in pixels of the window, shape (40, 4, labels * labels).
+    They are in pixels of the window, shape (points, 4, labels * labels).
     """
     labels = candidates.shape[1]
-    spread = np.empty((POINTS, 4, labels * labels), np.float32)
-    for i in range(POINTS):
+    spread = np.empty((len(candidates), 4, labels * labels), np.float32)
+    for i in range(len(candidates)):
         for axis in range(2):
             for a in range(labels):
                 pixel = (candidates[i, a, axis] - origin_mm[axis]) / STEP_MM
@@ -68,25 +67,27 @@ def _spread(candidates: Floats, origin_mm: Floats) -> Images:
 @kernel(fastmath=FAST | {"nnan"})
 def _prior_tables(spread: Images, costs: Images, weights: Images) -> Images:
     """The third and fourth terms."""
-    entries = spread.shape[2]
-    scales = np.zeros(3)
-    for pair in range(len(PAIRS)):
-        i, j = PAIRS[pair, 0], PAIRS[pair, 1]
+    layout, entries, last_bin = layout_of(spread), spread.shape[2], np.float32(costs.shape[1] - 1)
+    pairs, kinds = layout.pairs, layout.kinds
+    scales, counts = np.zeros(3), np.zeros(3)
+    for pair in range(len(pairs)):
+        i, j = pairs[pair, 0], pairs[pair, 1]
         length = np.sqrt((spread[i, 0, 0] - spread[j, 0, 0]) ** 2 + (spread[i, 1, 0] - spread[j, 1, 0]) ** 2)
-        scales[KINDS[pair]] += length
+        scales[kinds[pair]] += length
+        counts[kinds[pair]] += 1
     bins_per_px = np.empty(3, np.float32)
     for kind in range(3):
-        scale_px = 1 / STEP_MM if kind == BETWEEN else scales[kind] / PAIRS_OF_KIND[kind]
-        bins_per_px[kind] = BINS / (REACH[kind] * scale_px)
+        scale_px = 1 / STEP_MM if kind == BETWEEN else scales[kind] / counts[kind]
+        bins_per_px[kind] = costs.shape[1] / (REACH[kind] * scale_px)
 
-    tables = np.empty((len(PAIRS), entries), np.float32)
+    tables = np.empty((len(pairs), entries), np.float32)
     bins = np.empty(entries, np.int32)
-    for pair in range(len(PAIRS)):
-        i, j, group = PAIRS[pair, 0], PAIRS[pair, 1], GROUPS[pair]
-        per_px, weight = bins_per_px[KINDS[pair]], weights[KINDS[pair]]
+    for pair in range(len(pairs)):
+        i, j, group = pairs[pair, 0], pairs[pair, 1], layout.groups[pair]
+        per_px, weight = bins_per_px[kinds[pair]], weights[kinds[pair]]
         for entry in range(entries):
             x, y = spread[i, 0, entry] - spread[j, 2, entry], spread[i, 1, entry] - spread[j, 3, entry]
-            bins[entry] = np.int32(min(np.sqrt(x * x + y * y) * per_px, np.float32(BINS - 1)))
+            bins[entry] = np.int32(min(np.sqrt(x * x + y * y) * per_px, last_bin))
         for entry in range(entries):
             tables[pair, entry] = weight * costs[group, np.uint32(bins[entry])]
     return tables
@@ -95,20 +96,22 @@ def _prior_tables(spread: Images, costs: Images, weights: Images) -> Images:
 @kernel(inline="always")
 def _add_edge_integrals(tables: Images, spread: Images, sums: Images, boundary: Images) -> None:
     """The first and second terms."""
-    labels, entries = tables.shape[1], spread.shape[2]
-    for contour, (first, count) in enumerate(
-        ((0, ENDOCARDIAL_POINTS), (ENDOCARDIAL_POINTS, EPICARDIAL_POINTS))
-    ):
-        edges, totals = np.empty((4, count * entries), np.float32), np.empty(count * entries, np.float32)
-        for k in range(count):
+    layout, labels, entries = layout_of(spread), tables.shape[1], spread.shape[2]
+    split = np.searchsorted(layout.edges[:, 0], 1)
+    for region, polygon in enumerate((layout.edges[:split], layout.edges[split:])):
+        padded = -(-len(polygon) * entries // simd.LANES) * simd.LANES
+        edges, totals = np.empty((4, padded), np.float32), np.empty(padded, np.float32)
+        edges[:, len(polygon) * entries :] = 0
+        for k in range(len(polygon)):
             for row in range(4):
-                point = first + k if row < 2 else FOLLOWER[first + k]
+                point = polygon[k, 1 + row // 2]
                 for entry in range(entries):
                     edges[row, k * entries + entry] = spread[point, row, entry]
-        edge_integrals(sums[contour], boundary[contour], edges, totals)
-        for k in range(count):
-            i, j = first + k, FOLLOWER[first + k]
+        edge_integrals(sums[region], boundary[region], edges, totals)
+        for k in range(len(polygon)):
+            i, j = polygon[k, 1], polygon[k, 2]
+            pair = layout.pair_index[i, j]
             for a in range(labels):
                 for b in range(labels):
                     total = totals[k * entries + a * labels + b]
-                    tables[PAIR_INDEX[i, j], a if i < j else b, b if i < j else a] += total
+                    tables[pair, a if i < j else b, b if i < j else a] += total

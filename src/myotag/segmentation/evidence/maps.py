@@ -19,7 +19,7 @@ RIGHT_VENTRICLE = len(Label)
 class Evidence:
     """What one frame says about each pixel of a window.
 
-    `log_likelihoods` has shape (classes, size, size) and may lack a constant for each pixel. Classes are
+    `log_likelihoods` has shape (classes, rows, columns) and may lack a constant for each pixel. Classes are
     those of `Label`; a fourth, the right ventricle, is a kind of background.
 
     Attributes
@@ -27,7 +27,7 @@ class Evidence:
     shares
         Probability of each `Label`, with equal priors.
     right_ventricle
-        The part of the background's probability that is that pool, shape (1, size, size).
+        The part of the background's probability that is that pool, shape (1, rows, columns).
     log_ratios
         The integrands of Xiang et al., Eq. 5: over the cavity, then over all inside the epicardium.
     """
@@ -36,7 +36,7 @@ class Evidence:
         self.window = window
         # NumPy's exp and log use vector instructions, and a kernel's do not.
         maps = _shares_and_ratios(np.exp(_below_best(log_likelihoods.reshape(len(log_likelihoods), -1))))
-        maps = maps.reshape(-1, window.size, window.size)
+        maps = maps.reshape(-1, *window.shape)
         self.shares, self.right_ventricle, self.log_ratios = maps[:3], maps[3:4], maps[4:]
         np.log(self.log_ratios, out=self.log_ratios)
 
@@ -47,20 +47,20 @@ class Evidence:
         After Paragios and Deriche, a pixel is on a boundary if, along any of four directions, the pixel
         before it is myocardium and the one after it is the other class, or the reverse.
         """
-        size = self.window.size
+        rows, columns = self.window.shape
         padded = np.pad(self.shares, ((0, 0), (1, 1), (1, 1)), mode="edge")
         others = [Label.CAVITY, Label.BACKGROUND]
-        probability = np.zeros((2, size, size), np.float32)
+        probability = np.zeros((2, rows, columns), np.float32)
         for down, right in ((0, 1), (1, 0), (1, 1), (1, -1)):
-            before = padded[:, 1 - down : 1 - down + size, 1 - right : 1 - right + size]
-            after = padded[:, 1 + down : 1 + down + size, 1 + right : 1 + right + size]
+            before = padded[:, 1 - down : 1 - down + rows, 1 - right : 1 - right + columns]
+            after = padded[:, 1 + down : 1 + down + rows, 1 + right : 1 + right + columns]
             transition = before[Label.MYOCARDIUM] * after[others] + after[Label.MYOCARDIUM] * before[others]
             np.maximum(probability, transition, out=probability)
         return -np.log(probability + np.float32(MIN_BOUNDARY_PROBABILITY))
 
     def sample(self, maps: Images, points_mm: Floats) -> Images:
-        """Interpolate maps of shape (count, size, size) at points of shape (m, n, 2); zero off the window."""
-        return interpolate(maps, self.window.origin_mm, points_mm)
+        """Interpolate maps of shape (count, rows, columns) at points of shape (m, n, 2); zero off them."""
+        return interpolate(maps, self.window.origin_mm, self.window.upright(points_mm))
 
 
 @kernel(fastmath=FAST)

@@ -1,4 +1,4 @@
-"""What the two networks see. Training and inference both come through here."""
+"""What the networks see. Training and inference both come through here."""
 
 from collections.abc import Sequence
 
@@ -21,18 +21,18 @@ LOCATOR_INTERVAL = 0.15
 
 
 def wall_inputs(frames: Images, chosen: Sequence[int] | None = None) -> Images:
-    """Inputs for the chosen frames of a window's sequence, shape (chosen, 24, size / 2, size / 2).
+    """Inputs for the chosen frames of a window's sequence, shape (chosen, 24, rows / 2, columns / 2).
 
     Sixteen channels are four full-resolution images, each folded 2 x 2: the frame, its two neighbours and
     the mean over time. Eight are context at half resolution.
     """
-    count, size = len(frames), frames.shape[-1]
-    half = size // 2
-    middle = frames[:, size // 5 : -size // 5, size // 5 : -size // 5].mean(axis=(1, 2), keepdims=True)
+    count, rows, columns = frames.shape
+    half = (rows // 2, columns // 2)
+    middle = frames[:, rows // 5 : -rows // 5, columns // 5 : -columns // 5].mean(axis=(1, 2), keepdims=True)
     images = np.log(frames / (middle + np.float32(1e-20)) + np.float32(0.5))
     smooth = np.stack([cv2.GaussianBlur(image, (7, 7), 1.6) for image in images])
     contrast = 4 * _halved(np.abs(images - smooth))
-    folded = images.reshape(count, half, 2, half, 2).transpose(0, 2, 4, 1, 3).reshape(count, 4, half, half)
+    folded = images.reshape(count, half[0], 2, half[1], 2).transpose(0, 2, 4, 1, 3).reshape(count, 4, *half)
     mean = folded.mean(axis=0)
     systole = round(SYSTOLE * (count - 1))
     whole_cycle = np.stack(
@@ -44,7 +44,7 @@ def wall_inputs(frames: Images, chosen: Sequence[int] | None = None) -> Images:
         ]
     )
     indices = np.arange(count) if chosen is None else np.asarray(chosen)
-    inputs = np.empty((len(indices), WALL_CHANNELS, half, half), np.float32)
+    inputs = np.empty((len(indices), WALL_CHANNELS, *half), np.float32)
     for slot, offset in enumerate((-1, 0, 1)):
         inputs[:, 4 * slot : 4 * slot + 4] = folded.take(indices + offset, axis=0, mode="clip")
     inputs[:, 12:16] = mean
@@ -54,9 +54,11 @@ def wall_inputs(frames: Images, chosen: Sequence[int] | None = None) -> Images:
 
 
 def _halved(images: Images) -> Images:
-    count, size = images.shape[:2]
-    tall = cv2.resize(images.reshape(-1, size), (size // 2, count * size // 2), interpolation=cv2.INTER_AREA)
-    return tall.reshape(count, size // 2, size // 2)
+    count, rows, columns = images.shape
+    size = (columns // 2, count * rows // 2)
+    return cv2.resize(images.reshape(-1, columns), size, interpolation=cv2.INTER_AREA).reshape(
+        count, -1, size[0]
+    )
 
 
 def locator_frames(count: int, reference_frame: int) -> list[int]:

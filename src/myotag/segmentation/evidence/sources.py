@@ -66,8 +66,13 @@ class Network:
 
     def __call__(self, inputs: Images) -> Images:
         """Logits for inputs of shape (count, channels, rows, columns)."""
+        return self.outputs(inputs)[0]
+
+    def outputs(self, inputs: Images) -> list[Images]:
+        """The logits, and whatever else the graph gives."""
         session, batches = self._session, np.split(inputs, range(BATCH, len(inputs), BATCH))
-        return np.concatenate(in_parallel(lambda batch: session.run(None, {"inputs": batch})[0], batches))
+        results = in_parallel(lambda batch: session.run(None, {"inputs": batch}), batches)
+        return [np.concatenate(output) for output in zip(*results, strict=True)]
 
     def log_likelihoods(self, frames: Images, tags: TagPattern | None, chosen: list[int]) -> Images:
         """See `Source`. A fourth class is the right ventricle's pool."""

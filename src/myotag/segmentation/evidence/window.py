@@ -1,4 +1,4 @@
-"""The square window around the ventricle on which evidence is computed."""
+"""The window around the ventricle on which evidence is computed."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from myotag._runtime.compiling import FAST, kernel
-from myotag.core.arrays import Floats, Images, Labels
+from myotag.core.arrays import Floats, Images, Labels, Mask
 
 # 120 mm holds the most dilated ventricle, and 1.5 mm samples the finest tags in use.
 STEP_MM = 1.5
@@ -16,20 +16,43 @@ SIZE = 80
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    """An isotropic grid whose pixel (0, 0) lies at `origin_mm` in the image."""
+    """An isotropic grid of `STEP_MM`, with pixel (0, 0) at `origin_mm`. `shape` is (rows, columns).
+
+    The grid lies in upright mm, which are image mm times the matrix `turn`, if there is one.
+    """
 
     origin_mm: Floats
-    size: int = SIZE
+    shape: tuple[int, int] = (SIZE, SIZE)
+    turn: Floats | None = None
 
     @classmethod
     def around(cls, center_mm: Floats, size: int = SIZE) -> Self:
-        """The window centred on a point."""
-        return cls(center_mm - STEP_MM * (size - 1) / 2, size)
+        """The square window centred on a point."""
+        return cls(center_mm - STEP_MM * (size - 1) / 2, (size, size))
+
+    def upright(self, points_mm: Floats) -> Floats:
+        """Image mm, shape (..., 2), to upright mm."""
+        return points_mm if self.turn is None else points_mm @ self.turn
+
+    def to_image(self, points_px: Floats) -> Floats:
+        """The window's pixels, shape (..., 2), to image mm."""
+        upright = self.origin_mm + STEP_MM * points_px
+        return upright if self.turn is None else upright @ np.linalg.inv(self.turn)
+
+    def to_pixels(self, points_mm: Floats) -> Floats:
+        """Image mm, shape (..., 2), to the window's pixels."""
+        return (self.upright(points_mm) - self.origin_mm) / STEP_MM
+
+    def beyond(self, shape: tuple[int, ...], spacing_mm: tuple[float, float]) -> Mask:
+        """Which of the window's pixels lie outside an image of this shape, (rows, columns)."""
+        y, x = np.ogrid[: self.shape[0], : self.shape[1]]
+        across, down = (row[0] * x + row[1] * y + row[2] for row in self._matrix(spacing_mm))
+        return (across < -0.5) | (across > shape[1] - 0.5) | (down < -0.5) | (down > shape[0] - 0.5)
 
     def cut(self, frames: Images, spacing_mm: tuple[float, float]) -> Images:
-        """Resample frames onto the window, shape (frames, size, size); zero outside the image."""
+        """Resample frames onto the window, shape (frames, rows, columns); zero outside the image."""
         # Finer pixels are smoothed first, or their noise would alias.
-        sigma = 0.4 * np.sqrt(np.maximum((STEP_MM / np.array(spacing_mm)) ** 2 - 1.5, 0))
+        sigma = 0.4 * np.sqrt(np.maximum((self._matrix(spacing_mm)[:, :2] ** 2).sum(axis=1) - 1.5, 0))
         if sigma.max() > 0:
             frames = np.stack(
                 [cv2.GaussianBlur(frame, (0, 0), sigma[0] + 1e-3, None, sigma[1] + 1e-3) for frame in frames]
@@ -44,18 +67,22 @@ class Window:
         ]
         return np.argmax(np.array([1 - sum(shares), *shares]), axis=0).astype(np.uint8)
 
+    def _matrix(self, spacing_mm: tuple[float, float]) -> Floats:
+        """From the window's pixels to the image's."""
+        matrix = np.c_[STEP_MM * np.eye(2), self.origin_mm]
+        if self.turn is not None:
+            matrix = np.linalg.solve(self.turn.T, matrix)
+        return matrix / np.array(spacing_mm)[:, None]
+
     def _warp(self, frames: Images, spacing_mm: tuple[float, float], method: int) -> Images:
-        matrix = np.c_[STEP_MM * np.eye(2), self.origin_mm] / np.array(spacing_mm)[:, None]
-        flags = method | cv2.WARP_INVERSE_MAP
-        return np.stack(
-            [cv2.warpAffine(frame, matrix, (self.size, self.size), flags=flags) for frame in frames]
-        )
+        matrix, flags = self._matrix(spacing_mm), method | cv2.WARP_INVERSE_MAP
+        return np.stack([cv2.warpAffine(frame, matrix, self.shape[::-1], flags=flags) for frame in frames])
 
 
 @kernel(nogil=True, fastmath=FAST)
 def interpolate(maps: Images, origin_mm: Floats, points_mm: Floats) -> Images:
-    """Read a window's maps, shape (count, size, size), at points of shape (m, n, 2); zero off the window."""
-    count, size = maps.shape[:2]
+    """Read maps, shape (count, rows, columns), at upright points of shape (m, n, 2); zero off the window."""
+    count, rows, columns = maps.shape
     values = np.zeros((count, *points_mm.shape[:2]), np.float32)
     for m in range(points_mm.shape[0]):
         for n in range(points_mm.shape[1]):
@@ -63,7 +90,7 @@ def interpolate(maps: Images, origin_mm: Floats, points_mm: Floats) -> Images:
                 (points_mm[m, n, 0] - origin_mm[0]) / STEP_MM,
                 (points_mm[m, n, 1] - origin_mm[1]) / STEP_MM,
             )
-            if 0 <= x < size - 1 and 0 <= y < size - 1:
+            if 0 <= x < columns - 1 and 0 <= y < rows - 1:
                 left, top = np.uint32(x), np.uint32(y)
                 right, bottom = left + np.uint32(1), top + np.uint32(1)
                 across, down = np.float32(x - left), np.float32(y - top)
