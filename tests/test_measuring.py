@@ -33,7 +33,7 @@ def test_a_basal_ring_that_loses_its_tags_in_systole_is_atrium():
         slices = [SliceResult(None)]
         for radius in (24, 24, 22, 18, 12, 6):
             basal = len(slices) == 1
-            quality = np.ones_like(middle.motion.quality) * (basal_quality if basal else 1)
+            quality = np.ones_like(middle.motion.quality) * np.atleast_3d(basal_quality if basal else 1)
             contours = tuple(circles(np.zeros(2), radius * size, radius + 8) for size in sizes)
             shares = np.full(10, 0.85 if basal else 1.0)
             slices.append(

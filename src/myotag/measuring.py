@@ -43,7 +43,7 @@ def _muscle_shares(slices: Sequence[SliceResult]) -> list[Floats | None]:
     frames in which the rest of the ventricle is.
     """
     tracked = {
-        index: (each.motion.quality >= MIN_CONFIDENCE).mean(axis=1)
+        index: (each.motion.quality.min(axis=1) >= MIN_CONFIDENCE).mean(axis=1)
         for index, each in enumerate(slices)
         if each.motion
     }

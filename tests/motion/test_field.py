@@ -4,7 +4,7 @@ import pytest
 from myotag.core.polygons import spokes
 from myotag.core.ring import SPOKES, Ring
 from myotag.motion import track
-from myotag.motion.field import Profiles, basis, cells_of
+from myotag.motion.field import Profiles, basis
 from tests.motion.rings import INNER_MM, OUTER_MM, POINTS, TAGS, WALL, TaggedRing, rms_mm
 
 
@@ -22,14 +22,13 @@ def test_on_a_spoke_the_slope_of_an_uneven_ring_is_that_of_both_sides():
     angles = np.arange(SPOKES) * (2 * np.pi / SPOKES)
     ring = Ring(np.zeros(2), 25 + 4 * np.cos(4 * angles), 5 + 2 * np.sin(3 * angles))
     points = ring.points(angles, np.array([-0.5]))[:, 0]
-    cells = cells_of(ring, points, 16)
+    cells, weights = basis(ring, Profiles(), points, 16, slopes=True)
     for axis, step in enumerate(1e-4 * np.eye(2), 1):
-        change = basis(ring, Profiles(), points + step, 16, cells) - basis(
-            ring, Profiles(), points - step, 16, cells
+        ahead, behind = (
+            basis(ring, Profiles(), points + sign * step, 16, slopes=False, cells=cells)[1]
+            for sign in (1, -1)
         )
-        assert basis(ring, Profiles(), points, 16, cells)[:, axis] == pytest.approx(
-            change[:, 0] / 2e-4, abs=1e-4
-        )
+        assert weights[:, axis] == pytest.approx((ahead - behind)[:, 0] / 2e-4, abs=1e-4)
 
 
 def test_origins_undo_positions(motion):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from myotag.motion.elasticity import shape_changes
-from myotag.motion.equations import add_equations, solve_banded
+from myotag.motion.elasticity import jacobians, shape_changes
+from myotag.motion.equations import add_equations, solve
 from myotag.motion.field import WEIGHTS
 from myotag.motion.mesh import Mesh, Smoother
 from myotag.motion.pattern import best_slips, correlations, fit_pattern, image_rows, remove_mean, weigh
@@ -17,8 +17,8 @@ def draw(seed, *shape, scale=1.0):
     return (scale * np.random.default_rng(seed).normal(size=shape)).astype(np.float32)
 
 
-GRADIENT, LOCAL = draw(0, CELLS, SAMPLES, 2, WEIGHTS, scale=0.15), draw(1, 1, CELLS, 2, WEIGHTS, scale=0.15)
-DEFORMATION = np.eye(2) + np.einsum("cik,csjk->csij", LOCAL[0], GRADIENT)
+GRADIENT, LOCAL = draw(0, CELLS, 2, WEIGHTS, SAMPLES, scale=0.15), draw(1, 1, CELLS, 2, WEIGHTS, scale=0.15)
+DEFORMATION = np.eye(2) + np.einsum("cik,cjks->csij", LOCAL[0], GRADIENT)
 
 
 def test_warp_reads_the_spline_at_the_displaced_points():
@@ -39,14 +39,18 @@ def test_warp_never_reads_outside_the_image(position):
 
 
 def test_image_rows_carry_the_slopes_through_the_deformation():
-    slopes, basis = draw(5, 2, CELLS, SAMPLES), draw(6, CELLS, SAMPLES, WEIGHTS)
-    expected = np.einsum("jcs,csji,csk->csik", slopes, np.linalg.inv(DEFORMATION), basis)
+    slopes, basis = draw(5, 2, CELLS, SAMPLES), draw(6, CELLS, WEIGHTS, SAMPLES)
+    expected = np.einsum("jcs,csji,cks->ciks", slopes, np.linalg.inv(DEFORMATION), basis)
     rows = image_rows(slopes, basis, GRADIENT, LOCAL[0])
     assert rows == pytest.approx(expected.reshape(rows.shape), abs=1e-4)
 
 
 def test_shape_changes_and_their_derivatives_match_the_definition():
-    tangents = np.tile(np.float32([0.6, 0.8]), (CELLS, SAMPLES, 1))
+    turn = np.float32([[0.6, 0.8], [-0.8, 0.6]])
+    axes, gradient = (
+        np.tile(turn.reshape(4, 1), (CELLS, 1, SAMPLES)),
+        np.einsum("ij,cjks->ciks", turn, GRADIENT),
+    )
     along, across = DEFORMATION @ [0.6, 0.8], DEFORMATION @ [-0.8, 0.6]
     lengths = np.linalg.norm([along, across], axis=-1)
     values = [
@@ -54,30 +58,30 @@ def test_shape_changes_and_their_derivatives_match_the_definition():
         np.log(lengths[0]),
         np.vecdot(along, across) / lengths.prod(0),
     ]
-    (rows,), (found,) = shape_changes(GRADIENT, tangents, LOCAL)
+    (found,), slopes = shape_changes(gradient, axes, LOCAL)
+    rows = jacobians(np.tile(gradient, 3), slopes.reshape(1, CELLS, 4, -1)).reshape(CELLS, -1, 3, SAMPLES)
     assert found == pytest.approx(np.stack(values, axis=1), abs=1e-5)
     steps = 0.01 * np.eye(2 * WEIGHTS, dtype=np.float32).reshape(-1, 1, 2, WEIGHTS)
-    ahead, behind = (shape_changes(GRADIENT, tangents, LOCAL + sign * steps)[1] for sign in (1, -1))
-    assert rows == pytest.approx(np.moveaxis(ahead - behind, 0, -1) / 0.02, abs=1e-3)
+    ahead, behind = (shape_changes(gradient, axes, LOCAL + sign * steps)[0] for sign in (1, -1))
+    assert rows == pytest.approx(np.moveaxis(ahead - behind, 0, 1) / 0.02, abs=1e-3)
 
 
 def test_the_equations_and_their_solution_are_those_of_the_dense_jacobian():
     mesh = Mesh(WALL.chart, 7.0)
-    rows, residuals = draw(7, mesh.knots, 20, 2 * WEIGHTS), draw(8, mesh.knots, 20)
+    rows, residuals = draw(7, mesh.cells, 2 * WEIGHTS, 20), draw(8, mesh.cells, 20)
     dense = np.concatenate(
-        [block @ np.eye(mesh.size)[slots] for block, slots in zip(rows, mesh.slots, strict=True)]
+        [block.T @ np.eye(mesh.size)[slots] for block, slots in zip(rows, mesh.slots, strict=True)]
     )
-    matrix, vector = np.zeros((mesh.size, mesh.size)), np.zeros(mesh.size)
+    matrix, vector = np.zeros((mesh.size, mesh.size), np.float32), np.zeros(mesh.size)
     add_equations(rows, residuals, mesh.slots, 3.0, matrix, vector)
     assert matrix == pytest.approx(3 * dense.T @ dense, abs=1e-3)
     assert vector == pytest.approx(3 * dense.T @ residuals.ravel(), abs=1e-3)
-    assert solve_banded(matrix, vector)
-    assert vector == pytest.approx(np.linalg.lstsq(dense, residuals.ravel())[0], abs=1e-4)
+    assert solve(matrix, vector) == pytest.approx(np.linalg.lstsq(dense, residuals.ravel())[0], abs=1e-4)
 
 
 @pytest.mark.parametrize("diagonal", [0.0, -1.0, np.nan])
 def test_a_matrix_that_is_not_positive_definite_is_not_solved(diagonal):
-    assert not solve_banded(np.diag([1.0] * 11 + [diagonal] * 5), np.ones(16))
+    assert not solve(np.diag([1.0] * 11 + [diagonal] * 5), np.ones(16)).any()
 
 
 IMAGES, SAMPLE_WEIGHTS = draw(9, 2, 12, 4), abs(draw(10, 12, 4))

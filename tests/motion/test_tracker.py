@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from myotag.core.errors import InputError
 from myotag.core.study import Slice
 from myotag.measures import SegmentLayout, measure_strain
 from myotag.motion import track
 from myotag.segmentation.shape.control_points import circles
 from myotag.simulation import Beat, Protocol, Tagging, View, draw_anatomy, simulate_slice
-from myotag.tags import TagPattern, find_tags
+from myotag.tags import find_tags
 from tests.motion.rings import POINTS, TAGS, WALL, TaggedRing, rms_mm
 
 
@@ -102,8 +101,3 @@ def test_nothing_to_track_gives_finite_motion_without_confidence(scale, wall):
     motion = track(Slice(part.frames * scale, part.spacing_mm), TAGS, wall)
     assert np.isfinite(motion.coefficients).all()
     assert motion.quality.mean() < 0.2
-
-
-def test_lines_in_one_direction_are_refused():
-    with pytest.raises(InputError, match="one direction"):
-        track(TaggedRing().slice(), TagPattern(TAGS.wave_vectors[:1], (0,), 0), WALL)

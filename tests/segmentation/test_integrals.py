@@ -13,14 +13,13 @@ PIXELS = shapely.box(X - 0.5, Y - 0.5, X + 0.5, Y + 0.5)
 
 
 def around(polygon, values, costs):
-    # The spare edges have no length.
-    edges = np.pad(np.c_[polygon, np.roll(polygon, -1, axis=0)].T, ((0, 0), (0, -len(polygon) % 8)))
+    edges = np.c_[polygon, np.roll(polygon, -1, axis=0)].T
     totals = np.empty(edges.shape[1])
     edge_integrals(row_sums(values[None])[0], costs, np.ascontiguousarray(edges), totals)
     return totals.sum()
 
 
-@given(seed=st.integers(0, 10**6), corners=st.integers(3, 24), on_grid=st.booleans())
+@given(seed=st.integers(0, 10**6), corners=st.integers(3, 90), on_grid=st.booleans())
 def test_the_regional_term_is_the_sum_of_values_times_covered_pixel_area(seed, corners, on_grid):
     rng = np.random.default_rng(seed)
     values = rng.normal(1, 2, (ROWS, COLUMNS))

@@ -2,7 +2,7 @@
 
 Numba does not vectorise loops as short as a row of labels. These intrinsics emit LLVM's portable vector
 types, which become whatever registers the processor has. They check no bounds, and need C-contiguous arrays.
-Vectors have + - * /, with each other and with numbers. `is_less` gives 1 or 0 in each lane.
+Vectors have + - * with each other. Only TRW-S gains enough to use them: docs/solvers.md has the figures.
 """
 
 import operator
@@ -62,69 +62,25 @@ def _minimum(builder: Any, a: ir.Value, b: ir.Value) -> ir.Value:
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
-def _maximum(builder: Any, a: ir.Value, b: ir.Value) -> ir.Value:
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
-
-
-def _vectors(context: Any, builder: Any, signature: Any, args: Any) -> list[ir.Value]:
-    """The arguments, with each plain number put in every lane."""
-    lane = signature.return_type.dtype
-    return [
-        value if isinstance(kind, Vector) else _broadcast(builder, context.cast(builder, value, kind, lane))
-        for value, kind in zip(args, signature.args, strict=True)
-    ]
-
-
-def _lanewise(operation: Callable[..., ir.Value]) -> Any:
-    """An intrinsic of two vectors, or of a vector and a number."""
-
-    def apply(typing: Any, a: types.Type, b: types.Type) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
-            return operation(builder, *_vectors(context, builder, signature, args))
-
-        return (a if isinstance(a, Vector) else b)(a, b), emit
-
-    return intrinsic(apply)
+@intrinsic
+def minimum(typing: Any, a: Vector, b: Vector) -> Any:
+    """The lesser in each lane."""
+    return a(a, b), lambda context, builder, signature, args: _minimum(builder, *args)
 
 
 def _define_operator(function: Callable[..., Any], operation: Callable[..., ir.Value]) -> None:
     @extending.type_callable(function)
     def typed(_: Any) -> Any:
-        return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, Vector)), None)
+        return lambda a, b: a if isinstance(a, Vector) and a == b else None
 
+    @extending.lower_builtin(function, Vector, Vector)
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
-        return operation(builder, *_vectors(context, builder, signature, args), flags=["contract"])
-
-    for kinds in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
-        extending.lower_builtin(function, *kinds)(emit)
+        return operation(builder, *args, flags=["contract"])
 
 
 _define_operator(operator.add, ir.IRBuilder.fadd)
 _define_operator(operator.sub, ir.IRBuilder.fsub)
 _define_operator(operator.mul, ir.IRBuilder.fmul)
-_define_operator(operator.truediv, ir.IRBuilder.fdiv)
-minimum = _lanewise(_minimum)
-maximum = _lanewise(_maximum)
-is_less = _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("<", a, b), a.type))
-
-
-def _function(name: str) -> Any:
-    """One of LLVM's functions of a float, in each lane."""
-
-    def apply(typing: Any, vector: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
-            kind, full_name = args[0].type, f"llvm.{name}.v{LANES}f{vector.dtype.bitwidth}"
-            function = cgutils.get_or_insert_function(
-                builder.module, ir.FunctionType(kind, [kind]), full_name
-            )
-            return builder.call(function, args)
-
-        return vector(vector), emit
-
-    return intrinsic(apply)
-
-
-floor, sqrt, absolute = _function("floor"), _function("sqrt"), _function("fabs")
 
 
 @intrinsic
@@ -138,19 +94,6 @@ def splat(typing: Any, like: types.Array, value: types.Float) -> Any:
 
 
 @intrinsic
-def total(typing: Any, vector: Vector) -> Any:
-    """The sum of the lanes."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
-        (sums,) = args
-        for step in (4, 2, 1):
-            sums = builder.fadd(sums, _shuffle(builder, sums, sums, [lane ^ step for lane in range(LANES)]))
-        return builder.extract_element(sums, cgutils.int32_t(0))
-
-    return vector.dtype(vector), emit
-
-
-@intrinsic
 def load(typing: Any, array: types.Array, index: types.BaseTuple) -> Any:
     """The vector that starts at ``array[index]``."""
 
@@ -159,23 +102,6 @@ def load(typing: Any, array: types.Array, index: types.BaseTuple) -> Any:
         return _read(builder, _address(context, builder, signature, args), vector_type)
 
     return Vector(array.dtype)(array, index), emit
-
-
-@intrinsic
-def gather(typing: Any, array: types.Array, positions: Vector) -> Any:
-    """The elements at whole-numbered positions of the flattened array, in the positions' precision."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
-        data = context.make_array(array)(context, builder, args[0]).data
-        offsets, values = builder.fptosi(args[1], ir.VectorType(cgutils.int32_t, LANES)), args[1]
-        for lane in map(cgutils.int32_t, range(LANES)):
-            value = builder.load(builder.gep(data, [builder.extract_element(offsets, lane)]))
-            values = builder.insert_element(
-                values, context.cast(builder, value, array.dtype, positions.dtype), lane
-            )
-        return values
-
-    return positions(array, positions), emit
 
 
 @intrinsic

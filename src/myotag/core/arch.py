@@ -8,7 +8,7 @@ import numpy as np
 
 from myotag.core.arrays import Floats
 from myotag.core.polygons import headings, nearest_on, resample
-from myotag.core.ring import MIN_HALF_THICKNESS_MM
+from myotag.core.ring import MIN_HALF_THICKNESS_MM, around
 
 NODES = 257
 # Half waves kept from hinge to hinge. The middle needs 14 to keep within 0.3 mm of a pointed apex.
@@ -84,6 +84,20 @@ class Arch:
         outwards = np.vecdot(points - self._middle_at(along), self.normals(along))
         return along, outwards, self._at(self.half_mm, along)
 
+    def slopes(self, along: Floats, outwards: Floats) -> Floats:
+        """The gradients of what `locate` gives, at the places that it gave, shape (n, 3, 2)."""
+        advance = self.tangents(along) / self._mm_per_radian(along, outwards)[:, None]
+        growth = self._slope_at(self.half_mm, along)[:, None]
+        return np.stack([advance, self.normals(along), growth * advance], axis=1)
+
+    def stations(self, count: int) -> Floats:
+        """Even values of `along`, with both hinges among them."""
+        return np.linspace(0, 2 * np.pi, count)
+
+    def interpolate(self, profile: Floats, along: Floats) -> Floats:
+        """Values at `stations`, along the last axis, anywhere. They stay level beyond the hinges."""
+        return around(profile, np.clip(along, 0, 2 * np.pi) * (1 - 1 / profile.shape[-1]))
+
     def distance_mm(self, points: Floats) -> Floats:
         """How far outside the wall each point lies, beside it or beyond a hinge; negative within it."""
         along, outwards, half = self.locate(points)
@@ -92,7 +106,7 @@ class Arch:
 
     @cached_property
     def _nodes(self) -> Floats:
-        return np.linspace(0, 2 * np.pi, len(self.middle))
+        return self.stations(len(self.middle))
 
     @cached_property
     def _angles(self) -> Floats:

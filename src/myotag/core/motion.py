@@ -13,6 +13,14 @@ class Motion(Protocol):
         """The frame on which points are given."""
         ...
 
+    @property
+    def directions(self) -> Floats:
+        """Unit vectors across each family of tag lines, shape (directions, axes).
+
+        With fewer of them than axes, only motion along them was measured. The rest is a model's guess.
+        """
+        ...
+
     def positions(self, points: Floats) -> Floats:
         """Shape (frames, n, axes)."""
         ...
@@ -22,5 +30,9 @@ class Motion(Protocol):
         ...
 
     def confidence(self, points: Floats) -> Floats:
-        """From 0 (tags lost, or far from the wall) to 1, shape (frames, n)."""
+        """From 0 (tags lost, or far from the wall) to 1, shape (frames, n). The weakest direction decides."""
+        ...
+
+    def confidence_by_direction(self, points: Floats) -> Floats:
+        """Shape (frames, n, directions)."""
         ...

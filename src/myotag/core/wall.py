@@ -12,6 +12,9 @@ from myotag.core.arrays import Floats, Labels
 from myotag.core.polygons import centroid, fill, headings, radii_along, spokes
 from myotag.core.ring import Ring
 
+# A wall's coordinates. The two have the same methods.
+Chart = Ring | Arch
+
 
 class Label(IntEnum):
     """Values in a label image."""
@@ -63,7 +66,7 @@ class Wall:
         return centroid(self.endocardium)
 
     @cached_property
-    def chart(self) -> Ring | Arch:
+    def chart(self) -> Chart:
         """The wall smoothed, with its coordinates."""
         return (Ring if self.closed else Arch).between(self.endocardium, self.epicardium, self.scale)
 

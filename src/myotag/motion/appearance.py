@@ -59,16 +59,16 @@ class Channel:
         # Scaling each frame by itself undoes separate windowing.
         crops /= np.abs(crops).mean(axis=(1, 2), keepdims=True) + np.float32(1e-30)
         self._splines = np.stack([cv2.sepFilter2D(crop, -1, _SHARPEN, _SHARPEN) for crop in crops])
-        self._basis_px = np.multiply(per_mm[:, None, None, None], mesh.basis.mT, order="C")
+        self._basis_px = np.multiply(per_mm[:, None, None, None], mesh.basis, order="C")
         pixels = mesh.points * per_mm
         self._points_px = (
-            (pixels - start).reshape(-1, 2).T.astype(np.float32, order="C").reshape(2, mesh.knots, -1)
+            (pixels - start).reshape(-1, 2).T.astype(np.float32, order="C").reshape(2, mesh.cells, -1)
         )
 
         tag_mm = max(2 * np.pi / np.linalg.norm(wave_vectors, axis=1).mean(), 5.0)
         self._wide = mesh.smoother(*tag_mm * np.array(OFFSET_WINDOW))
         self._near = mesh.smoother(*tag_mm * np.array(GAIN_WINDOW))
-        outside_mm = mesh.ring.distance_mm(mesh.points.reshape(-1, 2)).reshape(mesh.areas_mm2.shape)
+        outside_mm = mesh.chart.distance_mm(mesh.points.reshape(-1, 2)).reshape(mesh.areas_mm2.shape)
         outside_mm[:, outside_mm.shape[1] // 2 :] += EPICARDIAL_CAUTION_MM
         in_view = ((pixels >= 0) & (pixels <= size - 1)).all(axis=-1)
         # In pixels, so that the weight of the evidence does not depend on how densely it is sampled.
@@ -76,8 +76,8 @@ class Channel:
         self.weights = weights.astype(np.float32) + np.float32(1e-6)
         self._wide_weights = smooth(self._wide, self.weights)
 
-        self._trials = _phasors(headings(mesh.angles) @ _TILTS.T)
-        self._knot_tilts = _TILTS @ headings(mesh.knot_angles).T
+        self._trials = _phasors(headings(mesh.along) @ _TILTS.T)
+        self._knot_tilts = _TILTS @ headings(mesh.knots_along).T
 
     def read(self, frames: Indices, local: Images) -> Images:
         """The frames with their motion, from `Mesh.local`, undone and their local mean removed."""
@@ -105,12 +105,12 @@ class Channel:
         return fit_pattern(images, self._waves, self._projector, self._near)
 
     def add_equations(
-        self, images: Images, look: Look, local: Images, matrices: Floats, gradients: Floats
+        self, images: Images, look: Look, local: Images, matrices: Images, gradients: Floats
     ) -> None:
         """Add each frame's Gauss-Newton matrix and gradient of the weighted squared residuals."""
         mesh = self.mesh
         for frame in range(len(images)):
-            weighed = weigh(images, look, frame, self.weights, self._slopes).reshape(3, mesh.knots, -1)
+            weighed = weigh(images, look, frame, self.weights, self._slopes).reshape(3, mesh.cells, -1)
             rows = image_rows(weighed[:2], mesh.basis, mesh.gradient, local[frame])
             add_equations(rows, weighed[2], mesh.slots, 1.0, matrices[frame], gradients[frame])
 
@@ -126,13 +126,13 @@ class Channel:
         return best_slips(image, self._carriers, self._trials, _TILT_PRIORS, self._knot_tilts)
 
     def coherence(self, images: Images) -> Images:
-        """Correlation with the weaker direction's tags around each angle, shape (frames, angles)."""
+        """Correlation with each direction's tags near each place, shape (directions, frames, along)."""
         waves = self._waves[: len(self.wave_vectors)].reshape(-1, 1, *self.weights.shape)
         both, image, wave = (
-            np.vecdot(one * self.weights, other) @ self._near.along
+            np.vecdot(one * self.weights, other) @ self._near.along.T
             for one, other in ((waves, images), (images, images), (waves, waves))
         )
-        return np.min(both / (np.sqrt(image * wave) + TINY), axis=0)
+        return both / (np.sqrt(image * wave) + TINY)
 
     def _detail(self, values: Images) -> Images:
         remove_mean(values, self.weights, self._wide, self._wide_weights)

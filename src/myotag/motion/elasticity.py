@@ -5,12 +5,12 @@ in area across the wall, because muscle keeps its volume and its layers shorten 
 """
 
 import numpy as np
+from scipy import linalg
 
-from myotag._runtime import simd
 from myotag._runtime.compiling import FAST, kernel
 from myotag.core.arrays import Floats, Images
 from myotag.motion.field import WEIGHTS
-from myotag.motion.mesh import LEAST_RATIO, Mesh, deformation
+from myotag.motion.mesh import LEAST_RATIO, Mesh, displacement_slopes
 
 # Nodes across the wall, from -1 to 1. The first keeps clear of the cavity, which may close.
 DEPTHS = np.array([-0.75, -0.3, 0.3, 1.0])
@@ -35,13 +35,16 @@ class Elasticity:
 
     def __init__(self, mesh: Mesh) -> None:
         self.mesh = mesh
-        step = np.pi / mesh.knots
+        step = np.pi / mesh.cells
         # Each cell has nodes at both ends and in the middle, so every difference stays within a cell.
-        angles = step * (2 * np.arange(mesh.knots)[:, None] + np.arange(3)).ravel()
-        nodes = mesh.ring.points(angles, DEPTHS)
-        self._gradient = mesh.weights_at(nodes)[1]
-        tangents = mesh.ring.tangents(angles).repeat(LAYERS, axis=0)
-        self._tangents = tangents.reshape(mesh.knots, -1, 2).astype(np.float32)
+        along = step * (2 * np.arange(mesh.cells)[:, None] + np.arange(3)).ravel()
+        by_x, by_y = mesh.weights_at(mesh.chart.points(along, DEPTHS))[1].swapaxes(0, 1)
+        tangents = mesh.chart.tangents(along).repeat(LAYERS, axis=0).reshape(mesh.cells, 1, -1, 2)
+        x, y = np.moveaxis(tangents, -1, 0).astype(np.float32)
+        # With derivatives taken along and across the wall, the identity turns into the wall's axes.
+        self._gradient = np.stack([x * by_x + y * by_y, x * by_y - y * by_x], axis=1)
+        self._gradient_by_value = np.tile(self._gradient, 3)
+        self._axes = np.concatenate([x, y, -y, x], axis=1)
         around, across = np.eye(3), np.eye(LAYERS)
         operators = [
             np.kron(around, across),
@@ -52,91 +55,82 @@ class Elasticity:
         squares = np.array([operator.T @ operator / len(operator) for operator in operators])
         # Each radian of wall counts as one observation.
         precisions = 2 * step * np.tensordot(np.array(list(SPREADS.values())) ** -2.0, squares, 1)
-        self._roots = np.linalg.cholesky(precisions).mT.astype(np.float32, order="C")
+        self._root = linalg.block_diag(*np.linalg.cholesky(precisions)).astype(np.float32)
 
     def linearise(self, local: Images) -> tuple[Images, Images]:
-        """Jacobians, shape (frames, cells, rows, 2 * WEIGHTS), and residuals, shape (frames, cells, rows)."""
-        rows, values = shape_changes(self._gradient, self._tangents, local)
-        _whiten(self._roots, rows, values)
-        return rows.reshape(*local.shape[:2], -1, 2 * WEIGHTS), values.reshape(*local.shape[:2], -1)
+        """Jacobians, shape (frames, cells, 2 * WEIGHTS, rows), and residuals, shape (frames, cells, rows)."""
+        values, slopes = shape_changes(self._gradient, self._axes, local)
+        rows = jacobians(self._gradient_by_value, slopes.reshape(*slopes.shape[:3], -1))
+        rows, residuals = (each.reshape(-1, len(self._root)) @ self._root for each in (rows, values))
+        return rows.reshape(*local.shape[:2], 2 * WEIGHTS, -1), residuals.reshape(*local.shape[:2], -1)
 
     def deformations(self, local: Images) -> Floats:
         """For each frame, a vector that describes its deformation, of length near 1 in a healthy systole."""
-        changes = shape_changes(self._gradient, self._tangents, local)[1]
+        changes = shape_changes(self._gradient, self._axes, local)[0]
         scaled = (changes / HEALTHY[:, None]).reshape(len(local), -1)
         return scaled / np.sqrt(scaled.shape[1] / len(HEALTHY))
 
     def plausibility(self, local: Images) -> Floats:
         """1 where a wall could deform so, falling to 0 where none could, shape (frames, cells)."""
-        changes = shape_changes(self._gradient, self._tangents, local)[1][:, :, :2]
+        changes = shape_changes(self._gradient, self._axes, local)[0][:, :, :2]
         area, length = np.exp(np.moveaxis(changes.reshape(*changes.shape[:3], 3, LAYERS)[..., 1:-1], 2, 0))
         shares = np.interp(area, AREA_RATIOS, (0, 1, 1, 0)) * np.interp(length, LENGTH_RATIOS, (1, 0))
         return shares.min(axis=(2, 3))
 
 
 @kernel(fastmath=FAST)
-def shape_changes(gradient: Images, tangents: Images, local: Images) -> tuple[Images, Images]:
+def shape_changes(gradient: Images, axes: Images, local: Images) -> tuple[Images, Images]:
     """At each node: log change of area, log change of length along the wall, and the sine of the shear.
 
-    Returns their derivatives by the cell's coefficients, then the values, shape (frames, cells, 3, nodes).
-    None of the three changes under rigid motion.
+    None of the three changes under rigid motion. They are functions of where a unit step along the wall (a)
+    and one across it (b) have gone; `axes`, shape (cells, 4, nodes), holds those at rest as ax, ay, bx, by.
+    Returns the values, shape (frames, cells, 3, nodes), and their derivatives by those four, shape
+    (frames, cells, 4, 3, nodes).
     """
-    cells, nodes = gradient.shape[:2]
-    rows = np.empty((len(local), cells, 3, nodes, 2 * WEIGHTS), np.float32)
+    cells, nodes = len(axes), axes.shape[2]
     values = np.empty((len(local), cells, 3, nodes), np.float32)
+    slopes = np.empty((len(local), cells, 4, 3, nodes), np.float32)
+    moved = np.empty((2, 2, nodes), np.float32)
     zero, least = np.float32(0), LEAST_RATIO * LEAST_RATIO
     for frame in range(len(local)):
-        coefficients = local[frame]
         for cell in range(cells):
+            displacement_slopes(gradient[cell], local[frame, cell], moved)
             for node in range(nodes):
-                xx, xy, yx, yy = deformation(gradient, coefficients, cell, node)
-                tx, ty = tangents[cell, node, 0], tangents[cell, node, 1]
-                # Where a unit step along the wall (a) and one across it (b) have gone.
-                ax, ay, bx, by = xx * tx + xy * ty, yx * tx + yy * ty, xy * tx - xx * ty, yy * tx - yx * ty
+                ax, ay = axes[cell, 0, node] + moved[0, 0, node], axes[cell, 1, node] + moved[1, 0, node]
+                bx, by = axes[cell, 2, node] + moved[0, 1, node], axes[cell, 3, node] + moved[1, 1, node]
                 aa, bb = max(ax * ax + ay * ay, least), max(bx * bx + by * by, least)
                 area, both = ax * by - ay * bx, np.sqrt(aa * bb)
                 held, cosine = max(area, LEAST_RATIO), (ax * bx + ay * by) / both
                 values[frame, cell, 0, node] = np.log(held) + area / held - 1
                 values[frame, cell, 1, node] = np.log(aa) / 2
                 values[frame, cell, 2, node] = cosine
-                # Each value's derivatives by a and b.
                 changes = (
-                    (by / held, -bx / held, -ay / held, ax / held),
-                    (ax / aa, ay / aa, zero, zero),
-                    (
-                        bx / both - cosine * ax / aa,
-                        by / both - cosine * ay / aa,
-                        ax / both - cosine * bx / bb,
-                        ay / both - cosine * by / bb,
-                    ),
+                    (by / held, ax / aa, bx / both - cosine * ax / aa),
+                    (-bx / held, ay / aa, by / both - cosine * ay / aa),
+                    (-ay / held, zero, ax / both - cosine * bx / bb),
+                    (ax / held, zero, ay / both - cosine * by / bb),
                 )
-                for kind in range(3):
-                    by_ax, by_ay, by_bx, by_by = changes[kind]
-                    for k in range(0, WEIGHTS, simd.LANES):
-                        x, y = (
-                            simd.load(gradient, (cell, node, 0, k)),
-                            simd.load(gradient, (cell, node, 1, k)),
-                        )
-                        a, b = tx * x + ty * y, tx * y - ty * x
-                        simd.store(rows, (frame, cell, kind, node, k), by_ax * a + by_bx * b)
-                        simd.store(rows, (frame, cell, kind, node, WEIGHTS + k), by_ay * a + by_by * b)
-    return rows, values
+                for part in range(4):
+                    for kind in range(3):
+                        slopes[frame, cell, part, kind, node] = changes[part][kind]
+    return values, slopes
 
 
 @kernel(fastmath=FAST)
-def _whiten(roots: Images, rows: Images, values: Images) -> None:
-    """Multiply the output of `shape_changes` by each kind's upper triangular matrix, in place."""
-    frames, cells, kinds, nodes = values.shape
+def jacobians(gradient: Images, slopes: Images) -> Images:
+    """The derivatives of `shape_changes` by the coefficients, shape (frames, cells, 2, WEIGHTS, values).
+
+    Both arguments end in one axis over all of a cell's values.
+    """
+    frames, cells, _, values = slopes.shape
+    rows = np.empty((frames, cells, 2, WEIGHTS, values), np.float32)
     for frame in range(frames):
         for cell in range(cells):
-            for kind in range(kinds):
-                for i in range(nodes):
-                    for k in range(0, 2 * WEIGHTS, simd.LANES):
-                        row = simd.splat(rows, 0.0)
-                        for j in range(np.uintp(i), np.uintp(nodes)):
-                            row = row + roots[kind, i, j] * simd.load(rows, (frame, cell, kind, j, k))
-                        simd.store(rows, (frame, cell, kind, i, k), row)
-                    value = np.float32(0)
-                    for j in range(np.uintp(i), np.uintp(nodes)):
-                        value += roots[kind, i, j] * values[frame, cell, kind, j]
-                    values[frame, cell, kind, i] = value
+            for axis in range(2):
+                for k in range(WEIGHTS):
+                    for value in range(values):
+                        rows[frame, cell, axis, k, value] = (
+                            slopes[frame, cell, axis, value] * gradient[cell, 0, k, value]
+                            + slopes[frame, cell, 2 + axis, value] * gradient[cell, 1, k, value]
+                        )
+    return rows

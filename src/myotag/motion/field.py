@@ -1,6 +1,6 @@
-"""Displacement of a ring of tissue, in the ring's own coordinates.
+"""Displacement of a wall's tissue, in the wall's own coordinates.
 
-It is a periodic cubic B-spline around the ring times four profiles across it: constant, linear, and two that
+It is a cubic B-spline along the wall times four profiles across it: constant, linear, and two that
 curve most at the endocardium. A cubic polynomial cannot follow a thick wall that closes on a small cavity.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from myotag._runtime.compiling import FAST, kernel
 from myotag.core.arrays import Floats, Indices
-from myotag.core.ring import Ring, around
+from myotag.core.wall import Chart
 
 PROFILES = 4
 # A cell lies between two knots, and is moved by four.
@@ -20,7 +20,9 @@ WEIGHTS = 4 * PROFILES
 REACH_MM = (2.0, 7.0)
 
 _CUBIC_B_SPLINE = np.array([[1, -3, 3, -1], [4, 0, -6, 3], [1, 3, 3, -3], [0, 0, 0, 1]]) / 6
-# Of finite differences, in mm and in radians.
+# Beyond a hinge the spline levels off over this share of a cell.
+_OVERHANG = 0.4
+# Of finite differences, in mm.
 _STEP = 1e-6
 
 
@@ -41,24 +43,42 @@ class Profiles:
     levelling_mm: float = 4.0
 
 
-def cells_of(ring: Ring, points: Floats, knots: int) -> Indices:
-    """Between which two knots each point lies."""
-    return np.floor(ring.locate(points)[0] * (knots / (2 * np.pi))).astype(np.intp) % knots
+def spare_knots(chart: Chart) -> int:
+    """How many more knots a spline has than cells. Around a closed wall, the last cells share the first's."""
+    return 0 if chart.closed else 3
 
 
-def basis(ring: Ring, profiles: Profiles, points: Floats, knots: int, cells: Indices) -> Floats:
-    """Each point's weights on its cell's coefficients, and their derivatives along x and y.
+def basis(
+    chart: Chart,
+    profiles: Profiles,
+    points: Floats,
+    count: int,
+    *,
+    slopes: bool,
+    cells: Indices | None = None,
+) -> tuple[Indices, Floats]:
+    """Each point's cell, out of `count`, and its weights on that cell's coefficients.
 
-    The shape is (points, 3, WEIGHTS).
+    The weights have shape (points, 1, WEIGHTS), or with `slopes` (points, 3, WEIGHTS): their derivatives
+    along x and y follow. Give `cells` for points that lie between two.
     """
-    shape = (profiles.curvature, profiles.margin_mm * ring.scale, profiles.levelling_mm * ring.scale)
-    offsets = np.ascontiguousarray(points - ring.center)
-    return _weights(offsets, ring.middle_mm, ring.half_mm, knots, cells, shape)
-
-
-def cell_knots(cells: Indices, knots: int) -> Indices:
-    """The four knots that act on each cell."""
-    return (cells[:, None] + np.arange(4)) % knots
+    along, outwards, half = chart.locate(points)
+    per_radian = count / (2 * np.pi)
+    position = along * per_radian
+    if cells is None:
+        cells = np.floor(position).astype(np.intp)
+        cells = cells % count if chart.closed else np.clip(cells, 0, count - 1)
+    gradients = chart.slopes(along, outwards) if slopes else np.empty((len(points), 3, 0))
+    gradients[:, 0] *= per_radian
+    if chart.closed:
+        shares = (position - cells + 1) % count - 1
+    else:
+        held = np.clip(position, 0, count)
+        beyond = np.tanh((position - held) / _OVERHANG)
+        shares = held + _OVERHANG * beyond - cells
+        gradients[:, 0] *= 1 - beyond[:, None] ** 2
+    shape = (profiles.curvature, profiles.margin_mm * chart.scale, profiles.levelling_mm * chart.scale)
+    return cells, _weights(np.stack([shares, outwards, half], axis=1), gradients, chart.half_mm.mean(), shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,17 +92,21 @@ class WallMotion:
     coefficients
         Displacement in mm, shape (frames, knots, PROFILES, 2).
     quality
-        Confidence at even angles about the centre, shape (frames, angles).
+        Confidence at the chart's `stations`, shape (frames, directions, stations).
     bend
         How far the tissue had moved between tagging and the reference frame, as one frame of coefficients.
+    directions
+        Unit vectors across each family of tag lines, shape (1 or 2, 2). With one, motion along the lines is
+        inferred from the wall's shape and borders: good for carrying contours, but not a measurement.
     """
 
     reference_frame: int
-    chart: Ring
+    chart: Chart
     profiles: Profiles
     coefficients: Floats
     quality: Floats
     bend: Floats
+    directions: Floats
 
     def scaled(self, factor: float) -> Self:
         """This motion in an image whose pixels are `factor` times as large."""
@@ -91,16 +115,19 @@ class WallMotion:
 
     def positions(self, points: Floats) -> Floats:
         """Shape (frames, n, 2)."""
-        return points + self._displacement(points, slice(1))[..., 0]
+        return points + self._displacement(points, slopes=False)[..., 0]
 
     def gradients(self, points: Floats) -> Floats:
         """Deformation gradients, shape (frames, n, 2, 2): [..., i, j] is d position_i / d point_j."""
-        return np.eye(2) + self._displacement(points, slice(1, 3))
+        return np.eye(2) + self._displacement(points, slopes=True)[..., 1:]
 
     def confidence(self, points: Floats) -> Floats:
-        """From 0 (tags lost, or far from the wall) to 1, shape (frames, n)."""
-        nearness = np.interp(self.chart.distance_mm(points) / self.chart.scale, REACH_MM, (1, 0))
-        return around(self.quality, self.chart.locate(points)[0]) * nearness
+        """From 0 (tags lost, or far from the wall) to 1, shape (frames, n). The weaker direction decides."""
+        return self._at(self.quality.min(axis=1), points)
+
+    def confidence_by_direction(self, points: Floats) -> Floats:
+        """Shape (frames, n, directions)."""
+        return self._at(self.quality, points).mT
 
     def origins(self, points: Floats, frame: int) -> Floats:
         """Where points of another frame lay in the reference frame: the inverse of `positions`."""
@@ -112,11 +139,15 @@ class WallMotion:
             found = found + (np.linalg.pinv(one.gradients(found)[0], rcond=0.1) @ miss[..., None])[..., 0]
         return found
 
-    def _displacement(self, points: Floats, parts: slice) -> Floats:
-        """Some of the displacement and its two derivatives, shape (frames, n, 2, parts)."""
+    def _at(self, quality: Floats, points: Floats) -> Floats:
+        nearness = np.interp(self.chart.distance_mm(points) / self.chart.scale, REACH_MM, (1, 0))
+        return self.chart.interpolate(quality, self.chart.locate(points)[0]) * nearness
+
+    def _displacement(self, points: Floats, *, slopes: bool) -> Floats:
+        """The displacement and perhaps its two derivatives, shape (frames, n, 2, 1 or 3)."""
         frames, knots = self.coefficients.shape[:2]
-        cells = cells_of(self.chart, points, knots)
-        weights = np.ascontiguousarray(basis(self.chart, self.profiles, points, knots, cells)[:, parts])
+        count = knots - spare_knots(self.chart)
+        cells, weights = basis(self.chart, self.profiles, points, count, slopes=slopes)
         table = np.ascontiguousarray(np.moveaxis(self.coefficients, 0, 2)).reshape(
             knots * PROFILES, 2 * frames
         )
@@ -125,55 +156,29 @@ class WallMotion:
 
 @kernel(nogil=True)
 def _weights(
-    offsets: Floats,
-    middle_mm: Floats,
-    half_mm: Floats,
-    knots: int,
-    cells: Indices,
-    shape: tuple[float, float, float],
+    places: Floats, gradients: Floats, usual_half: float, shape: tuple[float, float, float]
 ) -> Floats:
-    """See `Ring.basis`. The derivatives follow from those by angle and by radius."""
-    weights, usual_half, per_radian = (
-        np.empty((len(offsets), 3, WEIGHTS)),
-        half_mm.mean(),
-        knots / (2 * np.pi),
-    )
-    for point in range(len(offsets)):
-        x, y = offsets[point, 0], offsets[point, 1]
-        radius, angle = max(np.sqrt(x * x + y * y), 1e-9), np.arctan2(y, x)
-        (middle, rise), (half, growth) = _with_slope(middle_mm, angle), _with_slope(half_mm, angle)
-        outwards = radius - middle
-        across = _profiles(outwards, half, usual_half, shape)
-        further = _profiles(outwards + _STEP, half, usual_half, shape)
-        turned = _profiles(outwards - _STEP * rise, half + _STEP * growth, usual_half, shape)
-        along = (angle * per_radian - cells[point] + 1) % knots - 1
+    """See `basis`. A place is a share of its cell, a distance outwards and a half thickness."""
+    axes = gradients.shape[2]
+    weights = np.empty((len(places), 1 + axes, WEIGHTS))
+    for point in range(len(places)):
+        share, outwards, half = places[point, 0], places[point, 1], places[point, 2]
+        across = further = thicker = _profiles(outwards, half, usual_half, shape)
+        if axes:
+            further = _profiles(outwards + _STEP, half, usual_half, shape)
+            thicker = _profiles(outwards, half + _STEP, usual_half, shape)
         for knot in range(4):
             a, b, c, d = _CUBIC_B_SPLINE[knot]
-            spline, slope = a + along * (b + along * (c + along * d)), b + along * (2 * c + 3 * along * d)
+            spline, slope = a + share * (b + share * (c + share * d)), b + share * (2 * c + 3 * share * d)
             for profile in range(PROFILES):
-                outward = spline * (further[profile] - across[profile]) / _STEP
-                sideways = spline * (turned[profile] - across[profile]) / _STEP
-                sideways = (sideways + slope * per_radian * across[profile]) / radius
-                column = knot * PROFILES + profile
-                weights[point, 0, column] = spline * across[profile]
-                weights[point, 1, column] = (outward * x - sideways * y) / radius
-                weights[point, 2, column] = (outward * y + sideways * x) / radius
+                value, column = across[profile], knot * PROFILES + profile
+                weights[point, 0, column] = spline * value
+                for axis in range(axes):
+                    change = (further[profile] - value) * gradients[point, 1, axis]
+                    change += (thicker[profile] - value) * gradients[point, 2, axis]
+                    along = slope * value * gradients[point, 0, axis]
+                    weights[point, 1 + axis, column] = along + spline * change * (1 / _STEP)
     return weights
-
-
-@kernel
-def _with_slope(profile: Floats, angle: float) -> tuple[float, float]:
-    """`around` at one angle, and its change for each radian.
-
-    On a spoke, where the prior's nodes often lie, the slope is the mean of both sides'. Leaving the side
-    to rounding adds 8% to the error of radial strain.
-    """
-    per_radian = len(profile) / (2 * np.pi)
-    position = angle * per_radian
-    behind, ahead = int(np.floor(position - _STEP)), int(np.floor(position + _STEP)) + 1
-    slope = (profile[ahead % len(profile)] - profile[behind % len(profile)]) / (ahead - behind)
-    lower = profile[(ahead - 1) % len(profile)]
-    return lower + (position - ahead + 1) * slope, slope * per_radian
 
 
 @kernel

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import linalg
+from scipy.sparse.linalg import LinearOperator, cg
 
 from myotag.core.arrays import Floats, Images
 from myotag.motion.appearance import Channel
@@ -31,23 +32,17 @@ def refine(unknowns: Floats, reference: int, channels: list[Channel], elasticity
     """A Gauss-Newton step on coefficients of shape (frames, size) that are already on the right tags."""
     covariance = _covariance(elasticity.deformations(elasticity.mesh.local(unknowns - unknowns[reference])))
     equations = _Equations(unknowns, linalg.inv(covariance), channels, elasticity)
-    return unknowns - _conjugate_gradients(
-        equations.product, equations.approximate_inverse(), equations.gradient
+    matrix, preconditioner = (
+        _flattened(operator, unknowns.shape)
+        for operator in (equations.product, equations.approximate_inverse())
     )
+    step, _ = cg(matrix, equations.gradient.ravel(), maxiter=CONJUGATE_GRADIENT_STEPS, M=preconditioner)
+    return unknowns - step.reshape(unknowns.shape)
 
 
-def _conjugate_gradients(product: Operator, precondition: Operator, wanted: Floats) -> Floats:
-    """A few steps towards the x with ``product(x) == wanted``. SciPy's take longer to import than to run."""
-    found, direction, left, last = np.zeros_like(wanted), np.zeros_like(wanted), wanted, np.inf
-    for _ in range(CONJUGATE_GRADIENT_STEPS):
-        guess = precondition(left)
-        if not (size := float(np.vdot(left, guess))) > 0:
-            break
-        direction, last = guess + size / last * direction, size
-        change = product(direction)
-        length = size / np.vdot(direction, change)
-        found, left = found + length * direction, left - length * change
-    return found
+def _flattened(operator: Operator, shape: tuple[int, ...]) -> LinearOperator:
+    size = int(np.prod(shape))
+    return LinearOperator((size, size), lambda values: operator(values.reshape(shape)).ravel(), dtype=float)
 
 
 def _covariance(deformations: Floats) -> Floats:
@@ -79,15 +74,17 @@ class _Equations:
             channel.add_equations(images, channel.fit(images), local, self.squares, self.gradient)
 
     def product(self, step: Floats) -> Floats:
-        change = self.rows @ self.mesh.local(step).reshape(len(step), self.mesh.knots, -1, 1)
-        return (self.squares @ step[..., None])[..., 0] + self._elastic_pull(change[..., 0])
+        change = self.mesh.local(step).reshape(len(step), self.mesh.cells, 1, -1) @ self.rows
+        return (self.squares @ step[..., None].astype(np.float32))[..., 0] + self._elastic_pull(
+            change[:, :, 0]
+        )
 
     def approximate_inverse(self) -> Operator:
         """Exact if all frames had one matrix up to a factor, for then space and time would separate."""
-        strength = np.trace(self.squares, axis1=1, axis2=2)
+        strength = np.trace(self.squares, axis1=1, axis2=2, dtype=np.float64)
         in_time, times = linalg.eigh(self.coupling, np.diag(strength))
         elastic = self.mesh.normal_matrix(self.rows.mean(axis=0))
-        in_space, shapes = linalg.eigh(elastic, self.squares.sum(axis=0) / strength.sum())
+        in_space, shapes = linalg.eigh(elastic, self.squares.sum(axis=0, dtype=np.float64) / strength.sum())
         scale = 1 / (1 + np.outer(in_time, np.maximum(in_space, 0)))
         return lambda values: times @ (scale * (times.T @ values @ shapes)) @ shapes.T
 

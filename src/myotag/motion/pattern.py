@@ -1,13 +1,12 @@
-"""The inner loops of `appearance`. Images and maps have shape (frames, angles, layers)."""
+"""The inner loops of `appearance`. Images and maps have shape (frames, along, layers)."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from myotag._runtime import simd
 from myotag._runtime.compiling import FAST, kernel
 from myotag.core.arrays import Floats, Images
-from myotag.motion.mesh import LEAST_RATIO, Smoother, deformation, smooth
+from myotag.motion.mesh import LEAST_RATIO, Smoother, displacement_slopes, smooth
 
 # No sample is taken to fit better than this share of the wall's mean misfit.
 MISFIT_FLOOR = 0.2
@@ -96,21 +95,25 @@ def weigh(images: Images, look: Look, frame: int, weights: Images, slopes: Image
 
 @kernel(fastmath=FAST)
 def image_rows(slopes: Images, basis: Images, gradient: Images, local: Images) -> Images:
-    """How each sample's brightness changes with its cell's coefficients, shape (cells, samples, 2 * weights).
+    """How each sample's brightness changes with its cell's coefficients, shape (cells, 2 * weights, samples).
 
     `slopes` is the pattern's gradient in the reference frame, which the deformation carries along.
     """
-    cells, samples, weights = basis.shape
-    rows = np.empty((cells, samples, 2 * weights), np.float32)
+    cells, weights, samples = basis.shape
+    rows = np.empty((cells, 2 * weights, samples), np.float32)
+    moved, carried = np.empty((2, 2, samples), np.float32), np.empty((2, samples), np.float32)
     for cell in range(cells):
+        displacement_slopes(gradient[cell], local[cell], moved)
         for sample in range(samples):
-            xx, xy, yx, yy = deformation(gradient, local, cell, sample)
+            xx, xy = np.float32(1) + moved[0, 0, sample], moved[0, 1, sample]
+            yx, yy = moved[1, 0, sample], np.float32(1) + moved[1, 1, sample]
             area = max(xx * yy - xy * yx, LEAST_RATIO)
-            along_x = (yy * slopes[0, cell, sample] - yx * slopes[1, cell, sample]) / area
-            along_y = (xx * slopes[1, cell, sample] - xy * slopes[0, cell, sample]) / area
-            for k in range(0, weights, simd.LANES):
-                simd.store(rows, (cell, sample, k), along_x * simd.load(basis, (cell, sample, k)))
-                simd.store(rows, (cell, sample, weights + k), along_y * simd.load(basis, (cell, sample, k)))
+            carried[0, sample] = (yy * slopes[0, cell, sample] - yx * slopes[1, cell, sample]) / area
+            carried[1, sample] = (xx * slopes[1, cell, sample] - xy * slopes[0, cell, sample]) / area
+        for axis in range(2):
+            for k in range(weights):
+                for sample in range(samples):
+                    rows[cell, axis * weights + k, sample] = carried[axis, sample] * basis[cell, k, sample]
     return rows
 
 

@@ -7,13 +7,12 @@ import numpy as np
 
 from myotag._runtime.threads import one_blas_thread
 from myotag.core.arrays import Floats, Images
-from myotag.core.errors import InputError
-from myotag.core.ring import Ring, around
+from myotag.core.reasons import Reason
 from myotag.core.study import Slice
-from myotag.core.wall import Wall
+from myotag.core.wall import Chart, Wall
 from myotag.motion.appearance import Channel
 from myotag.motion.elasticity import Elasticity
-from myotag.motion.equations import add_equations, solve_banded
+from myotag.motion.equations import add_equations, solve
 from myotag.motion.field import PROFILES, WallMotion
 from myotag.motion.joint import refine
 from myotag.motion.mesh import Mesh
@@ -31,24 +30,26 @@ PREDICTIONS = np.array([[1.0, 0.0], [1.0, 1.0], [0.6, 0.0]])
 COHERENCE = (0.1, 0.35)
 
 
-def why_untrackable(part: Slice, tags: TagPattern | None) -> str | None:
-    """A sentence on why a slice shows no motion in both directions, if it does not."""
+def why_untrackable(part: Slice, tags: TagPattern | None) -> Reason | None:
+    """Why a slice shows no motion, if it does not."""
     if tags is None:
-        return "Untagged images give no strain."
+        return Reason("untagged", "Untagged images give no strain.")
     if len(tags.wave_vectors) < 2:
-        return "Tag lines in one direction give no strain. Add the series with the other direction."
+        return Reason(
+            "one-direction",
+            "Tag lines in one direction give no strain. Add the series with the other direction.",
+        )
     if tags.reference_frame == len(part.frames) - 1:
-        return "No frame follows the fresh tags, so there is no strain."
+        return Reason("nothing-after-tags", "No frame follows the fresh tags, so there is no strain.")
     return None
 
 
 @one_blas_thread()
 def track(part: Slice, tags: TagPattern, wall: Wall) -> WallMotion:
-    """The motion of the wall that the contours outline, to a mm or two, on the reference frame."""
-    if len(tags.wave_vectors) < 2:
-        raise InputError("Tag lines in one direction show half the motion. Add the series with the other.")
-    if not isinstance(wall.chart, Ring):
-        raise InputError("`wall` must be closed.")
+    """The motion of the wall that the contours outline, to a mm or two, on the reference frame.
+
+    Lines in one direction measure only the motion across them: see `WallMotion.directions`.
+    """
     to_adult = 1 / wall.scale
     tracker = _Tracker(part.scaled(to_adult), tags.scaled(to_adult), wall.chart.scaled(to_adult))
     return tracker.run().scaled(wall.scale)
@@ -57,16 +58,17 @@ def track(part: Slice, tags: TagPattern, wall: Wall) -> WallMotion:
 class _Tracker:
     """Lists of images and of looks have one entry for each channel."""
 
-    def __init__(self, part: Slice, tags: TagPattern, ring: Ring) -> None:
+    def __init__(self, part: Slice, tags: TagPattern, chart: Chart) -> None:
         self.reference, self.count = tags.reference_frame, len(part.frames)
-        self.mesh = mesh = Mesh(ring, tags.spacing_mm)
+        self.mesh = mesh = Mesh(chart, tags.spacing_mm)
         self.elasticity = Elasticity(mesh)
         sources = np.array(tags.sources)
         self.channels = [
             Channel(part.tag_images[source], part.spacing_mm, tags.wave_vectors[sources == source], mesh)
             for source in np.unique(sources)
         ]
-        self._mm_per_radian = np.linalg.inv(np.concatenate([each.wave_vectors for each in self.channels]))
+        self._wave_vectors = np.concatenate([channel.wave_vectors for channel in self.channels])
+        self._mm_per_radian = np.linalg.pinv(self._wave_vectors)
 
     def run(self) -> WallMotion:
         unknowns: Floats = np.zeros((self.count, self.mesh.size))
@@ -83,7 +85,8 @@ class _Tracker:
         coefficients = (unknowns - unknowns[self.reference]).reshape(self.count, -1, PROFILES, 2)
         mesh, quality = self.mesh, self._quality(unknowns)
         bend = bend.reshape(coefficients.shape[1:])
-        return WallMotion(self.reference, mesh.ring, mesh.profiles, coefficients, quality, bend)
+        directions = self._wave_vectors / np.linalg.norm(self._wave_vectors, axis=1, keepdims=True)
+        return WallMotion(self.reference, mesh.chart, mesh.profiles, coefficients, quality, bend, directions)
 
     def _read(self, frames: list[int], unknowns: Floats) -> list[Images]:
         local = self.mesh.local(unknowns)
@@ -138,15 +141,13 @@ class _Tracker:
         add_equations(rows, (1 - memory) * residuals, self.mesh.slots, stiffness, matrix[0], gradient[0])
         for channel, image, look in zip(self.channels, images, looks, strict=True):
             channel.add_equations(image, look, local, matrix, gradient)
-        return unknowns - gradient[0] if solve_banded(matrix[0], gradient[0]) else unknowns
+        return unknowns - solve(matrix[0], gradient[0])
 
     def _quality(self, unknowns: Floats) -> Floats:
         images = self._read(list(range(self.count)), unknowns)
-        coherence = np.min(list(map(Channel.coherence, self.channels, images)), axis=0)
+        coherence = np.concatenate(list(map(Channel.coherence, self.channels, images))).swapaxes(0, 1)
         plausible = self.elasticity.plausibility(self.mesh.local(unknowns))
-        # Both are measured between the even angles at which a Motion stores them.
-        first = self.mesh.angles[0]
-        quality = around(np.interp(coherence, COHERENCE, (0, 1)), self.mesh.angles - 2 * first)
-        quality *= around(plausible, self.mesh.angles - first - np.pi / self.mesh.knots)
+        quality = self.mesh.at_stations(np.interp(coherence, COHERENCE, (0, 1)))
+        quality *= self.mesh.at_stations(plausible)[:, None]
         # Every position is measured from the reference frame, so it is no surer than that frame.
         return np.minimum(quality, quality[self.reference])

@@ -3,13 +3,21 @@
 Positions are in pixels of the maps, with integers at pixel centres.
 """
 
-from typing import Any
-
 import numpy as np
 
-from myotag._runtime import simd
-from myotag._runtime.compiling import kernel
+from myotag._runtime.compiling import FAST, kernel
 from myotag.core.arrays import Floats, Images
+
+# This many edges are walked in step, which lets the compiler use vector instructions.
+BATCH = 64
+# So do rows at fixed places in one flat array. Each edge has a start and an extent. In shares of it, there is
+# the way to the next grid line, from one line to the next, and behind. Its latest fragment has a rise within
+# the maps, a middle that lies some way across a pixel, and a share of the edge.
+X, Y, RUN, RISE, NEXT_X, NEXT_Y, STRIDE_X, STRIDE_Y, DONE, CLIMB, PLACE, SHARE, SIZE = range(
+    0, 13 * BATCH, BATCH
+)
+# Plain literals would turn single precision into double.
+ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 
 @kernel
@@ -26,48 +34,72 @@ def row_sums(values: Images) -> Floats:
     return sums
 
 
-@kernel
+@kernel(fastmath=FAST)
 def edge_integrals(sums: Floats, costs: Images, edges: Floats, totals: Floats) -> None:
     """Set `totals` to the integral of G dy plus that of `costs` ds, along each directed edge.
 
-    The rows of `edges` are the starts' x and y, then the ends'. There must be a multiple of 8 edges, and
-    `costs` may be empty. The precision is that of `edges`.
+    The rows of `edges` are the starts' x and y, then the ends'. `costs` may be empty.
+    The precision is that of `edges`.
 
     Summed round a polygon of positive area, the first integral is that of the values over its inside
     (Eq. 15), with values of zero outside the maps. An edge is cut where it crosses the pixel grid (Eq. 18);
     G is linear on each fragment (Eq. 19), so its middle gives the exact integral (Eq. 20).
     """
-    rows, columns = sums.shape[0], sums.shape[1] - 1
-    for first in range(0, len(totals), simd.LANES):
-        x, y = simd.load(edges, (0, first)) + 0.5, simd.load(edges, (1, first)) + 0.5
-        run, rise = simd.load(edges, (2, first)) + 0.5 - x, simd.load(edges, (3, first)) + 0.5 - y
-        next_x, stride_x = _crossings(x, run)
-        next_y, stride_y = _crossings(y, rise)
-        # Eight edges advance by one fragment together. One that has ended adds nothing more.
-        region = boundary = done = simd.splat(edges, 0.0)
-        while simd.total(done) < simd.LANES:
-            until = simd.minimum(simd.minimum(next_x, next_y), 1.0)
-            share, middle = until - done, (until + done) * 0.5
-            at_x, at_row = x + run * middle, simd.floor(y + rise * middle)
-            column, row = _clip(simd.floor(at_x), columns - 1), _clip(at_row, rows - 1)
-            left = simd.gather(sums, row * (columns + 1) + column)
-            right = simd.gather(sums, row * (columns + 1) + column + 1)
-            inside = simd.is_less(simd.absolute(at_row - row), 0.5)
-            region = region + inside * share * (left + _clip(at_x - column, 1) * (right - left))
-            if len(costs):
-                boundary = boundary + share * simd.gather(costs, row * columns + column)
-            sideways, done = simd.is_less(next_x, next_y), until
-            next_x, next_y = next_x + sideways * stride_x, next_y + (1 - sideways) * stride_y
-        simd.store(totals, (first,), region * rise + boundary * simd.sqrt(run * run + rise * rise))
+    flat_sums, flat_costs = sums.ravel(), costs.ravel()
+    walks, lengths = np.empty(SIZE, edges.dtype), np.empty(BATCH, edges.dtype)
+    pixels = np.empty(2 * BATCH, np.uint32)
+    for first in range(0, len(totals), BATCH):
+        total = totals[first : first + BATCH]
+        _set_out(edges, first, len(total), walks)
+        for edge in range(len(total)):
+            total[edge], lengths[edge] = 0, np.sqrt(walks[RUN + edge] ** 2 + walks[RISE + edge] ** 2)
+        unfinished = True
+        while unfinished:
+            unfinished = _advance(walks, len(total), sums.shape[0], sums.shape[1] - 1, pixels)
+            for edge in range(len(total)):
+                left, right = flat_sums[pixels[edge]], flat_sums[pixels[edge] + np.uint32(1)]
+                total[edge] += walks[CLIMB + edge] * (left + walks[PLACE + edge] * (right - left))
+            for edge in range(len(total) if len(costs) else 0):
+                total[edge] += walks[SHARE + edge] * lengths[edge] * flat_costs[pixels[BATCH + edge]]
 
 
-@kernel(inline="always")
-def _crossings(start: Any, change: Any) -> tuple[Any, Any]:
-    """In shares of an edge: how far it is to the first grid line, and from each to the next."""
-    stride, past = 1 / simd.maximum(simd.absolute(change), 1e-30), start - simd.floor(start)
-    return simd.absolute(1 - simd.is_less(change, 0.0) - past) * stride, stride
+@kernel(fastmath=FAST | {"nnan"})
+def _set_out(edges: Floats, first: int, count: int, walks: Floats) -> None:
+    """Start a walk along each of these edges, with the origin at the maps' corner."""
+    for axis in range(2):
+        starts, ends = edges[axis, first:], edges[2 + axis, first:]
+        for edge in range(count):
+            at = axis * BATCH + edge
+            start, change = starts[edge] + HALF, ends[edge] - starts[edge]
+            stride, past = ONE / max(abs(change), np.float32(1e-30)), start - np.floor(start)
+            walks[X + at], walks[RUN + at] = start, change
+            walks[NEXT_X + at] = (past if change < 0 else ONE - past) * stride
+            walks[STRIDE_X + at], walks[DONE + edge] = stride, 0
 
 
-@kernel(inline="always")
-def _clip(values: Any, highest: int) -> Any:
-    return simd.minimum(simd.maximum(values, 0.0), highest)
+@kernel(fastmath=FAST | {"nnan"})
+def _advance(walks: Floats, count: int, rows: int, columns: int, pixels: np.ndarray) -> bool:
+    """Take each walk over one fragment, which is empty once it has ended. Returns whether any goes on.
+
+    `pixels` gets each fragment's flat index in the sums, and then each one's in the costs.
+    """
+    last_row, last_column, unfinished = np.float32(rows - 1), np.float32(columns - 1), False
+    for edge in range(min(count, BATCH)):
+        next_x, next_y, done = walks[NEXT_X + edge], walks[NEXT_Y + edge], walks[DONE + edge]
+        until = min(next_x, next_y, ONE)
+        share, middle = until - done, (until + done) * HALF
+        x, y = (
+            walks[X + edge] + walks[RUN + edge] * middle,
+            np.floor(walks[Y + edge] + walks[RISE + edge] * middle),
+        )
+        column, row = min(max(np.floor(x), ZERO), last_column), min(max(y, ZERO), last_row)
+        walks[CLIMB + edge] = share * walks[RISE + edge] * (ONE if y == row else ZERO)
+        walks[PLACE + edge], walks[SHARE + edge] = min(max(x - column, ZERO), ONE), share
+        pixel = row * (last_column + ONE) + column
+        pixels[edge], pixels[BATCH + edge] = np.int32(pixel + row), np.int32(pixel)
+        sideways = ONE if next_x < next_y else ZERO
+        walks[NEXT_X + edge] = next_x + sideways * walks[STRIDE_X + edge]
+        walks[NEXT_Y + edge] = next_y + (ONE - sideways) * walks[STRIDE_Y + edge]
+        walks[DONE + edge] = until
+        unfinished |= bool(until < ONE)
+    return unfinished

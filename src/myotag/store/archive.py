@@ -49,8 +49,10 @@ STORED = (
 )
 
 
-def _motion_1(center: Any, middle_mm: Any, half_mm: Any, **rest: Any) -> WallMotion:
+def _motion_1(center: Any, middle_mm: Any, half_mm: Any, quality: Any, **rest: Any) -> WallMotion:
     chart, bend = Ring(center, middle_mm, half_mm), np.zeros_like(rest["coefficients"][0])
+    # Format 1 kept the weaker direction's confidence alone, which then stands for any two.
+    rest |= {"quality": np.stack([quality, quality], axis=1), "directions": np.eye(2)}
     return WallMotion(chart=chart, profiles=Profiles(3.0, 1.0, 4.0), bend=bend, **rest)
 
 
