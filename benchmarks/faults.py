@@ -1,14 +1,16 @@
-"""Ways to spoil a cine. Each takes a clean one, a neighbouring slice and a generator, and returns frames."""
+"""Ways to spoil a cine."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from myotag.core.arrays import Floats, Images, Indices
+from myotag.core.polygons import headings
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
+from myotag.tags import TagPattern
 
 
 def reordered(cine: Slice, order: Indices | slice | list[int]) -> Slice:
@@ -54,19 +56,11 @@ def breathed(cine: Slice, start: int, jump_mm: Floats, wall: Wall | None = None)
     )
 
 
-@dataclass(frozen=True)
-class Clean:
-    """A cine to spoil, its wall, the wave vectors of its tags, and other slices of its stack, if any."""
-
-    cine: Slice
-    wall: Wall
-    wave_vectors: Floats
-    neighbours: tuple[Slice, ...] = ()
-
-
-def spoiled(clean: Clean, rng: np.random.Generator) -> dict[str, Slice]:
-    """One draw of every fault."""
-    cine, count = clean.cine, len(clean.cine.frames)
+def spoiled(
+    cine: Slice, tags: TagPattern, wall: Wall, neighbours: Sequence[Slice], rng: np.random.Generator
+) -> Iterator[tuple[str, str, Slice]]:
+    """One draw of every fault: its name, the code of its cause, and the cine. Neighbours are of its stack."""
+    count, fresh = len(cine.frames), tags.reference_frame
     frames = np.arange(count)
     # Faults fall where they do harm: after the fresh tags, and before the wall has relaxed.
     one = int(rng.integers(3, max(4, 0.6 * count)))
@@ -76,34 +70,38 @@ def spoiled(clean: Clean, rng: np.random.Generator) -> dict[str, Slice]:
     def swapped(first: int, second: int) -> Slice:
         return reordered(cine, np.select([frames == first, frames == second], [second, first], frames))
 
-    angle = rng.uniform(0, 2 * np.pi)
-    jump_mm = rng.uniform(5, 8) * np.array([np.cos(angle), np.sin(angle)])
-    wave = clean.wave_vectors[rng.integers(len(clean.wave_vectors))]
-    one_tag_mm = 2 * np.pi * wave / (wave @ wave) * rng.choice([-1, 1])
-    faults = {
-        "Frame replaced by another": reordered(
-            joined(cine, again), np.where(frames == one, count + other, frames)
-        ),
-        "Frame repeated": reordered(cine, np.where(frames == one, one - 1, frames)),
-        "Blank frame": changed(cine, slice(one, one + 1), np.zeros_like),
-        "Neighbouring frames swapped": swapped(one, one + 1),
-        "Distant frames swapped": swapped(one, other),
-        "Reversed": reordered(cine, frames[::-1]),
-        "Shifted cyclically": reordered(cine, np.roll(frames, rng.integers(count // 4 + 1, count - 2))),
-        "Shuffled": reordered(cine, rng.permutation(count)),
-        "In text order": reordered(cine, sorted(frames, key=lambda frame: str(frame + 1))),
-        "Two beats": joined(cine, again),
-        "Jump of 5-8 mm, whole image": breathed(cine, one, jump_mm),
-        "Jump of 5-8 mm, heart and neighbours": breathed(cine, one, jump_mm, clean.wall),
-        "Jump of one tag, whole image": breathed(cine, one, one_tag_mm),
-        "Jump of one tag, heart and neighbours": breathed(cine, one, one_tag_mm, clean.wall),
-    }
-    if clean.neighbours:
-        stack, slices = joined(cine, *clean.neighbours), 1 + len(clean.neighbours)
-        faults |= {
-            "Frame of another slice": reordered(stack, np.where(frames == one, count + one, frames)),
-            "Slices end to end": stack,
-            "Slices and frames scrambled": reordered(stack, slices * frames + rng.integers(slices)),
-            "Slices interleaved": reordered(stack, frames % slices * count + frames // slices),
-        }
-    return faults
+    def with_frame(source: Slice, frame: int) -> Slice:
+        return reordered(joined(cine, source), np.where(frames == one, count + frame, frames))
+
+    yield "Frame replaced by another", "stray-frame", with_frame(again, other)
+    yield "Frame repeated", "repeated-frame", with_frame(cine, one - 1)
+    yield "Blank frame", "blank-frame", changed(cine, slice(one, one + 1), np.zeros_like)
+    yield "Neighbouring frames swapped", "stray-frame", swapped(one, one + 1)
+    yield "Distant frames swapped", "frames-out-of-order", swapped(one, other)
+    yield "Shuffled", "frames-out-of-order", reordered(cine, rng.permutation(count))
+    if count > 11:
+        as_text = sorted(range(count), key=lambda frame: str(frame + 1))
+        yield "In text order (1, 10, 11...)", "frames-out-of-order", reordered(cine, as_text)
+    yield "Reversed", "frames-reversed", reordered(cine, frames[::-1])
+    turned = np.roll(frames, rng.integers(count // 4 + 1, count - 2))
+    yield "Shifted cyclically", "starts-mid-beat", reordered(cine, turned)
+    yield "Two beats", "several-beats", joined(cine, again)
+    if neighbours:
+        stack, slices = joined(cine, *neighbours), 1 + len(neighbours)
+        yield "Frame of another slice", "stray-frame", with_frame(neighbours[0], one)
+        yield "Slices end to end", "slices-end-to-end", stack
+        scrambled = slices * frames + rng.integers(slices)
+        yield "Slices and frames scrambled", "frames-out-of-order", reordered(stack, scrambled)
+        in_turn = frames % slices * count + frames // slices
+        yield "Slices interleaved", "slices-interleaved", reordered(stack, in_turn)
+
+    heading = headings(rng.uniform(0, 2 * np.pi))
+    wave = rng.choice(tags.wave_vectors) * rng.choice([-1, 1])
+    jumps_mm = {"3-5 mm": rng.uniform(3, 5) * heading, "5-8 mm": rng.uniform(5, 8) * heading}
+    for size, jump_mm in (jumps_mm | {"one tag": 2 * np.pi * wave / (wave @ wave)}).items():
+        yield f"Jump of {size}, whole image", "breath-jump", breathed(cine, one, jump_mm)
+        yield f"Jump of {size}, near the heart", "breath-jump", breathed(cine, one, jump_mm, wall)
+
+    for dropped in (1, 2, 3):
+        yield f"First {dropped} missing", "late-start", reordered(cine, frames[fresh + dropped :])
+    yield "Thinned to four or five frames", "too-few-frames", reordered(cine, frames[fresh :: count // 4])

@@ -21,6 +21,8 @@ SEARCH = 2.2
 # A jump is at least this long, and undoing it leaves at most this share of the frames' unlikeness.
 MIN_JUMP = 0.4
 MAX_LEFT = 0.6
+# With fewer frames the heart's own swing can be as abrupt.
+MIN_FRAMES = 8
 
 
 def find_jump(
@@ -30,7 +32,7 @@ def find_jump(
     unit_mm = tags.spacing_mm if tags else USUAL_SPACING_MM * wall.scale
     low, high = wall.epicardium.min(axis=0) - NEAR * unit_mm, wall.epicardium.max(axis=0) + NEAR * unit_mm
     near = np.all((patches.centers_mm > low) & (patches.centers_mm < high), axis=1)
-    if near.sum() < 4:
+    if near.sum() < 4 or len(part.frames) < MIN_FRAMES:
         return None
     ratios = spikes(unlikeness(patches.brightness[:, near]).diagonal(1))
     for step in first + np.argsort(-ratios[first:])[:2]:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from myotag.checks.patches import Patches
 from myotag.core.arrays import Floats, Images, Indices, Mask
@@ -23,9 +24,12 @@ LEAD_FRAMES, LEAD_SHARE = 2, 0.12
 LARGE_RISE, SMALL_RISE, OUT_OF_LINE = 0.35, 0.07, 1.25
 # Where few patches hold still, as in a tight crop, the contrast is unsure by this over their number's root.
 CONTRAST_NOISE = 0.45
+# Ghosts make the contrast flicker, so a small rise must also be this many times the lower third's.
+ROUGHNESS = 9.0
 # A step is a tear from this many times the steps around it, and from this size.
 BODY_TEAR, ANATOMY_TEAR, HEART_TEAR = (3.0, 0.04), (8.0, 0.015), (4.0, 0.12)
 FIRST_ANATOMY_TEAR = 0.027
+STRAY, MIN_STRAY = 2.0, 0.06
 # With fewer frames, early filling alone can tear the heart's pixels.
 MIN_FRAMES_TO_TEAR = 14
 
@@ -108,7 +112,8 @@ class Likeness:
         change = np.diff(self.freshness)
         excess = change - np.sort(around(change), axis=0)[1:3].mean(axis=0)
         beside = np.maximum(self.out_of_line[:-1], self.out_of_line[1:]) > OUT_OF_LINE
-        least = np.where(beside, max(SMALL_RISE, self.noise), LARGE_RISE + self.noise)
+        noise = max(self.noise, ROUGHNESS * np.sort(np.abs(excess))[len(excess) // 3])
+        least = np.where(beside, np.clip(noise, SMALL_RISE, LARGE_RISE), LARGE_RISE + self.noise)
         risen = (excess > least) & (change > least / 3)
         fresh = self.fresh_frame
         risen[:fresh] &= beside[:fresh] & (self.freshness[:fresh] > self.freshness[fresh + 2])
@@ -126,7 +131,12 @@ class Likeness:
         torn[fresh] &= anatomy[fresh] > FIRST_ANATOMY_TEAR + self.noise / 4
         if len(self) >= MIN_FRAMES_TO_TEAR:
             torn[fresh + 1 :] |= _torn(heart, *HEART_TEAR)[fresh + 1 :]
-        torn[:fresh] = False
+        # One frame leaves the heart's path and the next returns to it.
+        away = np.minimum(heart[:-1], heart[1:]) > STRAY * self.heart.diagonal(2)
+        away &= np.minimum(*sliding_window_view(spikes(heart), len(away))) > STRAY
+        away &= np.minimum(heart[:-1], heart[1:]) > MIN_STRAY
+        torn |= np.r_[away, False] | np.r_[False, away]
+        torn[: fresh if len(self) >= MIN_FRAMES_TO_TEAR else fresh + 2] = False
         torn[-1] &= self.freshness[-1] <= self.freshness[-2]
         return np.union1d(np.flatnonzero(torn) + 1, self.rises)
 

@@ -38,10 +38,13 @@ def sequence_reasons(part: Slice, tags: TagPattern | None, wall: Wall | None) ->
         return ()
     likeness = Likeness.of(part, patches, wall)
     # Each fault also has the signs of those after it, so the first that fits is the cause.
-    reason = _blank(likeness) or _interleaved(likeness) or _reversed(likeness) or _end_to_end(likeness)
-    if not reason and wall and len(likeness.breaks) <= 1 and not _restarts(likeness):
+    reason = _blank(likeness) or _interleaved(likeness) or _reversed(likeness)
+    breaks = likeness.breaks
+    in_order = len(breaks) <= 2 and 1 not in np.diff(breaks) and not _restarts(likeness)
+    if not reason and wall and in_order:
         reason = find_jump(part, tags, wall, patches, likeness.fresh_frame)
-    reason = reason or _stray(likeness) or _disordered(likeness) or _repeated(part, likeness)
+    reason = reason or _stray(likeness) or _end_to_end(likeness) or _disordered(likeness)
+    reason = reason or _repeated(part, likeness)
     return (reason,) if reason else ()
 
 
@@ -54,9 +57,10 @@ def _blank(likeness: Likeness) -> Reason | None:
 
 def _interleaved(likeness: Likeness) -> Reason | None:
     lags = range(1, len(likeness) // 3 + 1)
-    typical = np.array([np.sort(likeness.anatomy.diagonal(lag))[len(likeness) // 3] for lag in lags])
-    slices = int(typical.argmin()) + 1
-    if typical[0] < max(SAME_SLICE, INTERLEAVED * typical.min()):
+    apart = [np.sort(likeness.anatomy.diagonal(lag)) for lag in lags]
+    upper_quartiles = [steps[3 * len(steps) // 4] for steps in apart]
+    slices = int(np.argmin(upper_quartiles)) + 1
+    if apart[0][len(likeness) // 4] < max(SAME_SLICE, INTERLEAVED * min(upper_quartiles)):
         return None
     return Reason("slices-interleaved", f"The frames seem to come from {slices} slices or series in turn.")
 
@@ -79,8 +83,8 @@ def _end_to_end(likeness: Likeness) -> Reason | None:
     lengths = np.diff(starts, prepend=0, append=count)
     if len(lengths) < 2 or lengths.min() < max(3, 0.75 * lengths.max() - 1):
         return None
-    # Two runs with no fresh tags between them are one cine with a fault in its middle.
-    if len(lengths) == 2 and not len(likeness.rises):
+    # Two runs with no fresh tags between them may be one cine with a fault near its middle.
+    if len(lengths) == 2 and not _restarts(likeness) and np.ptp(lengths):
         return None
     runs = np.split(likeness.freshness, starts)
     fading = np.array([np.quantile(run, [0.1, 0.5, 1]) for run in runs])

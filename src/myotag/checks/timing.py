@@ -11,31 +11,56 @@ from myotag.core.wall import Wall
 from myotag.motion import WallMotion
 from myotag.tags import TagPattern
 
-# Shortening of the mid-wall between tagging and the reference frame. Whole real cines show up to 0.014;
-# 0.018 costs about 0.012 of peak Ecc.
+# Share of its length that the mid-wall may have lost between tagging and the reference frame. Whole real
+# cines show up to 0.014, and 0.018 costs about 0.012 of peak strain.
 MAX_HEAD_START = 0.018
-# Frames from the reference to the peak.
-MIN_SYSTOLIC_FRAMES = 3
+# The strain to which the wall may stretch once it has relaxed. Whole real cines show up to 0.04.
+MAX_OVERSHOOT = 0.06
+# Strain that the frames may miss at the peak. In thinned real cines and phantoms they miss at most this
+# share of the steepest step's square over the peak.
+MAX_MISSED, MISSED_SHARE = 0.0125, 0.25
+# A peak later than this many frames was sampled well enough, and a steep step has another cause.
+FEW_FRAMES = 4
+# A frame's strain is read only with this mean confidence, and a wall beats if it shortens by this strain.
+MIN_CONFIDENCE, MIN_PEAK = 0.5, 0.04
 
 
 def motion_reasons(part: Slice, tags: TagPattern, wall: Wall, motion: WallMotion) -> tuple[Reason, ...]:
-    """Why the peak strain of a tracked wall may be too small."""
+    """Why the peak strain of a tracked wall may be too small. No trigger time is used: they can be false."""
     middle = wall.at(np.linspace(0, 2 * np.pi, 49), np.zeros(1))[:, 0]
-    moved = replace(motion, coefficients=np.concatenate([-motion.bend[None], motion.coefficients]))
-    lengths = _length(moved.positions(middle)) / _length(middle)
-    head_start, ecc = 1 - 1 / lengths[0], (lengths[1 + motion.reference_frame :] ** 2 - 1) / 2
-    reasons = []
+    reference = motion.reference_frame
+    # The tissue as it lay when it was tagged, then in each frame from the reference on.
+    coefficients = np.concatenate([-motion.bend[None], motion.coefficients[reference:]])
+    steps = np.diff(replace(motion, coefficients=coefficients).positions(middle), axis=1)
+    lengths = np.linalg.norm(steps, axis=-1).sum(axis=-1)
+    followed = motion.confidence(middle)[reference:].mean(axis=1) >= MIN_CONFIDENCE
+    if not followed[0]:
+        return ()
+    shortening = np.where(followed, (1 - (lengths[1:] / lengths[1]) ** 2) / 2, np.nan)
+    reasons = (_late_start(1 - lengths[1] / lengths[0], shortening, reference), _too_few_frames(shortening))
+    return tuple(reason for reason in reasons if reason)
+
+
+def _late_start(head_start: float, shortening: Floats, reference: int) -> Reason | None:
+    peak = int(np.nanargmax(shortening))
     if head_start > MAX_HEAD_START:
-        sentence = (
-            f"The cine starts late: its tags show that the wall had shortened by {head_start:.0%} before "
-            f"frame {motion.reference_frame}, so strain is too small. Check that no first frames are missing."
-        )
-        reasons.append(Reason("late-start", sentence))
-    if ecc.min() < -0.08 and ecc.argmin() < MIN_SYSTOLIC_FRAMES:
-        sentence = "The frames are too far apart to catch end-systole, so peak strain may be too small."
-        reasons.append(Reason("too-few-frames", sentence))
-    return tuple(reasons)
+        sign = f"its tags show that the wall had shortened by {head_start:.0%} before frame {reference}"
+    # A tight crop has no still tissue, so the tags' spacing is taken from the wall and they seem unbent.
+    elif shortening[peak] > MIN_PEAK and np.nanmin(shortening[peak:]) < -MAX_OVERSHOOT:
+        sign = f"the wall relaxes to well beyond its length in frame {reference}"
+    else:
+        return None
+    sentence = f"The cine starts late: {sign}, so strain is too small. Check that no first frames are missing."
+    return Reason("late-start", sentence)
 
 
-def _length(lines: Floats) -> Floats:
-    return np.linalg.norm(np.diff(lines, axis=-2), axis=-1).sum(axis=-1)
+def _too_few_frames(shortening: Floats) -> Reason | None:
+    peak = int(np.nanargmax(shortening))
+    if peak > FEW_FRAMES or shortening[peak] < MIN_PEAK:
+        return None
+    steepest = np.nanmax(np.diff(shortening[: peak + 1]), initial=shortening[peak] / peak)
+    missed = MISSED_SHARE * steepest**2 / shortening[peak]
+    if missed < MAX_MISSED:
+        return None
+    sentence = f"The frames are too far apart to catch end-systole: peak strain may be {missed:.2f} too small."
+    return Reason("too-few-frames", sentence)
