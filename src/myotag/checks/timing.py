@@ -50,7 +50,9 @@ def _late_start(head_start: float, shortening: Floats, reference: int) -> Reason
         sign = f"the wall relaxes to well beyond its length in frame {reference}"
     else:
         return None
-    sentence = f"The cine starts late: {sign}, so strain is too small. Check that no first frames are missing."
+    sentence = (
+        f"The cine starts late: {sign}, so strain is too small. Check that no first frames are missing."
+    )
     return Reason("late-start", sentence)
 
 
@@ -62,5 +64,7 @@ def _too_few_frames(shortening: Floats) -> Reason | None:
     missed = MISSED_SHARE * steepest**2 / shortening[peak]
     if missed < MAX_MISSED:
         return None
-    sentence = f"The frames are too far apart to catch end-systole: peak strain may be {missed:.2f} too small."
+    sentence = (
+        f"The frames are too far apart to catch end-systole: peak strain may be {missed:.2f} too small."
+    )
     return Reason("too-few-frames", sentence)
