@@ -24,6 +24,8 @@ MIN_SECOND_DIRECTION = 0.06
 # or, where they hardly fade, the second share of the highest.
 FRESH_SHARE = 0.65
 ALWAYS_FRESH = 0.88
+# Inverted tags fold over in a magnitude image, leaving an overtone of 2/3 the contrast that they unfold to.
+OVERTONE_WEIGHT = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,14 +80,16 @@ def find_tags(part: Slice) -> TagPattern | None:
 
 
 def _contrast(frames: Images, radians_per_px: Floats) -> Floats:
-    """Each frame's amplitude at these spatial frequencies over its brightness, so that windowing cancels."""
+    """Each frame's amplitude at these frequencies and their overtones, over its brightness to undo windowing."""
     rows, columns = frames.shape[1:]
+    weights = np.repeat([1, OVERTONE_WEIGHT], len(radians_per_px))
+    radians_per_px = np.concatenate([radians_per_px, 2 * radians_per_px])
     along_x, along_y = (
         np.exp(1j * np.outer(np.arange(n), k)) for n, k in zip((columns, rows), radians_per_px.T, strict=True)
     )
     along_rows = frames @ np.c_[along_x.real, along_x.imag].astype(np.float32)
     real, imaginary = np.split(along_rows, 2, axis=-1)
-    amplitudes = np.abs(((real + 1j * imaginary) * along_y).sum(axis=1)).sum(axis=1)
+    amplitudes = np.abs(((real + 1j * imaginary) * along_y).sum(axis=1)) @ weights
     return amplitudes / np.array([cv2.norm(frame, cv2.NORM_L1) + 1e-30 for frame in frames])
 
 

@@ -22,7 +22,7 @@ from myotag.motion.pattern import (
 )
 from myotag.motion.warping import warp
 
-# Multiples of each direction's phase that make up a pattern, fundamentals first.
+# Multiples of each direction's phase that make up a pattern, fundamentals first and overtones last.
 HARMONICS = {1: [[1], [2]], 2: [[1, 0], [0, 1], [1, 1], [1, -1], [2, 0], [0, 2]]}
 # Windows around and across the wall, in tag spacings. Brightness jumps at the borders, so they are narrow.
 OFFSET_WINDOW = (1.5, 0.18)
@@ -84,16 +84,23 @@ class Channel:
         values = warp(self._splines, frames, self._points_px, self._basis_px, local)
         return self._detail(values.reshape(len(frames), *self.weights.shape))
 
-    def lay_tags(self, tagged_at: Floats, image: Images) -> None:
-        """Set the pattern from where each sample lay when it was tagged, in step with an image of it."""
-        phases = tagged_at @ self.wave_vectors.T
-        real, imaginary = np.tensordot(_phasors(phases), self.weights * image, ([1, 2], [0, 1]))
-        orders = np.array(HARMONICS[len(self.wave_vectors)])
-        phases = np.tensordot(orders, phases + np.arctan2(imaginary, real), (1, 2))
-        cosines, slopes = phasors = _phasors(phases)
-        self._carriers = np.multiply(
-            phasors[:, : len(self.wave_vectors)].swapaxes(0, 1), self.weights, order="C"
-        )
+    def lay_tags(self, tagged_at: Floats, images: Images) -> None:
+        """Set the pattern from where each sample lay when it was tagged, in step with the first image.
+
+        Tags that were inverted fold over in a magnitude image, and show mostly their overtone until they have
+        recovered. Which of its crests are the pattern's is then told by the images that follow.
+        """
+        phases, count = tagged_at @ self.wave_vectors.T, len(self.wave_vectors)
+        both = _phasors(np.concatenate([phases, 2 * phases], axis=-1))
+        real, imaginary = np.tensordot(both, self.weights * images, ([1, 2], [1, 2]))
+        fundamentals, overtones = np.split(real + 1j * imaginary, 2)
+        self._folded = np.abs(overtones[:, 0]) > np.abs(fundamentals[:, 0])
+        crests = np.sqrt(overtones[:, 0])
+        crests *= np.sign((fundamentals.sum(axis=1) * crests.conj()).real)
+        phases += np.angle(np.where(self._folded, crests, fundamentals[:, 0]))
+        orders = np.array(HARMONICS[count])
+        cosines, slopes = phasors = _phasors(np.tensordot(orders, phases, (1, 2)))
+        self._carriers = np.multiply(phasors.swapaxes(0, 1), self.weights, order="C")
         self._waves = self._detail(cosines).reshape(len(orders), -1)
         vectors = (orders @ self.wave_vectors).astype(np.float32)
         self._slopes = self._detail(slopes).reshape(len(orders), 1, -1) * vectors[:, :, None]
@@ -118,16 +125,27 @@ class Channel:
         """Correlation of each image with one frame's tags."""
         return correlations(images, look.tags, self.weights)
 
-    def slippage(self, image: Images) -> Floats:
+    def slippage(self, image: Images, look: Look) -> Floats:
         """How far the tags have run ahead of the wall, in radians, shape (directions, knots).
 
-        Every affine slip is tried, so parts of the ring may be well over half a tag out.
+        Every affine slip is tried, so parts of the wall may be well over half a tag out. `look` is that of a
+        neighbouring frame.
         """
-        return best_slips(image, self._carriers, self._trials, _TILT_PRIORS, self._knot_tilts)
+        count, (amplitudes,) = len(self.wave_vectors), look.amplitudes
+        folded = self._folded & (amplitudes[-count:] > amplitudes[:count])
+        carriers = self._carriers[np.arange(count) - count * folded]
+        return best_slips(image, carriers, self._trials, _TILT_PRIORS, self._knot_tilts) / (1 + folded[:, None])
 
     def coherence(self, images: Images) -> Images:
         """Correlation with each direction's tags near each place, shape (directions, frames, along)."""
-        waves = self._waves[: len(self.wave_vectors)].reshape(-1, 1, *self.weights.shape)
+        count = len(self.wave_vectors)
+        found = self._correlations(self._waves[:count], images)
+        if self._folded.any():
+            found = np.maximum(found, self._correlations(self._waves[-count:], images))
+        return found
+
+    def _correlations(self, waves: Images, images: Images) -> Images:
+        waves = waves.reshape(-1, 1, *self.weights.shape)
         both, image, wave = (
             np.vecdot(one * self.weights, other) @ self._near.along.T
             for one, other in ((waves, images), (images, images), (waves, waves))

@@ -26,6 +26,8 @@ REFERENCE_STIFFNESS = (200.0, 20.0, 20.0)
 MEMORY = 0.5
 # Predictions, as multiples of the last frame's displacement and velocity: at rest, moving on, relaxing.
 PREDICTIONS = np.array([[1.0, 0.0], [1.0, 1.0], [0.6, 0.0]])
+# Folded tags begin to unfold within this many frames, before the wall has moved by a quarter of a tag.
+UNFOLDING_FRAMES = 3
 # Confidence rises from 0 to 1 with the correlation of the image and each direction's tags.
 COHERENCE = (0.1, 0.35)
 
@@ -97,14 +99,16 @@ class _Tracker:
 
     def _lay_tags(self) -> tuple[list[Look], Floats]:
         """Fit the pattern to the reference frame, where it has already bent a little."""
-        fresh = self._read([self.reference], np.zeros((1, self.mesh.size)))
+        frames = list(range(self.reference, self.count))[:UNFOLDING_FRAMES]
+        early = self._read(frames, np.zeros((len(frames), self.mesh.size)))
+        fresh = [images[:1] for images in early]
 
         def lay(tagged_at: Floats) -> None:
-            for channel, image in zip(self.channels, fresh, strict=True):
-                channel.lay_tags(tagged_at, image[0])
+            for channel, images in zip(self.channels, early, strict=True):
+                channel.lay_tags(tagged_at, images)
 
         lay(self.mesh.points)
-        bend = self._catch_up(fresh)
+        bend = self._catch_up(fresh, self._fit(fresh))
         for stiffness in REFERENCE_STIFFNESS:
             images = self._read([self.reference], bend[None])
             bend = self._step(bend, images, self._fit(images), stiffness, memory=0.0)
@@ -121,12 +125,12 @@ class _Tracker:
             return scores[index], guesses[index], [image[index : index + 1] for image in images]
 
         score, guess, images = best(guesses)
-        moved_score, moved, moved_images = best(guess[None] + self._catch_up(images))
+        moved_score, moved, moved_images = best(guess[None] + self._catch_up(images, looks))
         return (moved, moved_images) if moved_score > score else (guess, images)
 
-    def _catch_up(self, images: list[Images]) -> Floats:
+    def _catch_up(self, images: list[Images], looks: list[Look]) -> Floats:
         """The change of coefficients that puts the wall back in step with the tags of one frame."""
-        slips = [channel.slippage(image[0]) for channel, image in zip(self.channels, images, strict=True)]
+        slips = list(map(Channel.slippage, self.channels, (image[0] for image in images), looks))
         change = np.zeros((self.mesh.knots, PROFILES, 2))
         change[:, 0] = (self._mm_per_radian @ np.concatenate(slips)).T
         return change.ravel()
