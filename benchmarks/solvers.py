@@ -17,8 +17,8 @@ import numpy as np
 
 import myotag
 from benchmarks.tables import print_header, print_row
+from benchmarks.uai import read_uai
 from myotag.mrf import SOLVERS, PairwiseModel, Solution, trws
-from myotag.mrf.uai import read_uai
 from myotag.segmentation.energy import Energy
 from myotag.segmentation.model import load_model
 from myotag.segmentation.observing import observe

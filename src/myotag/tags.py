@@ -80,7 +80,7 @@ def find_tags(part: Slice) -> TagPattern | None:
 
 
 def _contrast(frames: Images, radians_per_px: Floats) -> Floats:
-    """Each frame's amplitude at these frequencies and their overtones, over its brightness to undo windowing."""
+    """Each frame's amplitude at these frequencies and their overtones, over its brightness."""
     rows, columns = frames.shape[1:]
     weights = np.repeat([1, OVERTONE_WEIGHT], len(radians_per_px))
     radians_per_px = np.concatenate([radians_per_px, 2 * radians_per_px])

@@ -33,6 +33,8 @@ class TaggedRing:
     delay: float = 0.0
     drift_mm: float = 0.0
     frames: int = 13
+    inverted: bool = False
+    fading: float = 0.93
 
     def beat(self, frame, angles=np.pi):
         time = frame / (self.frames - 1)
@@ -50,7 +52,7 @@ class TaggedRing:
             moved.append(CENTER + self.shift_mm * self.beat(frame) + radius * np.exp(1j * angle))
         return np.stack([np.real(moved), np.imag(moved)], axis=-1)
 
-    def slice(self, last_tagged_frame=None):
+    def slice(self, last_tagged_frame=None, directions=2):
         """Untagged blood inside, and tagged tissue that stays still outside."""
         x, y = np.meshgrid(np.arange(SHAPE[1]) * SPACING_MM[0], np.arange(SHAPE[0]) * SPACING_MM[1])
         rng, frames = np.random.default_rng(0), []
@@ -63,8 +65,9 @@ class TaggedRing:
             seen = radius - self.drift_mm * beat
             start = np.where(seen < OUTER_MM, CENTER + radius * np.exp(1j * angle), x + 1j * y)
             lines = 0.5 + 0.5 * np.cos(np.stack([start.real, start.imag], axis=-1) @ WAVES.T + [1, 2])
-            left = 0 if last_tagged_frame is not None and frame > last_tagged_frame else 0.93**frame
-            image = np.where(seen < INNER_MM, 0.9, 1 - left * (1 - lines.prod(axis=-1)))
+            left = 0 if last_tagged_frame is not None and frame > last_tagged_frame else self.fading**frame
+            tagged = np.abs(1 - (1 + self.inverted) * left * (1 - lines[..., :directions].prod(axis=-1)))
+            image = np.where(seen < INNER_MM, 0.9, tagged)
             frames.append(100 * image + rng.normal(0, 3, SHAPE))
         return Slice(np.array(frames, np.float32), SPACING_MM, 60.0 * np.arange(self.frames))
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.uai import read_uai
 from myotag.mrf import FORBIDDEN, PairwiseModel, trws
-from myotag.mrf.uai import read_uai
 from tests.mrf import naive
 
 

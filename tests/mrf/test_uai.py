@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from benchmarks.uai import read_uai
 from myotag.mrf import FORBIDDEN
-from myotag.mrf.uai import read_uai
 
 
 def test_factors_become_costs_whatever_their_order_and_size(tmp_path):

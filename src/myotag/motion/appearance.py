@@ -134,7 +134,9 @@ class Channel:
         count, (amplitudes,) = len(self.wave_vectors), look.amplitudes
         folded = self._folded & (amplitudes[-count:] > amplitudes[:count])
         carriers = self._carriers[np.arange(count) - count * folded]
-        return best_slips(image, carriers, self._trials, _TILT_PRIORS, self._knot_tilts) / (1 + folded[:, None])
+        return best_slips(image, carriers, self._trials, _TILT_PRIORS, self._knot_tilts) / (
+            1 + folded[:, None]
+        )
 
     def coherence(self, images: Images) -> Images:
         """Correlation with each direction's tags near each place, shape (directions, frames, along)."""

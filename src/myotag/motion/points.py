@@ -20,8 +20,9 @@ RING_RADII = (0.7, 15.0)
 MAX_GAP_DEG = 65.0
 MAX_SCATTER = 0.3
 MIN_HALF_WALL_MM = 4.0
-# With no wall to tell the heart's size, a ring's radius or else the tags' spacing does, outside these ranges.
-ADULT_RADII_MM, ADULT_TAGS_MM = (12.0, 40.0), (4.0, 16.0)
+# With no wall to tell the heart's size, a ring's radius or else the tags' spacing does. These are an adult's
+# least, typical and greatest.
+ADULT_RADII_MM, ADULT_TAGS_MM = (8.0, 25.0, 45.0), (2.8, 7.0, 16.0)
 # Elsewhere a disc is tracked, as a ring with a small hole. Lengths are in tag spacings.
 PATCH_RADII = (0.25, 1.3)
 PATCH_REACH = 0.8
@@ -97,8 +98,9 @@ def _in_a_patch(
     return positions, np.minimum(motion.confidence(seeds).mean(axis=1), evenness)[:, None]
 
 
-def _scale(length_mm: float, adult_range_mm: tuple[float, float]) -> float:
-    return float(length_mm / np.clip(length_mm, *adult_range_mm))
+def _scale(length_mm: float, adult_mm: tuple[float, float, float]) -> float:
+    least, typical, greatest = adult_mm
+    return 1.0 if least <= length_mm <= greatest else float(length_mm / typical)
 
 
 def _polar(points: Floats) -> tuple[Floats, Floats, Floats]:

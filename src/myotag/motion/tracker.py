@@ -28,6 +28,9 @@ MEMORY = 0.5
 PREDICTIONS = np.array([[1.0, 0.0], [1.0, 1.0], [0.6, 0.0]])
 # Folded tags begin to unfold within this many frames, before the wall has moved by a quarter of a tag.
 UNFOLDING_FRAMES = 3
+# Lines do not show motion along them, so the wall is kept on their band by trying these moves in each frame.
+# On tuning phantoms that takes a fifth off the error of strain across the lines. More moves did not help.
+SIDESTEPS_MM = (0.0, -0.7, 0.7)
 # Confidence rises from 0 to 1 with the correlation of the image and each direction's tags.
 COHERENCE = (0.1, 0.35)
 
@@ -57,6 +60,15 @@ def track(part: Slice, tags: TagPattern, wall: Wall) -> WallMotion:
     return tracker.run().scaled(wall.scale)
 
 
+def _sidesteps(mesh: Mesh, direction: Floats) -> Floats:
+    """Moves along the lines, of either side of the wall that they cross, shape (sides, moves, unknowns)."""
+    sideways = direction[::-1] * [-1, 1]
+    sides = np.maximum(np.outer([1, -1], mesh.chart.normals(mesh.knots_along) @ sideways), 0)
+    steps = np.zeros((len(sides), len(SIDESTEPS_MM), mesh.knots, PROFILES, 2))
+    steps[..., 0, :] = np.einsum("sk,m,a->smka", sides, SIDESTEPS_MM, sideways)
+    return steps.reshape(len(sides), -1, mesh.size)
+
+
 class _Tracker:
     """Lists of images and of looks have one entry for each channel."""
 
@@ -69,8 +81,10 @@ class _Tracker:
             Channel(part.tag_images[source], part.spacing_mm, tags.wave_vectors[sources == source], mesh)
             for source in np.unique(sources)
         ]
-        self._wave_vectors = np.concatenate([channel.wave_vectors for channel in self.channels])
-        self._mm_per_radian = np.linalg.pinv(self._wave_vectors)
+        wave_vectors = np.concatenate([channel.wave_vectors for channel in self.channels])
+        self._directions = wave_vectors / np.linalg.norm(wave_vectors, axis=1, keepdims=True)
+        self._mm_per_radian = np.linalg.pinv(wave_vectors)
+        self._sidesteps = [*_sidesteps(mesh, *self._directions)] if len(wave_vectors) == 1 else []
 
     def run(self) -> WallMotion:
         unknowns: Floats = np.zeros((self.count, self.mesh.size))
@@ -81,14 +95,17 @@ class _Tracker:
             for last, frame in pairwise(order):
                 start, images = self._predict(frame, PREDICTIONS @ [unknowns[last], velocity], looks)
                 unknowns[frame] = self._step(start, images, looks, STIFFNESS, MEMORY)
+                for steps in self._sidesteps:
+                    unknowns[frame] = self._best(frame, unknowns[frame] + steps, fresh)[1]
                 looks = self._fit(self._read([frame], unknowns[frame, None]))
                 velocity = unknowns[frame] - unknowns[last]
         unknowns = refine(unknowns, self.reference, self.channels, self.elasticity)
         coefficients = (unknowns - unknowns[self.reference]).reshape(self.count, -1, PROFILES, 2)
         mesh, quality = self.mesh, self._quality(unknowns)
         bend = bend.reshape(coefficients.shape[1:])
-        directions = self._wave_vectors / np.linalg.norm(self._wave_vectors, axis=1, keepdims=True)
-        return WallMotion(self.reference, mesh.chart, mesh.profiles, coefficients, quality, bend, directions)
+        return WallMotion(
+            self.reference, mesh.chart, mesh.profiles, coefficients, quality, bend, self._directions
+        )
 
     def _read(self, frames: list[int], unknowns: Floats) -> list[Images]:
         local = self.mesh.local(unknowns)
@@ -117,16 +134,17 @@ class _Tracker:
 
     def _predict(self, frame: int, guesses: Floats, looks: list[Look]) -> tuple[Floats, list[Images]]:
         """The guess whose tags best match the last frame's, moved after them if they have run ahead."""
-
-        def best(guesses: Floats) -> tuple[float, Floats, list[Images]]:
-            images = self._read([frame] * len(guesses), guesses)
-            scores = reduce(np.add, map(Channel.agreement, self.channels, images, looks))
-            index = scores.argmax()
-            return scores[index], guesses[index], [image[index : index + 1] for image in images]
-
-        score, guess, images = best(guesses)
-        moved_score, moved, moved_images = best(guess[None] + self._catch_up(images, looks))
+        score, guess, images = self._best(frame, guesses, looks)
+        moved_score, moved, moved_images = self._best(
+            frame, guess[None] + self._catch_up(images, looks), looks
+        )
         return (moved, moved_images) if moved_score > score else (guess, images)
+
+    def _best(self, frame: int, guesses: Floats, looks: list[Look]) -> tuple[float, Floats, list[Images]]:
+        images = self._read([frame] * len(guesses), guesses)
+        scores = reduce(np.add, map(Channel.agreement, self.channels, images, looks))
+        index = scores.argmax()
+        return scores[index], guesses[index], [image[index : index + 1] for image in images]
 
     def _catch_up(self, images: list[Images], looks: list[Look]) -> Floats:
         """The change of coefficients that puts the wall back in step with the tags of one frame."""
