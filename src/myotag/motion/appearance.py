@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from myotag.core.arrays import Floats, Images, Indices
-from myotag.core.polygons import headings
 from myotag.motion.equations import add_equations
 from myotag.motion.mesh import Mesh, smooth
 from myotag.motion.pattern import (
@@ -20,6 +19,7 @@ from myotag.motion.pattern import (
     remove_mean,
     weigh,
 )
+from myotag.motion.slips import trial_slips
 from myotag.motion.warping import warp
 
 # Multiples of each direction's phase that make up a pattern, fundamentals first and overtones last.
@@ -33,10 +33,6 @@ TAPER_MM = (-1.5, 1.5)
 EPICARDIAL_CAUTION_MM = 0.8
 # Images are cropped to this much around the wall.
 MAX_TRAVEL_MM = 25.0
-# Slips that are tried, in radians of tag phase at the mid-wall, and their expected size.
-MAX_TILT, TILT_STEPS, TILT_SPREAD = 4.8, 17, 5.0
-_TILTS = MAX_TILT * (np.indices((TILT_STEPS,) * 2)[::-1].reshape(2, -1).T * 2 / (TILT_STEPS - 1) - 1)
-_TILT_PRIORS = np.exp(-0.5 * (_TILTS**2).sum(axis=1) / TILT_SPREAD**2).astype(np.float32)
 
 # The inverse of the cubic B-spline's blur (Unser, IEEE Signal Processing Magazine 1999), cut at 0.1%.
 _SHARPEN = (np.sqrt(3) * (np.sqrt(3) - 2) ** np.abs(np.arange(-5, 6))).astype(np.float32)
@@ -76,8 +72,8 @@ class Channel:
         self.weights = weights.astype(np.float32) + np.float32(1e-6)
         self._wide_weights = smooth(self._wide, self.weights)
 
-        self._trials = _phasors(headings(mesh.along) @ _TILTS.T)
-        self._knot_tilts = _TILTS @ headings(mesh.knots_along).T
+        slips, self._knot_tilts, self._priors = trial_slips(mesh)
+        self._trials = _phasors(slips)
 
     def read(self, frames: Indices, local: Images) -> Images:
         """The frames with their motion, from `Mesh.local`, undone and their local mean removed."""
@@ -134,7 +130,7 @@ class Channel:
         count, (amplitudes,) = len(self.wave_vectors), look.amplitudes
         folded = self._folded & (amplitudes[-count:] > amplitudes[:count])
         carriers = self._carriers[np.arange(count) - count * folded]
-        return best_slips(image, carriers, self._trials, _TILT_PRIORS, self._knot_tilts) / (
+        return best_slips(image, carriers, self._trials, self._priors, self._knot_tilts) / (
             1 + folded[:, None]
         )
 
