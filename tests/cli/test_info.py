@@ -7,7 +7,7 @@ from tests.io.exports import cine, save, stack, tagged
 
 def test_info_gives_the_use_of_each_series_and_prints_header_text_inertly(tmp_path, capsys):
     untagged = cine(tagged(angles=()), number=8, SeriesDescription="[red]cine\x07")
-    info(save(tmp_path, stack()[:-3] + stack()[-2:] + untagged))
+    info([save(tmp_path, stack()[:-3] + stack()[-2:] + untagged)])
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert "2 grid 1 5 48 x 56 used as slice 1" in lines
     assert "8 [red]cine 1 5 48 x 56 not used: no tags found" in lines

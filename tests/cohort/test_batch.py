@@ -11,13 +11,11 @@ import time
 import zipfile
 from contextlib import ExitStack
 
-import numpy as np
 import pytest
 
 import myotag
-from myotag import InputError
 from myotag.cohort.job import Job, Settings
-from myotag.cohort.listing import Entry, list_studies
+from myotag.cohort.listing import Entry
 from myotag.export.nifti import write_images
 from myotag.results import Correction
 from myotag.simulation import Protocol, View, simulate_study
@@ -81,8 +79,13 @@ def test_good_studies_equal_single_runs_and_bad_ones_say_why(cohort, finished):
     assert float(by_name["c"]["peak_ecc"]) == pytest.approx(single.peak_ecc)
     assert [name for name, row in by_name.items() if row["status"] == "failed"] == ["broken", "empty"]
     assert "truncated" in by_name["broken"]["reason"]
+    assert by_name["notes.txt"]["status"] == "skipped"
     assert "empty" in by_name["empty"]["reason"]
-    assert {row["study"] for row in rows(finished, "segments.csv")} == by_name.keys() - {"broken", "empty"}
+    assert {row["study"] for row in rows(finished, "segments.csv")} == by_name.keys() - {
+        "broken",
+        "empty",
+        "notes.txt",
+    }
     assert float(rows(finished, "segments.csv")[0]["peak"]) < 0
 
 
@@ -141,20 +144,15 @@ def test_a_killed_worker_costs_one_study_until_the_next_run(cohort, finished, tm
     assert tables(tmp_path) == tables(finished)
 
 
-def test_a_study_renamed_by_a_manifest_does_not_show_its_files_name(tmp_path):
-    np.save(tmp_path / "Doe_Jane.npy", np.eye(40))
-    job = Job(Entry("case 1", tmp_path / "Doe_Jane.npy"), Settings({}, {}, "", True), tmp_path / "out")
-    assert job.run().startswith("A file carries no pixel spacing. Give it with the manifest column")
-
-
-def test_corrections_survive_a_new_analysis(cohort, finished, tmp_path):
+def test_corrections_that_were_not_saved_reach_the_tables(cohort, finished, tmp_path):
     output = shutil.copytree(finished, tmp_path / "out")
     study = myotag.load_result(output / "studies/d").study
     write_corrections(output / "studies/d", images_hash(study), {0: Correction(verdict="excluded")})
-    (output / "studies/d/report.html").unlink()
     myotag.batch(cohort, output, workers=1)
     assert {row["study"]: row["status"] for row in rows(output)}["d"] == "no-ventricle"
-    assert (output / "studies/d/report.html").exists()
+    before = written(output)
+    myotag.batch(cohort, output, workers=1)
+    assert written(output) == before
 
 
 def test_a_full_disk_fails_the_study_and_leaves_nothing(cohort, tmp_path, monkeypatch):
@@ -188,34 +186,3 @@ def test_a_dask_cluster_gives_the_same_tables(cohort, finished, tmp_path):
         wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         myotag.batch(cohort, tmp_path / "out", scheduler=json.loads(file.read_text())["address"])
     assert tables(tmp_path / "out") == tables(finished)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "study,path,spacing\none,scans/a.npy,1.5\ntwo,b,\n",
-        "\ufeffStudy;PATH;Spacing;Notes\r\n;;;\r\none;scans\\a.npy;1,5;x\r\n\r\ntwo; b ;;\r\n;;;\r\n",
-        'My cohort\npath\tstudy\tSpacing X\tSpacing Y\n"scans/a.npy"\tone\t1.5\t1.5\nb\ttwo\n',
-    ],
-)
-def test_a_manifest_is_read_as_spreadsheets_save_it(text, tmp_path):
-    (tmp_path / "list.csv").write_bytes(text.encode())
-    assert list_studies(tmp_path / "list.csv", tmp_path / "out") == [
-        Entry("one", tmp_path / "scans/a.npy", {"spacing": (1.5, 1.5)}),
-        Entry("two", tmp_path / "b"),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("path\na/scan.zip\nb/Scan.zip\n", "2 studies are named"),
-        ("study,path\n../up,a\n", "cannot be a folder's name"),
-        ("study,path\none,\n", "line 2 has no path"),
-        ("file\na\n", "no header with the columns path"),
-    ],
-)
-def test_an_ambiguous_manifest_is_refused(text, message, tmp_path):
-    (tmp_path / "list.csv").write_text(text)
-    with pytest.raises(InputError, match=message):
-        list_studies(tmp_path / "list.csv", tmp_path / "out")

@@ -77,7 +77,7 @@ def test_four_axes_must_be_named():
         (FRAMES.astype(str), {}, "not grey levels"),
         (FRAMES, {"axes": "txx"}, "does not fit"),
         (FRAMES, {"axes": "xyt"}, "5 x 56 pixels"),
-        (FRAMES, {"spacing": 0.0014}, "outside 0.05 to 5 mm"),
+        (FRAMES, {"spacing": 0.0014}, "outside 0.03 to 5 mm"),
         (FRAMES, {"spacing": (1, -1)}, "positive"),
         (FRAMES, {"spacing": (1, 1, 8000)}, "between slices"),
         (FRAMES, {"frame_time": 0.04}, "in ms"),
@@ -111,7 +111,7 @@ def test_missing_empty_and_foreign_files_are_named(tmp_path, name, content, mess
 
 def test_pickles_are_not_read(tmp_path):
     np.savez(tmp_path / "a.npz", FRAMES.astype(object))
-    with pytest.raises(InputError, match="not a NumPy array of numbers"):
+    with pytest.raises(InputError, match="holds object values"):
         load(tmp_path / "a.npz", spacing=1)
 
 
@@ -122,7 +122,7 @@ def test_headers_that_claim_huge_images_are_refused_unread(tmp_path):
     image = cine()[0]
     image.NumberOfFrames = 10**9
     for path in (tmp_path / "a.nii.gz", save(tmp_path / "dicom", [image])):
-        with pytest.raises(InputError, match="the limit is"):
+        with pytest.raises(InputError, match="the limit"):
             load(path)
 
 

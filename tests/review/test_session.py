@@ -47,7 +47,11 @@ def test_saving_rewrites_every_output_and_keeps_the_automatic_result(tmp_path):
     session.save()
     after = contents(tmp_path)
     assert not session.unsaved
-    assert {name for name in before if after[name] == before[name]} == {"labels.json", "wall.pvd"}
+    assert {name for name in before if after[name] == before[name]} == {
+        ".myotag-lock",
+        "labels.json",
+        "wall.pvd",
+    }
     assert all(
         after[f"automatic/{name}"] == before[name] for name in ("strain.csv", "labels.nii.gz", "summary.json")
     )

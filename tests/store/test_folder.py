@@ -1,13 +1,18 @@
 import errno
+import hashlib
 import itertools
 import json
 import os
+import stat
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from myotag.core.errors import InputError
-from myotag.store.folder import RECORD, check_writable, result_file, result_folder
+from myotag.store.folder import RECORD, check_writable, finish_interrupted, result_file, result_folder
 
 OLD = {"summary.json": "old", "strain.csv": "old", "seg/a.dcm": "old"}
 NEW = {"summary.json": "new", "strain.csv": "new", "report.html": "new"}
@@ -34,7 +39,7 @@ def test_a_new_result_replaces_ours_and_leaves_the_rest(tmp_path):
     (tmp_path / "notes.txt").write_text("theirs")
     write(tmp_path, NEW)
     assert visible(tmp_path) == NEW | {"corrections.json": "mine", "notes.txt": "theirs"}
-    assert {path.name for path in tmp_path.iterdir()} == {*visible(tmp_path), RECORD}
+    assert {path.name for path in tmp_path.iterdir()} == {*visible(tmp_path), RECORD, ".myotag-lock"}
 
 
 def test_a_full_disk_leaves_the_old_result_or_nothing(tmp_path):
@@ -134,3 +139,76 @@ def test_what_a_killed_run_left_is_cleared_but_not_what_a_live_one_holds(tmp_pat
     os.utime(tmp_path / ".myotag-staging-killed", (0, 0))
     write(tmp_path, NEW)
     assert [path.name for path in tmp_path.glob(".myotag-staging-*")] == [".myotag-staging-live"]
+
+
+@pytest.mark.parametrize("link", ["seg", ".myotag-committed/seg", ".myotag-committed/.myotag-old"])
+def test_an_interrupted_result_is_not_finished_through_a_link(tmp_path, link):
+    result, outside = tmp_path / "result", tmp_path / "outside"
+    committed = result / ".myotag-committed"
+    committed.mkdir(parents=True)
+    outside.mkdir()
+    (outside / "mine").write_text("mine")
+    (result / link).symlink_to(outside)
+    (result / "old").write_text("mine")
+    if link == "seg":
+        (committed / "seg").mkdir()
+        (committed / "seg/new").write_text("theirs")
+    record = {"files": dict.fromkeys(["old", "seg/mine", "seg/new"], hashlib.sha256(b"mine").hexdigest())}
+    for name in (RECORD, ".myotag-outgoing.json"):
+        (committed / name).write_text(json.dumps(record))
+    with suppress(InputError):
+        finish_interrupted(result)
+    assert visible(outside) == {"mine": "mine"}
+
+
+def test_a_new_result_is_not_written_through_a_link(tmp_path):
+    write(tmp_path / "result", NEW)
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "result/seg").symlink_to(tmp_path / "outside")
+    with pytest.raises(InputError, match="link"):
+        write(tmp_path / "result", OLD)
+    assert (visible(tmp_path / "outside"), visible(tmp_path / "result")) == ({}, NEW)
+
+
+def test_runs_into_one_folder_take_turns(tmp_path):
+    def run(number):
+        with result_folder(tmp_path, inputs=()) as staging:
+            for name in NEW:
+                (staging / name).write_text(str(number))
+            together.wait(timeout=60)
+
+    together = threading.Barrier(4)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(run, range(20)))
+    assert visible(tmp_path).keys() == NEW.keys()
+    assert len(set(visible(tmp_path).values())) == 1
+    check_writable(tmp_path)
+
+
+def test_a_file_that_is_open_elsewhere_leaves_the_old_result_whole(tmp_path, monkeypatch):
+    def as_on_windows(function):
+        def step(path, *arguments, **options):
+            if path == tmp_path / "strain.csv":
+                raise PermissionError(errno.EACCES, "The file is being used by another process")
+            return function(path, *arguments, **options)
+
+        return step
+
+    write(tmp_path, OLD)
+    with monkeypatch.context() as patch:
+        for name in ("rename", "replace", "unlink"):
+            patch.setattr(Path, name, as_on_windows(getattr(Path, name)))
+        with pytest.raises(InputError, match="used by another process"):
+            write(tmp_path, NEW)
+        assert visible(tmp_path) == OLD
+        finish_interrupted(tmp_path)
+        assert visible(tmp_path) == OLD
+    write(tmp_path, NEW)
+    assert visible(tmp_path) == NEW
+
+
+def test_results_are_built_with_the_access_rights_of_any_new_folder(tmp_path):
+    """On Windows, files take their access list from the folder that they were made in."""
+    (tmp_path / "usual").mkdir()
+    with result_folder(tmp_path, inputs=()) as staging:
+        assert stat.S_IMODE(staging.stat().st_mode) == stat.S_IMODE((tmp_path / "usual").stat().st_mode)

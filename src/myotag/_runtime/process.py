@@ -3,14 +3,20 @@
 import atexit
 import gc
 import os
+import signal
+import sys
 
 # New objects between collections. The default of 700 spends a tenth of a second on imports that free nothing.
 COLLECTION_THRESHOLD = 50_000
 
 
 def tune_process() -> None:
-    """Start and end sooner. Call it before NumPy is imported."""
+    """Start and end sooner, and clean up when told to stop. Call it before NumPy is imported."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(COLLECTION_THRESHOLD)
     # Python would otherwise walk all the libraries' objects several times on its way out.
     atexit.register(gc.freeze)
+    # By default these end the process on the spot, and unzipped scans would stay in the temporary folder.
+    for stop in signal.Signals:
+        if stop.name in ("SIGTERM", "SIGHUP") and signal.getsignal(stop) == signal.SIG_DFL:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))

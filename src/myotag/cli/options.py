@@ -15,7 +15,11 @@ _READING = "Reading"
 _NAMING = "Naming the segments, where the input does not"
 
 Input = Annotated[
-    Path, Argument(metavar="INPUT", help="DICOM folder or zip, NIfTI, NumPy, MATLAB or pictures.")
+    list[Path],
+    Argument(
+        metavar="INPUT",
+        help="DICOM folder or zip, NIfTI, NumPy, MATLAB or pictures; or two of a line-tagged pair.",
+    ),
 ]
 OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder for the results.")]
 OutputFile = Annotated[Path, Option("--output", "-o", metavar="FILE", help="File to write.")]
@@ -97,7 +101,11 @@ def series_numbers(text: str | None) -> list[int] | None:
 
 
 def read_study(
-    source: Path, spacing: str | None, frame_time: float | None, series: str | None, axes: str | None
+    source: Path | list[Path],
+    spacing: str | None,
+    frame_time: float | None,
+    series: str | None,
+    axes: str | None,
 ) -> "Study":
     """Load INPUT with the reading options."""
     from myotag.io import load

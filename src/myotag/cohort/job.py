@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import re
-import shutil
-import zipfile
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +11,13 @@ from typing import Any
 import myotag
 from myotag.cohort.listing import MANIFEST_COLUMNS, Entry
 from myotag.core.errors import InputError, with_flags
-from myotag.io.files import input_files, printable
-from myotag.store.folder import STAGING
+from myotag.core.names import names_withheld
+from myotag.io.files import input_files
 
 # Beside a finished result: a digest of all that it was computed from.
 STAMP = ".myotag-batch"
+# Review writes this at every edit, whether or not the result is saved again.
+CORRECTIONS = "corrections.json"
 
 
 @dataclass(frozen=True)
@@ -49,23 +49,18 @@ class Job:
     def run(self) -> str | None:
         """Analyze and save. Returns why that failed, if it did."""
         try:
-            stamp = self._stamp()
-            (self.directory / STAMP).unlink(missing_ok=True)
-            for leftover in self.directory.glob(f"{STAGING}*"):
-                shutil.rmtree(leftover)
-            study = myotag.load(self.entry.path, **self.settings.reading | self.entry.reading)
-            myotag.analyze(study, **self.settings.analysis).save(self.directory, report=self.settings.report)
+            with names_withheld():
+                stamp = self._stamp()
+                (self.directory / STAMP).unlink(missing_ok=True)
+                study = myotag.load(self.entry.paths, **self.settings.reading | self.entry.reading)
+                result = myotag.analyze(study, **self.settings.analysis)
+                result.save(self.directory, report=self.settings.report)
             (self.directory / STAMP).write_bytes(stamp)
         except Exception as error:
-            return self._anonymous(
-                with_flags(str(error), columns=MANIFEST_COLUMNS)
-                if isinstance(error, InputError)
-                else f"{type(error).__name__}: {error}"
-            )
+            return _reason(error)
         return None
 
     def _stamp(self) -> bytes:
-        path = self.entry.path
         files = [
             (
                 str(file.relative_to(path.parent)),
@@ -73,25 +68,21 @@ class Job:
                 status.st_mtime_ns,
                 status.st_ctime_ns,
             )
+            for path in self.entry.paths
             for file in input_files(path)
         ]
         analysis = self.settings.analysis | {"model": self.settings.model_hash}
         basis = [myotag.__version__, self.settings.reading | self.entry.reading, analysis, files]
-        return hashlib.sha256(json.dumps(basis, sort_keys=True).encode()).hexdigest().encode()
+        digest = hashlib.sha256(json.dumps(basis, sort_keys=True).encode())
+        if (self.directory / CORRECTIONS).is_file():
+            digest.update((self.directory / CORRECTIONS).read_bytes())
+        return digest.hexdigest().encode()
 
-    def _anonymous(self, message: str) -> str:
-        """The message without paths or file names: scanners put the patient's name in them."""
-        message, path = printable(message), self.entry.path
-        for folder, name in ((self.directory, "its result"), (path, "the study")):
-            message = message.replace(printable(folder), name)
-        names = {path.name}
-        with suppress(OSError, InputError, zipfile.BadZipFile):
-            names |= {part for file in input_files(path) for part in file.relative_to(path.parent).parts[1:]}
-            if path.is_file():
-                with zipfile.ZipFile(path) as archive:
-                    names |= {part for member in archive.namelist() for part in member.split("/")}
-        # Short numbers and plain words are more likely the message's own than a folder's name.
-        telling = [name for name in map(printable, names) if not re.fullmatch(r"\d{0,4}|[a-z]+|DICOM", name)]
-        for name in sorted((name for name in telling if name in message), key=len, reverse=True):
-            message = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "a file", message)
+
+def _reason(error: Exception) -> str:
+    """Why a study failed, for the tables. Other libraries' messages are left out, as they can hold paths."""
+    if isinstance(error, InputError):
+        message = with_flags(str(error), columns=MANIFEST_COLUMNS)
         return message[:1].upper() + message[1:]
+    cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else type(error).__name__
+    return f"The analysis stopped ({cause}). Run myotag analyze on this study to see more."

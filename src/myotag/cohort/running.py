@@ -8,7 +8,7 @@ from typing import Any
 from myotag._runtime.progress import Progress, silent
 from myotag.cohort import tables
 from myotag.cohort.job import Job, Settings
-from myotag.cohort.listing import list_studies
+from myotag.cohort.listing import list_studies, other_files
 from myotag.cohort.workers import outcomes, slots
 from myotag.core.errors import InputError
 from myotag.store.folder import check_writable, result_folder
@@ -44,7 +44,8 @@ def batch(
 
     cohort, output = Path(cohort), Path(output).absolute()
     entries = list_studies(cohort, output)
-    if any(output.is_relative_to(entry.path) for entry in entries):
+    skipped = other_files(cohort)
+    if any(output.is_relative_to(path) for entry in entries for path in entry.paths):
         raise InputError(f"{output} lies inside a study. Choose another place with `output`.")
     solver_named(solver)
     check_writable(output, [cohort], names=tables.NAMES)
@@ -59,4 +60,4 @@ def batch(
             if failure:
                 failures[job.entry.name] = failure
     with result_folder(output, inputs=[cohort]) as folder:
-        return tables.write_tables(folder, jobs, failures)
+        return tables.write_tables(folder, jobs, failures, skipped)

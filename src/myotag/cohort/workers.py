@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
@@ -18,6 +19,8 @@ from myotag.core.errors import InputError
 # Jobs that wait at a Dask scheduler: enough for any cluster, few enough to keep memory flat.
 CLUSTER_QUEUE = 4000
 CONNECT_TIMEOUT_S = 15
+# For a worker that has lost its parent to remove its temporary files.
+CLEAN_UP_S = 2
 DIED = "The process that was analyzing it died, perhaps for lack of memory. Run again to retry."
 
 Submit = Callable[[Job], Future[str | None]]
@@ -36,7 +39,7 @@ class _Worker:
                 1, multiprocessing.get_context("spawn"), _start_worker, (self._threads,)
             )
             try:
-                return self._pool.submit(job.run)
+                return self._pool.submit(_run, job)
             except BrokenExecutor:
                 self.close()
 
@@ -57,9 +60,19 @@ def _start_worker(threads: int) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
+def _run(job: Job) -> str | None:
+    try:
+        return job.run()
+    except SystemExit:
+        # The job has cleaned up after a signal to stop. The pool would carry on with the next.
+        os._exit(1)
+
+
 def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
+        signal.raise_signal(signal.SIGTERM)
+        time.sleep(CLEAN_UP_S)
         os._exit(1)
 
 

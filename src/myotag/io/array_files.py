@@ -9,34 +9,49 @@ import numpy as np
 from numpy.typing import NDArray
 
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.io import limits
 from myotag.io.files import reading, suffix
-from myotag.io.volume import only_image
+from myotag.io.volume import ShapeCheck, check_numeric, only_image
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 PICTURE_SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".gif", ".pgm")
+_PICTURE_FORMATS = ["PNG", "TIFF", "JPEG", "BMP", "GIF", "PPM"]
 
 
-def read_array(path: Path) -> NDArray:
+def read_array(path: Path, check: ShapeCheck) -> NDArray:
     """The array in a .npy file, or the one image among the variables of a .npz or .mat file."""
     if suffix(path) == ".mat":
         from myotag.io.matlab import read_matlab
 
-        return read_matlab(path)
+        return read_matlab(path, check)
+    name = named(path.name)
     with reading(path, "a NumPy array of numbers"):
         if suffix(path) == ".npy":
             mapped = np.lib.format.open_memmap(path, "r")
-            limits.check_pixels(path.name, mapped.shape)
+            check(mapped.shape)
+            check_numeric(name, mapped.dtype)
             return np.array(mapped)
         with zipfile.ZipFile(path) as archive:
-            limits.check_unzipped(path.name, sum(member.file_size for member in archive.infolist()))
-            shapes = {}
+            limits.check_unzipped(name, sum(member.file_size for member in archive.infolist()))
+            shapes, dtypes = {}, {}
             for member in archive.namelist():
                 with archive.open(member) as file:
                     np.lib.format.read_magic(file)
-                    shapes[member] = np.lib.format.read_array_header_1_0(file)[0]
-            with archive.open(only_image(path.name, shapes)) as file:
+                    shapes[member], _, dtypes[member] = np.lib.format.read_array_header_1_0(file)
+            image = only_image(name, shapes)
+            check(shapes[image])
+            check_numeric(name, dtypes[image])
+            with archive.open(image) as file:
                 return np.lib.format.read_array(file, allow_pickle=False)
+
+
+def has_pages(path: Path) -> bool:
+    """Whether a picture's file holds a whole sequence."""
+    from PIL import Image
+
+    with reading(path, "a picture"), Image.open(path, formats=_PICTURE_FORMATS) as picture:
+        return getattr(picture, "is_animated", False)
 
 
 def read_pictures(name: str, paths: Sequence[Path], *, labels: bool = False) -> NDArray:
@@ -49,12 +64,16 @@ def read_pictures(name: str, paths: Sequence[Path], *, labels: bool = False) -> 
     for path in paths:
         with (
             reading(path, "a picture"),
-            Image.open(path, formats=["PNG", "TIFF", "JPEG", "BMP", "GIF", "PPM"]) as picture,
+            Image.open(path, formats=_PICTURE_FORMATS) as picture,
         ):
+            pages = getattr(picture, "n_frames", 1)
+            if pages > 1 and len(paths) > 1:
+                raise InputError(f"{name} holds several files of many pages each. Give one of them.")
             for page in ImageSequence.Iterator(picture):
-                limits.check_shape(name, 1, max(len(paths), len(frames) + 1), page.height, page.width)
+                limits.check_shape(name, 1, max(len(paths), pages), page.height, page.width)
                 if frames and (page.height, page.width) != frames[0].shape:
-                    raise InputError(f"The pictures in {name} differ in size, from {path.name} on.")
+                    first = named(path.name, f"frame {len(frames)}")
+                    raise InputError(f"The pictures in {name} differ in size, from {first} on.")
                 # A palette's indices are labels in a mask, but no grey levels in an image.
                 coloured = (page.mode == "P" and not labels) or len(page.getbands()) > 1
                 frames.append(np.asarray(page.convert("L") if coloured else page))
@@ -71,4 +90,5 @@ def _check_numbering(name: str, paths: Sequence[Path]) -> None:
         )
     steps = np.diff([int(number) for number in varying[0]])
     if steps.min() != steps.max():
-        raise InputError(f"A frame is missing from {name}, after {paths[int(steps.argmax())].name}.")
+        last = int(steps.argmax())
+        raise InputError(f"A frame is missing from {name}, after {named(paths[last].name, f'frame {last}')}.")

@@ -8,10 +8,11 @@ import pydantic
 
 from myotag.core.arrays import Labels
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.core.study import Study
 from myotag.core.wall import Wall
 from myotag.io import limits
-from myotag.io.files import check_version, printable, reading, suffix
+from myotag.io.files import check_version, reading, suffix
 
 NAME = "contours.json"
 NEWEST_VERSION = 1
@@ -50,7 +51,7 @@ def contours_file(path: Path) -> Path | None:
 
 def read_contours_json(path: Path, study: Study) -> list[Labels]:
     """One label array of shape (frames, rows, columns) for each slice. Frames not listed are background."""
-    name = printable(path)
+    name = named(path, "the contours file")
     with reading(path, "a contours.json of myotag"):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MiB.")

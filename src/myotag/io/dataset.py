@@ -7,9 +7,10 @@ from pathlib import Path
 
 from myotag.core.arrays import Labels
 from myotag.core.errors import InputError
+from myotag.core.names import printable
 from myotag.core.study import Study
 from myotag.io.array_files import ARRAY_SUFFIXES
-from myotag.io.files import list_files, printable, suffix
+from myotag.io.files import list_files, suffix
 from myotag.io.loading import load
 from myotag.io.masks import load_masks
 from myotag.io.overrides import Spacing

@@ -5,17 +5,14 @@ import re
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from myotag.core.errors import InputError
+from myotag.core.names import named
+from myotag.core.names import printable as printable
 from myotag.io import limits
-
-
-def printable(text: object) -> str:
-    """Text from a user's file as one line with no control characters."""
-    return " ".join("".join(letter if letter.isprintable() else " " for letter in str(text)).split())
 
 
 @contextmanager
@@ -27,18 +24,18 @@ def reading(path: Path, kind: str) -> Iterator[None]:
     except InputError:
         raise
     except (PermissionError, FileNotFoundError, IsADirectoryError) as error:
-        raise InputError(f"Cannot read {printable(path)}: {error.strerror or 'no such file'}.") from error
+        raise InputError(f"Cannot read {named(path)}: {error.strerror or 'no such file'}.") from error
     except Exception as error:
-        detail = printable(error)[:100] or type(error).__name__
+        detail = named(error, "")[:100] or type(error).__name__
         raise InputError(
-            f"{printable(path)} is truncated, damaged or not {kind} ({detail}). Export it again."
+            f"{named(path)} is truncated, damaged or not {kind} ({detail}). Export it again."
         ) from error
 
 
 def check_version(path: Path, found: int, newest: int) -> None:
     """Refuse one of our own files whose format is from a later release."""
     if found > newest:
-        raise InputError(f"{printable(path)} was made by a newer myotag. Upgrade to open it.")
+        raise InputError(f"{named(path)} was made by a newer myotag. Upgrade to open it.")
 
 
 def suffix(path: Path) -> str:
@@ -56,17 +53,19 @@ def is_dicom(path: Path) -> bool:
 
 
 def list_files(path: Path) -> list[Path]:
-    """The file itself, or the visible files under a folder, with numbers in names sorted by value."""
+    """The file itself, or the visible files under a folder, `in_order`."""
+    name = named(path, "a folder")
     with reading(path, "a file or folder"):
         if not path.exists():
-            raise InputError(f"{printable(path)} does not exist. Check the path.")
+            raise InputError(f"{named(path, 'the path')} does not exist. Check the path.")
         if not path.is_dir():
             if not path.is_file() or path.stat().st_size == 0:
-                raise InputError(f"{printable(path)} is empty.")
+                raise InputError(f"{named(path)} is empty.")
             return [path]
         files: list[Path] = []
         visited = set()
         for folder, folders, names in os.walk(path, onerror=_raise, followlinks=True):
+            limits.check_depth(name, len(Path(folder).parts) - len(path.parts))
             real = os.path.realpath(folder)
             if real in visited:
                 folders.clear()
@@ -74,9 +73,14 @@ def list_files(path: Path) -> list[Path]:
             visited.add(real)
             folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
             files += filter(Path.is_file, (Path(folder, name) for name in names if not name.startswith(".")))
-            limits.check_file_count(printable(path), len(files) + len(visited))
+            limits.check_file_count(name, len(files) + len(visited))
     if not files:
-        raise InputError(f"{printable(path)} is empty: it holds no files.")
+        raise InputError(f"{name} is empty: it holds no files.")
+    return in_order(files)
+
+
+def in_order(files: Iterable[Path]) -> list[Path]:
+    """With numbers in names sorted by value."""
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)))
 
 
@@ -102,16 +106,18 @@ def opened(path: Path) -> Iterator[list[Path]]:
 
 
 def _unzip(path: Path, folder: Path) -> None:
+    name = named(path.name, "a zip archive")
     with reading(path, "a zip archive"), zipfile.ZipFile(path) as archive:
         members = archive.infolist()
-        limits.check_file_count(path.name, len(members))
-        limits.check_unzipped(path.name, sum(member.file_size for member in members))
+        limits.check_file_count(name, len(members))
+        limits.check_unzipped(name, sum(member.file_size for member in members))
         if not members:
-            raise InputError(f"{path.name} is empty: it holds no files.")
+            raise InputError(f"{name} is empty: it holds no files.")
+        limits.check_depth(name, max(len(re.findall(r"[/\\]", member.filename)) for member in members))
         if any(member.flag_bits & 1 for member in members):
-            raise InputError(f"{path.name} needs a password. Unpack it and give the folder.")
+            raise InputError(f"{name} needs a password. Unpack it and give the folder.")
         archive.extractall(folder)
 
 
 def _raise(error: OSError) -> None:
-    raise InputError(f"Cannot read {printable(error.filename)}: {error.strerror}.")
+    raise InputError(f"Cannot read {named(error.filename, 'a folder')}: {error.strerror}.")

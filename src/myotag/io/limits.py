@@ -12,12 +12,28 @@ MAX_SLICES = 200
 # 2 GB as float32. A 15-slice, 20-frame study has 16 million.
 MAX_PIXELS = 500_000_000
 MAX_FILES = 50_000
+MAX_FOLDER_DEPTH = 50
 MAX_UNZIPPED_BYTES = 8 * 2**30
+# For all the deflated DICOM files of a study together, which pydicom inflates whole.
+MAX_DEFLATED_BYTES = 2**30
+MAX_NIFTI_HEADER_BYTES = 64 * 2**20
 MAX_TABLE_BYTES = 16 * 2**20
 # From mouse imaging to pixels too coarse to hold any tag.
-SPACING_RANGE_MM = (0.05, 5.0)
+SPACING_RANGE_MM = (0.03, 5.0)
 MAX_SLICE_STEP_MM = 100.0
 FRAME_TIME_RANGE_MS = (1.0, 500.0)
+# The finest pixels in which adults are scanned, with interpolation.
+_FINEST_ADULT_PIXEL_MM = 0.7
+
+
+def fineness(spacing_mm: Sequence[float] | None) -> float:
+    """The factor on lengths that were chosen for adults: 1, or less in proportion to finer pixels.
+
+    >>> fineness((1.4, 1.4)), fineness((0.35, 0.35))
+    (1.0, 0.5)
+    """
+    pixel_mm = max(spacing_mm or [0])
+    return min(1.0, max(pixel_mm, SPACING_RANGE_MM[0]) / _FINEST_ADULT_PIXEL_MM) if pixel_mm > 0 else 1.0
 
 
 def check_pixels(name: str, shape: Sequence[int]) -> None:
@@ -44,6 +60,14 @@ def check_file_count(name: str, count: int) -> None:
     """Refuse a folder or archive with more files than any one study has."""
     if count > MAX_FILES:
         raise InputError(f"{name} holds more than the limit of {MAX_FILES:,} files. Give one study's folder.")
+
+
+def check_depth(name: str, depth: int) -> None:
+    """Refuse folders nested more deeply than any export's."""
+    if depth > MAX_FOLDER_DEPTH:
+        raise InputError(
+            f"{name} nests more than the limit of {MAX_FOLDER_DEPTH} folders. Give an inner one."
+        )
 
 
 def check_unzipped(name: str, size: int) -> None:

@@ -1,22 +1,28 @@
 """Open an input of any kind."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.core.study import Study
-from myotag.io.array_files import ARRAY_SUFFIXES, PICTURE_SUFFIXES, read_array, read_pictures
-from myotag.io.files import is_dicom, opened, printable, suffix
+from myotag.io.array_files import ARRAY_SUFFIXES, PICTURE_SUFFIXES, has_pages, read_array, read_pictures
+from myotag.io.files import in_order, is_dicom, opened, suffix
 from myotag.io.inventory import Finding, Survey
 from myotag.io.overrides import Overrides, Spacing
-from myotag.io.volume import study_from_array
+from myotag.io.paired_studies import PAIR_SIZES, paired
+from myotag.io.volume import check_array, study_from_array
 
-Source = str | PathLike[str] | NDArray
+Part = str | PathLike[str] | NDArray
+Source = Part | Sequence[Part]
 
 
 def load(
@@ -33,7 +39,8 @@ def load(
     ----------
     source
         DICOM (a file, folder, zip or DICOMDIR), a NIfTI, NumPy or MATLAB file, a folder of numbered
-        pictures, or an array.
+        pictures, or an array. A list of two such is a pair: line tags in two directions, or complementary
+        tags. Four are a complementary pair in each direction. DICOM folders in a list are read as one.
     spacing
         Pixel size in mm: one number, (x, y), or (x, y, step between slices). It overrides the files'.
     frame_time
@@ -59,63 +66,104 @@ def survey(
 ) -> Survey:
     """What `load` finds, and why it uses each series or not. Raises only if there is nothing to list."""
     overrides = Overrides.parse(spacing, frame_time, series, axes)
-    if isinstance(source, str | PathLike):
-        name = printable(source)
-        found = _survey_path(Path(source), name, overrides)
+    parts = _parts(source, overrides.axes)
+    paths = [Path(part) for part in parts if isinstance(part, str | PathLike)]
+    if len(paths) == len(parts):
+        name = named(paths[0], "the study") if len(paths) == 1 else "The input"
+        found = _survey_paths(paths, name, overrides)
+    elif paths:
+        raise InputError("The input mixes paths and arrays. Give a pair as two of either.")
     else:
-        name = "The array"
-        found = _whole(study_from_array(name, np.asarray(source), overrides), "array")
+        name = "The array" if len(parts) == 1 else "The input"
+        studies = [study_from_array("The array", np.asarray(part), overrides) for part in parts]
+        found = _whole(name, studies, "array")
     if found.study is not None and all(np.ptp(part.frames) == 0 for part in found.study.slices):
         return replace(found, study=None, problem=f"{name} is blank: all its pixels have the same value.")
     return found
 
 
-def _survey_path(path: Path, name: str, overrides: Overrides) -> Survey:
-    with opened(path) as files:
+def _parts(source: Source, axes: str | None) -> list[Any]:
+    """The paths or arrays. A list of frames, or of slices that `axes` counts as an axis, is one array."""
+    if not isinstance(source, list | tuple) or not source:
+        return [source]
+    if any(isinstance(part, str | PathLike) for part in source):
+        return list(source)
+    dimensions = np.ndim(source[0])
+    return list(source) if dimensions >= 3 and len(axes or "") <= dimensions else [source]
+
+
+def _survey_paths(paths: list[Path], name: str, overrides: Overrides) -> Survey:
+    with ExitStack() as stack:
+        listings = [stack.enter_context(opened(path)) for path in paths]
+        files = [file for listing in listings for file in listing]
         if dicom := [file for file in files if is_dicom(file)]:
             from myotag.io.dicom.reader import survey_dicom
 
             if overrides.axes:
                 raise InputError(f"`axes` does not apply to {name}: DICOM states its own order.")
+            if any(set(dicom).isdisjoint(listing) for listing in listings):
+                raise InputError("Only some of the inputs are DICOM. Give one study, all in one format.")
             found = survey_dicom(name, dicom, overrides)
             if len(dicom) < len(files):
                 found = replace(
                     found, ignored=found.ignored | {"files that are not DICOM": len(files) - len(dicom)}
                 )
         else:
-            found = _survey_other(files, name, overrides)
+            found = _survey_other(list(zip(paths, listings, strict=True)), name, overrides)
     if found.study is None:
         return found
     # What was unpacked from an archive is gone by now.
-    inputs = dict.fromkeys(file.absolute() for file in (path, *found.study.files) if file.is_file())
+    inputs = dict.fromkeys(file.absolute() for file in (*paths, *found.study.files) if file.is_file())
     return replace(found, study=replace(found.study, files=tuple(inputs)))
 
 
-def _survey_other(files: list[Path], name: str, overrides: Overrides) -> Survey:
-    volumes = [file for file in files if suffix(file) in (".nii", *ARRAY_SUFFIXES)]
-    pictures = [file for file in files if suffix(file) in PICTURE_SUFFIXES]
-    if not volumes and not pictures:
-        raise InputError(f"{name} holds no image: expected DICOM, NIfTI, NumPy, MATLAB or numbered pictures.")
+def _survey_other(listings: list[tuple[Path, list[Path]]], name: str, overrides: Overrides) -> Survey:
+    sequences = [
+        sequence for path, files in listings for sequence in _sequences(named(path, "the study"), files)
+    ]
+    if all(len(sequence) == 1 and _is_still(sequence[0]) for sequence in sequences):
+        sequences = [in_order(sequence[0] for sequence in sequences)]
     if overrides.series:
         raise InputError(f"`series` does not apply to {name}, which is not DICOM.")
-    if len(volumes) > 1:
-        raise InputError(
-            f"{name} holds {len(volumes)} volumes, such as {printable(volumes[0].name)}. Give one file."
-        )
-    if not volumes:
-        return _whole(
-            study_from_array(name, read_pictures(name, pictures), overrides, "tyx"), "pictures", pictures
-        )
-    if suffix(volumes[0]) == ".nii":
+    if len(sequences) not in (1, *PAIR_SIZES):
+        raise InputError(f"{name} holds {len(sequences)} volumes. Give one file, or the two of a pair.")
+    kinds, studies = zip(*(_read(sequence, overrides) for sequence in sequences), strict=True)
+    return _whole(name, studies, kinds[0], [file for sequence in sequences for file in sequence])
+
+
+def _sequences(name: str, files: list[Path]) -> list[list[Path]]:
+    """The files of each volume or sequence of pictures."""
+    if volumes := [file for file in files if suffix(file) in (".nii", *ARRAY_SUFFIXES)]:
+        return [[file] for file in volumes]
+    pictures = [file for file in files if suffix(file) in PICTURE_SUFFIXES]
+    if not pictures:
+        raise InputError(f"{name} holds no image: expected DICOM, NIfTI, NumPy, MATLAB or numbered pictures.")
+    return [[file] for file in pictures] if all(map(has_pages, pictures)) else [pictures]
+
+
+def _is_still(path: Path) -> bool:
+    return suffix(path) in PICTURE_SUFFIXES and not has_pages(path)
+
+
+def _read(files: list[Path], overrides: Overrides) -> tuple[str, Study]:
+    """What kind of input one volume or sequence of pictures is, and its study."""
+    name = named(files[0].name if len(files) == 1 else files[0].parent, "the study")
+    if suffix(files[0]) == ".nii":
         from myotag.io.nifti import read_nifti
 
-        return _whole(read_nifti(volumes[0], overrides), "NIfTI", volumes)
-    return _whole(study_from_array(volumes[0].name, read_array(volumes[0]), overrides), "array", volumes)
+        return "NIfTI", read_nifti(files[0], overrides)
+    if suffix(files[0]) in ARRAY_SUFFIXES:
+        array = read_array(files[0], partial(check_array, name, overrides.axes))
+        return "array", study_from_array(name, array, overrides)
+    return "pictures", study_from_array(name, read_pictures(name, files), overrides, "tyx")
 
 
-def _whole(study: Study, description: str, files: Sequence[Path] = ()) -> Survey:
-    study = replace(study, files=tuple(files))
-    frames, rows, columns = study.slices[0].frames.shape
-    return Survey(
-        (Finding(None, description, len(study.slices), frames, (columns, rows), True, "used"),), study=study
+def _whole(name: str, studies: Sequence[Study], kind: str, files: Sequence[Path] = ()) -> Survey:
+    study, role = (studies[0], "") if len(studies) == 1 else paired(name, studies)
+    verdict = f"used, one of {role}" if role else "used"
+    findings = tuple(
+        Finding(None, kind, len(given.slices), len(frames), (frames.shape[2], frames.shape[1]), True, verdict)
+        for given in studies
+        for frames in [given.slices[0].frames]
     )
+    return Survey(findings, study=replace(study, files=tuple(files)))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,10 @@ from numpy.typing import NDArray
 
 from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.core.study import Study
 from myotag.io.array_files import ARRAY_SUFFIXES, PICTURE_SUFFIXES, read_array, read_pictures
-from myotag.io.files import list_files, printable, suffix
+from myotag.io.files import list_files, suffix
 from myotag.io.nifti import in_patient, read_volume, study_affine
 from myotag.io.volume import arrange, name_axes
 
@@ -22,12 +24,16 @@ Frames = int | Sequence[int]
 
 def read_on_grid(path: Path, study: Study, axes: str | None, frames: Frames | None) -> list[NDArray]:
     """The stored values, one (frames, rows, columns) array per slice. A one-frame mask goes on `frames`."""
-    name, files = printable(path.name), list_files(path)
+    name, files = named(path.name, "the mask"), list_files(path)
+    # Our own labels pad every slice to the largest.
+    largest = np.max([part.frames.shape for part in study.slices], axis=0).tolist()
+    sizes = dict(zip("ztyx", [len(study.slices), *largest], strict=True))
+    check = partial(_check_size, name, sizes)
     if len(files) == 1 and suffix(files[0]) == ".nii":
-        array, _, affine = read_volume(files[0])
+        array, _, affine = read_volume(files[0], check)
         array, orders = _reoriented(name, array, affine, study_affine(study)), ["xyzt"]
     elif len(files) == 1 and suffix(files[0]) in ARRAY_SUFFIXES:
-        array, orders = read_array(files[0]), ["ztyx", "tzyx", "yxzt", "yxtz"]
+        array, orders = read_array(files[0], check), ["ztyx", "tzyx", "yxzt", "yxtz"]
     elif pictures := [file for file in files if suffix(file) in PICTURE_SUFFIXES]:
         array, orders, axes = read_pictures(name, pictures, labels=True), ["ztyx"], None
     else:
@@ -35,9 +41,6 @@ def read_on_grid(path: Path, study: Study, axes: str | None, frames: Frames | No
             f"{name} is not a mask: expected one NIfTI, NumPy or MATLAB file, pictures or contours."
         )
 
-    # Our own labels pad every slice to the largest.
-    largest = np.max([part.frames.shape for part in study.slices], axis=0).tolist()
-    sizes = dict(zip("ztyx", [len(study.slices), *largest], strict=True))
     if axes:
         # A mask of one frame lacks the images' time axis.
         timeless = frames is not None and len(axes) > array.squeeze().ndim and len(axes) != array.ndim
@@ -49,10 +52,7 @@ def read_on_grid(path: Path, study: Study, axes: str | None, frames: Frames | No
         volume = np.zeros(tuple(sizes.values()), array.dtype)
         volume[range(len(volume)), checked_frames(frames, study)] = arrange(name, array, order)[:, 0]
     else:
-        raise InputError(
-            f"{name} has shape {array.shape}, unlike the images' {sizes['x']} columns, {sizes['y']} "
-            f"rows, {sizes['z']} slices and {sizes['t']} frames. Give the masks of these images."
-        )
+        raise _misfit(name, sizes, array.shape)
     return [
         masks[tuple(map(slice, part.frames.shape))] for masks, part in zip(volume, study.slices, strict=True)
     ]
@@ -70,6 +70,18 @@ def checked_frames(frames: Frames, study: Study) -> list[int]:
                 f"Slice {index} has no frame {frame}. Give `frame` from 0 to {len(part.frames) - 1}."
             )
     return checked
+
+
+def _check_size(name: str, sizes: dict[str, int], shape: Sequence[int]) -> None:
+    if math.prod(shape) > math.prod(sizes.values()):
+        raise _misfit(name, sizes, shape)
+
+
+def _misfit(name: str, sizes: dict[str, int], shape: Sequence[int]) -> InputError:
+    return InputError(
+        f"{name} has shape {shape}, unlike the images' {sizes['x']} columns, {sizes['y']} rows, "
+        f"{sizes['z']} slices and {sizes['t']} frames. Give the masks of these images."
+    )
 
 
 def _fitting_order(name: str, shape: tuple[int, ...], orders: list[str], sizes: dict[str, int]) -> str | None:

@@ -11,10 +11,11 @@ from scipy import ndimage
 
 from myotag.core.arrays import Labels, Mask
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.core.study import Study
 from myotag.core.wall import Label
 from myotag.io.contours_json import contours_file, read_contours_json
-from myotag.io.files import list_files, printable
+from myotag.io.files import list_files
 from myotag.io.mask_grid import Frames, read_on_grid
 from myotag.io.sunnybrook import CONTOUR_NAME, read_contours
 
@@ -44,8 +45,8 @@ def load_masks(
     A mask that covers one frame goes on `frame`: one for all slices, or one for each. Other masks ignore it.
     """
     path = Path(path)
-    name, files = printable(path.name), list_files(path)
-    endo, epi = (_named(path, word) for word in ("endo", "epi"))
+    name, files = named(path.name, "the mask"), list_files(path)
+    endo, epi = (_side(path, word) for word in ("endo", "epi"))
     if contours := contours_file(path):
         labels = read_contours_json(contours, study)
     elif any(CONTOUR_NAME.fullmatch(file.name) for file in files):
@@ -67,7 +68,7 @@ def load_masks(
     return labels
 
 
-def _named(folder: Path, word: str) -> Path | None:
+def _side(folder: Path, word: str) -> Path | None:
     pattern = re.compile(rf"(?<![a-z]){word}(cardium|cardial)?(?![a-z])", re.I)
     found = [path for path in folder.glob("[!.]*") if pattern.search(path.name)]
     return found[0] if len(found) == 1 else None
@@ -88,7 +89,10 @@ def _values(
     values = np.unique(np.concatenate([array[array != 0] for array in arrays])) if numeric else np.empty(0)
     if not numeric or len(values) > most:
         wanted = "0 and one other value" if most == 1 else "a few whole numbers"
-        raise InputError(f"{path.name} is not a mask of {wanted}. Was it interpolated, or is it an image?")
+        raise InputError(
+            f"{named(path.name, 'the file')} is not a mask of {wanted}. "
+            "Was it interpolated, or is it an image?"
+        )
     return arrays, [int(value) for value in values]
 
 

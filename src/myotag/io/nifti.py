@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import nibabel as nib
@@ -10,19 +11,23 @@ from numpy.typing import NDArray
 
 from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.core.study import Plane, Slice, Study
 from myotag.io import limits
 from myotag.io.files import reading
 from myotag.io.overrides import Overrides
-from myotag.io.volume import arrange, as_images, name_axes
+from myotag.io.volume import ShapeCheck, arrange, as_images, check_array, check_numeric, name_axes
 
 # Its own inverse.
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 # By the bits of xyzt_units.
 _MM_PER_UNIT = {1: 1000.0, 2: 1.0, 3: 0.001}
 _MS_PER_UNIT = {8: 1000.0, 16: 1.0, 24: 0.001}
+# An adult's stack; see `limits.fineness`.
 _SLICE_STEP_RANGE_MM = (2.0, 25.0)
 _LONGEST_STACK_MM = 240.0
+# Cine slices are always thicker than their pixels are wide.
+_THINNEST_STEP_PX = 1.5
 _BEST_GZIP_RATIO = 1032
 # Correlation of the middle image with the last, above which they show the same anatomy.
 _SAME_ANATOMY = 0.85
@@ -33,40 +38,55 @@ _POSITION_TOLERANCE_MM = 0.1
 logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)
 
 
-def read_volume(path: Path) -> tuple[NDArray, nib.Nifti1Header, Floats | None]:
+def read_volume(path: Path, check: ShapeCheck) -> tuple[NDArray, nib.Nifti1Header, Floats | None]:
     """The voxels, the header, and the voxel-to-RAS matrix in mm if the file has one."""
-    with reading(path, "NIfTI"):
-        image = nib.load(path, mmap=False)
-        if not isinstance(image, nib.Nifti1Image):
-            raise TypeError("it holds no image volume")
-        limits.check_pixels(path.name, image.shape)
-        header, affine = image.header, None
-        room = path.stat().st_size * (_BEST_GZIP_RATIO if path.suffix.lower() == ".gz" else 1)
-        if math.prod(image.shape) * header.get_data_dtype().itemsize > room:
+    name, zipped = named(path.name), path.suffix.lower() == ".gz"
+    with reading(path, "NIfTI"), nib.openers.Opener(str(path)) as stream:
+        # From the fixed fields alone: nibabel would read extensions of any size.
+        head = stream.read(nib.Nifti2Header.sizeof_hdr)
+        kind = next(
+            (kind for kind in (nib.Nifti1Header, nib.Nifti2Header) if kind.may_contain_header(head)), None
+        )
+        if kind is None:
+            raise ValueError("it has no NIfTI header")
+        header = kind(head[: kind.sizeof_hdr])
+        shape, dtype, affine = header.get_data_shape(), header.get_data_dtype(), None
+        check(shape)
+        check_numeric(name, dtype)
+        header.set_data_offset(max(header.get_data_offset(), kind.single_vox_offset))
+        if header.get_data_offset() > limits.MAX_NIFTI_HEADER_BYTES:
+            raise InputError(
+                f"The header of {name} is larger than the limit of {limits.MAX_NIFTI_HEADER_BYTES >> 20} "
+                "MiB. Save it without extensions."
+            )
+        if math.prod(shape) * dtype.itemsize > path.stat().st_size * (_BEST_GZIP_RATIO if zipped else 1):
             raise ValueError("it is shorter than its header says")
         if header["sform_code"] or header["qform_code"]:
-            affine = np.diag([_mm_per_unit(header)] * 3 + [1]) @ image.affine
+            affine = np.diag([_mm_per_unit(header)] * 3 + [1]) @ header.get_best_affine()
             if not np.isfinite(affine).all() or np.linalg.matrix_rank(affine[:3, :3]) < 3:
                 affine = None
-        if path.suffix.lower() != ".gz":
-            return np.asarray(image.dataobj), header, affine
-        with nib.openers.Opener(str(path)) as stream:
-            voxels = np.asarray(type(image).from_stream(stream.fobj).dataobj)
-            stream.read(1)  # gzip checks its CRC only at the end, which nibabel never reaches.
+        voxels = np.asarray(nib.arrayproxy.ArrayProxy(stream.fobj, header, mmap=False))
+        stream.read(1)  # gzip checks its CRC only at the end, which nibabel never reaches.
         return voxels, header, affine
 
 
 def read_nifti(path: Path, overrides: Overrides) -> Study:
     """One study from a 2D, 3D or 4D file."""
-    name = path.name
-    array, header, affine = read_volume(path)
-    if array.ndim < 2 or sum(size > 1 for size in array.shape[2:]) > 2:
-        raise InputError(f"{name} has shape {array.shape}, but an image needs two to four axes.")
+    name = named(path.name, "the study")
+
+    def check(shape: Sequence[int]) -> None:
+        if len(shape) < 2 or sum(size > 1 for size in shape[2:]) > 2:
+            raise InputError(f"{name} has shape {shape}, but an image needs two to four axes.")
+        # A third axis of unknown meaning is held to the limit on frames, which is the higher one.
+        check_array(name, _stated_axes(shape, overrides) or "xyt", shape)
+
+    array, header, affine = read_volume(path, check)
     array = as_images(name, array.T).T
     with np.errstate(invalid="ignore"):
         pixdim = np.abs(header["pixdim"][1:].astype(float))
     sizes = np.round(pixdim[:3] * _mm_per_unit(header), 6)
-    letters = name_axes(name, array.shape, overrides.axes or _axes(name, array, sizes[2], overrides))
+    axes = _stated_axes(array.shape, overrides) or _guessed_axes(name, array, sizes)
+    letters = name_axes(name, array.shape, axes)
     volume = arrange(name, array, letters.replace("-", "") if "-" in letters else letters)
 
     if not volume[0, 0].flags.c_contiguous:
@@ -86,8 +106,10 @@ def read_nifti(path: Path, overrides: Overrides) -> Study:
         )
         step = float(stated[2]) if stated is not None and known else None
     planes = None if affine is None else _planes(affine, spacing, len(volume))
-    if step == 1 and (planes is None or len(volume) == 1):
-        step = None  # What writers put when they do not know.
+    # Writers put 1 when they do not know. It counts in a stack that has geometry, or a rodent's pixels in mm.
+    rodent = header["xyzt_units"] & 7 and 2 * _THINNEST_STEP_PX * max(spacing) <= 1
+    if step == 1 and (len(volume) == 1 or (planes is None and not rodent)):
+        step = None
     if (
         overrides.slice_step_mm
         and len(volume) > 1
@@ -115,13 +137,14 @@ def study_affine(study: Study) -> Floats | None:
     step = first.thickness_mm or 1.0
     if len(study.slices) > 1:
         step = float((last.plane.origin - first.plane.origin) @ first.plane.normal) / (len(study.slices) - 1)
-    if abs(step) < _POSITION_TOLERANCE_MM:
+    tolerance_mm = _POSITION_TOLERANCE_MM * limits.fineness(first.spacing_mm)
+    if abs(step) < tolerance_mm:
         return None
     for index, part in enumerate(study.slices):
         corners = np.array([[0, 0], [1, 0], [0, 1]]) * part.frames.shape[:0:-1]
         expected = first.plane.to_patient(corners * first.spacing_mm) + index * step * first.plane.normal
         if part.plane is None or not np.allclose(
-            part.plane.to_patient(corners * part.spacing_mm), expected, rtol=0, atol=_POSITION_TOLERANCE_MM
+            part.plane.to_patient(corners * part.spacing_mm), expected, rtol=0, atol=tolerance_mm
         ):
             return None
     affine = np.eye(4)
@@ -135,18 +158,27 @@ def _mm_per_unit(header: nib.Nifti1Header) -> float:
     return _MM_PER_UNIT.get(int(header["xyzt_units"]) & 7, 1.0)
 
 
-def _axes(name: str, array: NDArray, step_mm: float, overrides: Overrides) -> str:
-    """The standard's order. Many files put time third, so a 3D file's header and pixels must agree."""
-    if array.ndim > 4:
-        return "xy" + "z" * (array.shape[2] > 1) + "t" * (max(array.shape[3:]) > 1)
-    if array.ndim != 3 or array.shape[2] == 1:
-        return "xyzt"[: array.ndim]
+def _stated_axes(shape: Sequence[int], overrides: Overrides) -> str | None:
+    """The user's order, or the standard's. None for a 3D file, as many put time third."""
+    if overrides.axes:
+        return overrides.axes
+    if len(shape) > 4:
+        return "xy" + "z" * (shape[2] > 1) + "t" * (max(shape[3:]) > 1)
+    if len(shape) != 3 or shape[2] == 1:
+        return "xyzt"[: len(shape)]
     if overrides.frame_time_ms is not None:
         return "xyt"
-    if overrides.slice_step_mm is not None:
-        return "xyz"
-    count = array.shape[2]
-    stack = _SLICE_STEP_RANGE_MM[0] <= step_mm <= min(_SLICE_STEP_RANGE_MM[1], _LONGEST_STACK_MM / count)
+    return None if overrides.slice_step_mm is None else "xyz"
+
+
+def _guessed_axes(name: str, array: NDArray, sizes_mm: Floats) -> str:
+    """For a 3D file, whose header and pixels must agree."""
+    count, step_mm = array.shape[2], sizes_mm[2]
+    pixel_mm = max(sizes_mm[:2])
+    thinnest = min(_SLICE_STEP_RANGE_MM[0], _THINNEST_STEP_PX * pixel_mm)
+    thickest = min(_SLICE_STEP_RANGE_MM[1], _LONGEST_STACK_MM / count) * limits.fineness([pixel_mm])
+    # Exactly 1 is what writers put when they do not know, so it describes no stack, even a mouse's.
+    stack = step_mm != 1 and thinnest <= step_mm <= thickest
     with np.errstate(all="ignore"):
         still = (
             np.corrcoef(array[..., (count - 1) // 2].ravel(), array[..., -1].ravel())[0, 1] > _SAME_ANATOMY

@@ -8,6 +8,7 @@ import numpy as np
 
 from myotag.core.arrays import Mask
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.core.study import Study
 from myotag.io import limits
 from myotag.io.tables import read_points
@@ -33,15 +34,17 @@ def read_contours(paths: Iterable[Path], study: Study) -> tuple[list[Mask], list
         places = [place for number, *place in images if number == int(name[1])]
         if len(places) != 1:
             raise InputError(
-                f"{path.name} is drawn on DICOM image {int(name[1])}, but the study has {len(places)} images "
-                "with that instance number. Give the one series that the contours belong to."
+                f"{named(path.name)} is drawn on DICOM image {int(name[1])}, but the study has "
+                f"{len(places)} images with that instance number. Give the one series that they belong to."
             )
         polygon = read_points(path) - _ORIGIN_PX
         if len(polygon) < 3 or np.abs(polygon).max() > limits.MAX_SIDE_PX:
-            raise InputError(f"{path.name} holds no polygon in pixels.")
+            raise InputError(f"{named(path.name)} holds no polygon in pixels.")
         index, frame = places[0]
         mask = filled[name[2].lower()][index][frame]
         if mask.any():
-            raise InputError(f"There are two files for the contour {path.name}. Give one subject's contours.")
+            raise InputError(
+                f"There are two files for the contour {named(path.name)}. Give one subject's contours."
+            )
         mask[:] = fill(polygon, *mask.shape)
     return filled["i"], filled["o"]

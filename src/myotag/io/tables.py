@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from os import PathLike
 from pathlib import Path
@@ -13,8 +13,9 @@ import numpy as np
 
 from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.io import limits
-from myotag.io.files import list_files, printable, reading
+from myotag.io.files import list_files, reading
 
 _DELIMITERS = ";\t,| "
 # Titles and notes may stand above the header.
@@ -35,12 +36,29 @@ class Row:
         """A cell as a finite number, with a decimal point or comma."""
         text = self.cells.get(column, "").replace("\N{MINUS SIGN}", "-").removeprefix("'")
         if not _NUMBER.fullmatch(text) or not np.isfinite(value := float(text.replace(",", "."))):
-            raise InputError(f"{self.where}: {column} is {printable(text)[:30]!r}, which is not a number.")
+            raise InputError(
+                f"{self.where}: {column} is {named(text, 'text')[:30]!r}, which is not a number."
+            )
         if self.delimiter != ";" and re.fullmatch(r"[+-]?[1-9],\d{3}", text):
             raise InputError(
                 f"{self.where}: the comma in {text} could mark decimals or thousands. Use a point."
             )
         return value
+
+    def numbers(self, column: str) -> tuple[float, ...]:
+        """A cell as one number or several, such as ``1,4``, ``1.4,1.8`` or ``1,4 x 1,8``."""
+        text = self.cells.get(column, "")
+        parts = re.split(r",?\s*[\sx\N{MULTIPLICATION SIGN};]\s*", text)
+        if len(parts) == 1 and not _NUMBER.fullmatch(text):
+            parts = text.split(",")
+        return tuple(replace(self, cells={column: part}).number(column) for part in parts)
+
+    def integers(self, column: str) -> list[int]:
+        """A cell as whole numbers that are not negative. A spreadsheet may have written 3 as 3.0."""
+        parts = re.split(r"[ ,;]+", self.cells.get(column, "").removeprefix("'"))
+        if not all(re.fullmatch(r"\d{1,12}(\.0+)?", part) for part in parts):
+            raise InputError(f"{self.where}: {column} must be whole numbers with spaces between them.")
+        return [int(float(part)) for part in parts]
 
 
 def read_table(
@@ -55,17 +73,19 @@ def read_table(
     list_files(path)
     with reading(path, "CSV"):
         if path.stat().st_size > limits.MAX_TABLE_BYTES:
-            raise InputError(f"{path.name} is larger than the limit of {limits.MAX_TABLE_BYTES >> 20} MiB.")
+            raise InputError(
+                f"{named(path.name)} is larger than the limit of {limits.MAX_TABLE_BYTES >> 20} MiB."
+            )
         try:
             lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
         except UnicodeDecodeError as error:
-            raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+            raise InputError(f"{named(path.name)} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
         start, delimiter, names = _find_header(path, lines, columns, header_optional)
         reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
         rows = []
         for cells in reader:
             cells = [cell.strip() for cell in cells]
-            where = f"{path.name}, line {start + reader.line_num}"
+            where = f"{named(path.name)}, line {start + reader.line_num}"
             if not any(cells) or list(map(_name, cells)) == names:
                 continue
             if any(cells[len(names) :]):
@@ -74,7 +94,7 @@ def read_table(
                 )
             rows.append(Row(where, dict(zip(names, cells + [""] * len(names), strict=False)), delimiter))
     if not rows:
-        raise InputError(f"{path.name} has a header but no rows.")
+        raise InputError(f"{named(path.name)} has a header but no rows.")
     return rows
 
 
@@ -101,10 +121,12 @@ def _find_header(
             if len(names) == 1 and delimiter != ",":
                 continue
             if twice := [name for name in names if name and names.count(name) > 1]:
-                raise InputError(f"{path.name} has two columns named {twice[0]}. Remove one.")
+                raise InputError(
+                    f"{named(path.name)} has two columns named {named(twice[0], 'alike')}. Remove one."
+                )
             return index + 1, delimiter, names
         bare = len(cells) == len(columns) and all(_NUMBER.fullmatch(cell.strip()) for cell in cells)
         if header_optional and bare and index == filled[0][0]:
             return index, delimiter, list(columns)
-    start = f"; it starts {printable(filled[0][1])[:40]!r}" if filled else ""
-    raise InputError(f"{path.name} has no header with the columns {', '.join(columns)}{start}.")
+    start = f"; it starts {named(filled[0][1], '...')[:40]!r}" if filled else ""
+    raise InputError(f"{named(path.name)} has no header with the columns {', '.join(columns)}{start}.")

@@ -1,25 +1,29 @@
 """From an array with two to four axes to slices. Axes are named x (column), y (row), z (slice), t (frame)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from myotag.core.arrays import Images
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.core.study import Slice, Study
 from myotag.io import limits
-from myotag.io.files import printable
 from myotag.io.overrides import Overrides
+
+# Refuses an array by its shape, before its values are read.
+ShapeCheck = Callable[[Sequence[int]], object]
 
 
 def only_image(name: str, shapes: Mapping[str, Sequence[int]]) -> str:
     """The key of the one array in a file that is large enough to be an image."""
     names = [key for key, shape in shapes.items() if sum(size >= limits.MIN_SIDE_PX for size in shape) >= 2]
     if len(names) != 1:
-        listed = f" ({printable(', '.join(names[:5]))})" if names else ""
-        raise InputError(f"{name} holds {len(names)} image arrays{listed}. Save the one to use, alone.")
-    limits.check_pixels(name, shapes[names[0]])
+        listed = named(f"({', '.join(names[:5])})", "") if names else ""
+        raise InputError(
+            f"{name} holds {len(names)} image arrays {listed}".strip() + ". Save the one to use, alone."
+        )
     return names[0]
 
 
@@ -56,19 +60,29 @@ def name_axes(name: str, shape: Sequence[int], axes: str) -> str:
     return axes if len(axes) == len(shape) else "".join("-" if size == 1 else next(letters) for size in shape)
 
 
+def check_array(name: str, axes: str | None, shape: Sequence[int]) -> list[int]:
+    """The numbers of slices, frames, rows and columns in an array of this shape, if within the limits."""
+    sizes = dict(zip(name_axes(name, shape, axes or array_axes(name, shape)), shape, strict=True))
+    counts = [sizes.get(letter, 1) for letter in "ztyx"]
+    limits.check_shape(name, *counts)
+    return counts
+
+
+def check_numeric(name: str, dtype: np.dtype) -> None:
+    """Refuse text and records, of which one element can be of any size."""
+    if dtype.kind not in "buifc":
+        raise InputError(f"{name} holds {dtype.name} values, not grey levels.")
+
+
 def arrange(name: str, array: NDArray, axes: str) -> NDArray:
     """A view with axes (slices, frames, rows, columns), checked against the limits."""
-    letters = name_axes(name, array.shape, axes)
-    sizes = dict(zip(letters, array.shape, strict=True))
-    shape = [sizes.get(letter, 1) for letter in "ztyx"]
-    limits.check_shape(name, *shape)
+    letters, shape = name_axes(name, array.shape, axes), check_array(name, axes, array.shape)
     return array.transpose(np.argsort(["-ztyx".index(letter) for letter in letters])).reshape(shape)
 
 
 def as_images(name: str, array: NDArray) -> Images:
     """Finite float32 pixels, not copied if they are that already. Complex ones give their magnitude."""
-    if array.dtype.kind not in "buifc":
-        raise InputError(f"{name} holds {array.dtype} values, not grey levels.")
+    check_numeric(name, array.dtype)
     with np.errstate(over="ignore", invalid="ignore"):
         images = np.asarray(np.abs(array) if array.dtype.kind == "c" else array, np.float32, order="C")
     if array.dtype.kind in "fc" and not np.isfinite([images.min(), images.max()]).all():

@@ -12,10 +12,12 @@ import numpy as np
 import pydantic
 
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.core.wall import Label
 from myotag.io.files import check_version, reading
 from myotag.segmentation.energy import Energy, Guide, Weights
 from myotag.segmentation.evidence.gabor import FEATURES
+from myotag.segmentation.evidence.graph import check_graph
 from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.evidence.sources import MixtureSource, Network
 from myotag.segmentation.evidence.window import SIZE
@@ -77,9 +79,14 @@ def load_model(model: Model | Path | str = "default") -> Model:
     if isinstance(model, str) and model in BUNDLED_MODELS:
         return _bundled(model)
     if not Path(model).is_file():
-        raise InputError(f"There is no model {model}. Give {' or '.join(BUNDLED_MODELS)}, or a model's file.")
+        raise InputError(
+            f"There is no model {named(model, 'of that name')}. "
+            f"Give {' or '.join(BUNDLED_MODELS)}, or a model's file."
+        )
     with reading(Path(model), "a myotag model"):
         loaded = _read(Path(model))
+        if isinstance(loaded.source, Network):
+            check_graph(loaded.source.onnx)
         # Running it once finds, before any long work, a file that holds the right arrays with wrong contents.
         maps = loaded.source.log_likelihoods(np.ones((1, SIZE, SIZE), np.float32), None, [0])
         sound = (
@@ -104,8 +111,10 @@ def _bundled(name: str) -> Model:
 
 def _read(path: Path) -> Model:
     with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise InputError(f"{path.name} is larger than the limit for a model, {MAX_BYTES >> 20} MiB.")
+        if max(path.stat().st_size, sum(member.file_size for member in archive.infolist())) > MAX_BYTES:
+            raise InputError(
+                f"{named(path.name)} is larger than the limit for a model, {MAX_BYTES >> 20} MiB."
+            )
     arrays = dict(np.load(io.BytesIO(path.read_bytes()), allow_pickle=False))
     text = arrays["header"].tobytes()
     check_version(path, pydantic.TypeAdapter(dict).validate_json(text)["format_version"], FORMAT_VERSION)

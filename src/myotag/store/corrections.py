@@ -9,8 +9,9 @@ import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter
 
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.core.study import Study
-from myotag.io.files import check_version, printable, reading
+from myotag.io.files import check_version, reading
 from myotag.results import Correction, Corrections, Drawing, Pin, Point
 from myotag.segmentation.shape.control_points import POINTS, wall_through
 from myotag.segmentation.validity import is_valid
@@ -59,7 +60,7 @@ def read_corrections(directory: Path, study: Study) -> Corrections | None:
         stored = _File.model_validate(content)
         if stored.slices and stored.images_sha256 != images_hash(study):
             raise InputError(
-                f"{printable(path)} holds corrections that were made on other images, or with another pixel "
+                f"{named(path)} holds corrections that were made on other images, or with another pixel "
                 "size, so it is kept. Choose another output with -o, or move that file away."
             )
         frames = {index: len(part.frames) for index, part in enumerate(study.slices)}
@@ -89,7 +90,7 @@ def write_corrections(directory: Path, digest: str, corrections: Corrections) ->
                 os.close(folder)
     except OSError as error:
         draft.unlink(missing_ok=True)
-        raise InputError(f"Cannot write {printable(directory / NAME)}: {error.strerror or error}.") from error
+        raise InputError(f"Cannot write {named(directory / NAME)}: {error.strerror or error}.") from error
 
 
 def _encoded(correction: Correction) -> _Slice:

@@ -38,7 +38,7 @@ def test_header_quirks_give_the_clean_study(tmp_path, quirk, one_series):
 def test_without_trigger_times_instance_numbers_order_the_frames_with_a_warning(tmp_path, trigger_time):
     study = load(save(tmp_path, stack(TriggerTime=trigger_time)))
     assert_clean(study, times=None)
-    assert "no trigger times" in study.slices[0].warnings[0]
+    assert study.slices[0].warnings[0].code == "no-trigger-times"
     assert load(tmp_path, frame_time=30).slices[0].times_ms.tolist() == [0, 30, 60, 90, 120]
 
 
@@ -101,9 +101,9 @@ def test_slices_keep_their_own_numbers_of_frames(tmp_path):
 @pytest.mark.parametrize(
     ("lost", "attributes", "warning"),
     [
-        (7, {}, "A frame is missing after frame 1"),
-        (5, {}, "its first frame is missing"),
-        (9, {"CardiacNumberOfImages": 5}, "the header counts 5, and 4 were found"),
+        (7, {}, "missing-frame"),
+        (5, {}, "missing-first-frame"),
+        (9, {"CardiacNumberOfImages": 5}, "missing-frame"),
     ],
 )
 def test_a_missing_frame_is_named_and_the_others_keep_their_times(tmp_path, lost, attributes, warning):
@@ -111,7 +111,7 @@ def test_a_missing_frame_is_named_and_the_others_keep_their_times(tmp_path, lost
     del images[lost]
     first, second, _ = load(save(tmp_path, images)).slices
     assert first.warnings == ()
-    assert warning in second.warnings[0]
+    assert second.warnings[0].code == warning
     np.testing.assert_array_equal(second.times_ms, np.delete(TIMES, lost - 5))
     np.testing.assert_array_equal(second.frames, np.delete(tagged(1), lost - 5, axis=0))
 

@@ -61,7 +61,7 @@ def test_frames_of_a_pair_are_matched_by_time(tmp_path):
     del second[2]
     (part,) = load(save(tmp_path, cine(ALONG_X) + second)).slices
     np.testing.assert_array_equal(part.tag_sources, np.delete([ALONG_X, ALONG_Y], 2, axis=1))
-    assert "without a partner" in part.warnings[-1]
+    assert part.warnings[-1].code == "unpaired-frames"
 
 
 @pytest.mark.parametrize("tagging", [Tagging.CSPAMM, Tagging.CSPAMM_MAGNITUDE, Tagging.LINE_PAIR])
@@ -94,3 +94,17 @@ def test_simulated_pairs_and_magnitude_cspamm_give_their_true_strain_from_dicom(
     truth = np.average((lengths / lengths[0]) ** 2 - 1, axis=1, weights=lengths[0]).min() / 2
     assert truth < -0.1
     assert strain.peak_ecc == pytest.approx(truth, abs=0.02)
+
+
+def test_lines_and_a_grid_at_one_position_are_not_subtracted(tmp_path):
+    (part,) = load(save(tmp_path, series(tagged(), ALONG_X))).slices
+    assert part.tag_sources == ()
+
+
+def test_a_complementary_pair_of_magnitude_images_is_told_at_half_its_apparent_frequency(tmp_path):
+    x = np.indices(ALONG_X.shape)[2] * SPACING[0]
+    depth = np.exp(-TIMES / 850)[:, None, None]
+    noise = np.random.default_rng(0).normal(0, 20, (2, *x.shape))
+    pair = [np.abs(1000 * (1 - depth + sign * depth * np.cos(2 * np.pi * x / 12))) for sign in (1, -1)]
+    (part,) = load(save(tmp_path, series(*np.abs(pair + noise).astype(np.uint16)))).slices
+    assert len(part.tag_sources) == 1

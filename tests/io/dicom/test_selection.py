@@ -65,7 +65,7 @@ def test_series_overrides_the_choice(tmp_path):
 
 
 def test_a_lone_long_axis_view_loads_with_a_warning_but_two_are_ambiguous(tmp_path):
-    assert "long-axis" in load(save(tmp_path / "one", long_axis(1))).slices[0].warnings[0]
+    assert load(save(tmp_path / "one", long_axis(1))).slices[0].warnings[0].code == "long-axis-view"
     save(tmp_path / "two", long_axis(2, Y_AXIS))
     with pytest.raises(InputError, match=r"2 long-axis views.*series 1; series 2"):
         load(tmp_path)

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from myotag.core.arrays import Floats
+from myotag.core.reasons import Reason
 from myotag.core.study import Plane, Slice
 from myotag.io import limits
+from myotag.io.dicom.attributes import text
 from myotag.io.dicom.frames import Frame, Series
 from myotag.io.dicom.grouping import distinct
 from myotag.io.dicom.pixels import read_pixels
@@ -52,6 +54,19 @@ class Cine:
         return self.series.number or 0, first.acquisition or 0, first.instance or 0, first.index
 
     @cached_property
+    def beat_ms(self) -> float | None:
+        """The length of a heartbeat while it was acquired, if the headers state it."""
+        beats = [frame.beat_ms for frame in self.frames if frame.beat_ms]
+        return float(np.median(beats)) if beats else None
+
+    @cached_property
+    def frame_of_reference(self) -> str | None:
+        """Its UID, unless that is absent or an anonymiser has given each file its own."""
+        with reading(self.frames[0].path, "DICOM"):
+            first, *others = {text(frame.header, "FrameOfReferenceUID") for frame in self.frames}
+        return first if first and not others else None
+
+    @cached_property
     def slice(self) -> Slice:
         """With its pixels, which are read now."""
         first, count = self.frames[0], len(self.frames)
@@ -78,7 +93,7 @@ class Cine:
 
         return find_tags(Cine(self.frames[:PROBED_FRAMES], self.overrides).slice)
 
-    def _warnings(self) -> Iterator[str]:
+    def _warnings(self) -> Iterator[Reason]:
         clock = self.times_ms
         if clock is None and len(self.frames) > 1:
             indexed = distinct(frame.temporal_index for frame in self.frames)
@@ -86,11 +101,23 @@ class Cine:
                 [(frame.temporal_index if indexed else frame.instance) or 0 for frame in self.frames]
             )
             if not indexed:
-                yield "There are no trigger times, so frames are in the order of their instance numbers."
+                yield Reason(
+                    "no-trigger-times",
+                    "There are no trigger times, so frames are in the order of their instance numbers.",
+                )
         steps = np.diff(clock) if clock is not None else np.empty(0)
         gaps = np.flatnonzero(steps > _LONGEST_STEP * (np.median(steps) if len(steps) else 0))
         expected = self.frames[0].header.get("CardiacNumberOfImages") or 0
         if len(gaps):
-            yield f"A frame is missing after frame {', '.join(map(str, gaps))}."
+            yield Reason("missing-frame", f"A frame is missing after frame {', '.join(map(str, gaps))}.")
         elif len(self.frames) < expected:
-            yield f"Frames are missing: the header counts {expected}, and {len(self.frames)} were found."
+            yield Reason(
+                "missing-frame",
+                f"Frames are missing: the header counts {expected}, and {len(self.frames)} were found.",
+            )
+
+
+def series_names(cines: Sequence[Cine]) -> str:
+    """How messages refer to the series of these cines."""
+    numbers = sorted({cine.series.number for cine in cines if cine.series.number is not None})
+    return f"series {','.join(map(str, numbers))}" if numbers else cines[0].series.name

@@ -9,14 +9,14 @@ import numpy as np
 from pydicom import Dataset, dcmread, uid
 
 from myotag.core.errors import InputError
+from myotag.core.names import named, printable
 from myotag.core.study import Plane
 from myotag.io import limits
 from myotag.io.dicom.attributes import number, numbers, text, values
-from myotag.io.files import printable, reading
+from myotag.io.files import reading
 
 _HEAD_BYTES = 1024
 _DEFERRED_BYTES = 8192
-_MAX_DEFLATED_BYTES = 2**30
 _MR_IMAGES = (uid.MRImageStorage, uid.EnhancedMRImageStorage, uid.LegacyConvertedEnhancedMRImageStorage)
 _COMPONENTS = {
     "P": "phase",
@@ -76,6 +76,7 @@ class Frame:
     acquisition: float | None
     instance: float | None
     rescale: tuple[float, float]
+    beat_ms: float | None
 
 
 def read_frames(path: Path) -> list[Frame] | str:
@@ -97,9 +98,11 @@ def read_frames(path: Path) -> list[Frame] | str:
             int(number(header, "NumberOfFrames") or 1),
             (int(text(header, "Rows")), int(text(header, "Columns"))),
         )
-        limits.check_pixels(path.name, (count, *shape))
+        limits.check_pixels(named(path.name), (count, *shape))
         if not 1 <= count <= limits.MAX_FILES:
-            raise InputError(f"{path.name} has {count} frames; the limit is {limits.MAX_FILES:,} in a file.")
+            raise InputError(
+                f"{named(path.name)} has {count} frames; the limit is {limits.MAX_FILES:,} in a file."
+            )
         series = Series(
             (text(header, "PatientID"), text(header, "PatientName")),
             text(header, "StudyInstanceUID"),
@@ -112,17 +115,23 @@ def read_frames(path: Path) -> list[Frame] | str:
         return [_frame(path, header, index, series, shape, enhanced) for index in range(count)]
 
 
+def inflated_size(path: Path) -> int:
+    """Bytes that a deflated file takes in memory from when it is opened; 0 for any other file."""
+    size = 0
+    with reading(path, "DICOM"), path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        if uid.DeflatedExplicitVRLittleEndian.encode() in head:
+            # Bytes 140-143 hold the length of the file meta group.
+            file.seek(144 + int.from_bytes(head[140:144], "little"))
+            inflater = zlib.decompressobj(-zlib.MAX_WBITS)
+            while size <= limits.MAX_DEFLATED_BYTES and (chunk := file.read(2**14)):
+                size += len(inflater.decompress(chunk))
+    return size
+
+
 def _read_header(path: Path) -> Dataset:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-        if uid.DeflatedExplicitVRLittleEndian.encode() in head:
-            # pydicom inflates without bound. Bytes 140-143 hold the length of the file meta group.
-            file.seek(144 + int.from_bytes(head[140:144], "little"))
-            inflater, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
-            while chunk := file.read(2**14):
-                size += len(inflater.decompress(chunk))
-                if size > _MAX_DEFLATED_BYTES:
-                    raise InputError(f"{path.name} unpacks to more than the limit of 1 GiB for one file.")
     if head[128:132] != b"DICM" and head[:2] not in (b"\x02\x00", b"\x08\x00"):
         raise ValueError("it has no DICOM header" if head else "it is empty")
     header = dcmread(path, defer_size=_DEFERRED_BYTES, force=True)
@@ -170,7 +179,19 @@ def _frame(
         number(content, "FrameAcquisitionNumber") or number(header, "AcquisitionNumber"),
         number(header, "InstanceNumber"),
         (number(scaling, "RescaleSlope") or 1.0, number(scaling, "RescaleIntercept") or 0.0),
+        _beat_ms(macro("CardiacSynchronizationSequence"), header),
     )
+
+
+def _beat_ms(synchronization: Dataset, header: Dataset) -> float | None:
+    try:
+        interval = number(synchronization, "RRIntervalTimeNominal", "NominalInterval")
+        rate = number(header, "HeartRate")
+    except ValueError:  # No study is refused over these.
+        return None
+    if interval and interval > 0:
+        return interval
+    return 60_000 / rate if rate and rate > 0 else None
 
 
 def _component(frame_type: Dataset, header: Dataset) -> str:

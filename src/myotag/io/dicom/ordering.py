@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from myotag.io import limits
 from myotag.io.dicom.cines import Cine
 from myotag.io.dicom.frames import Frame
 from myotag.io.dicom.grouping import clustered, distinct, grouped
@@ -34,7 +35,7 @@ def _same_place(first: Frame, second: Frame) -> bool:
     if a is None or b is None:
         return a is b
     return bool(
-        abs(a.origin - b.origin).max() < _SAME_POSITION_MM
+        abs(a.origin - b.origin).max() < _SAME_POSITION_MM * limits.fineness(first.spacing_mm)
         and abs(a.x_axis - b.x_axis).max() < _SAME_COSINE
         and abs(a.y_axis - b.y_axis).max() < _SAME_COSINE
     )
@@ -46,7 +47,7 @@ def _without_copies(frames: list[Frame]) -> list[Frame]:
     for twins in grouped(
         frames, lambda frame: (frame.time_ms, frame.temporal_index, frame.instance, frame.index)
     ):
-        if len(twins) > 1:
+        if len(twins) > 1 and max(twins[0].shape) <= limits.MAX_SIDE_PX:
             twins = [
                 copies[0] for copies in grouped(twins, lambda frame: hash(read_pixels([frame]).tobytes()))
             ]

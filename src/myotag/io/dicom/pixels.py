@@ -12,9 +12,10 @@ from pydicom.pixels import pixel_array
 
 from myotag.core.arrays import Images
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.io.dicom.attributes import number, text
 from myotag.io.dicom.frames import Frame
-from myotag.io.files import printable, reading
+from myotag.io.files import reading
 from myotag.io.volume import as_images
 
 # Decoded by imagecodecs: pydicom's own plug-in for lossless JPEG is under the GPL.
@@ -57,7 +58,8 @@ def _stored(frame: Frame) -> NDArray:
         return pixel_array(header, index=frame.index, raw=True)
     else:
         raise InputError(
-            f"The DICOM transfer syntax {printable(syntax.name)} is not supported. Export uncompressed."
+            f"The DICOM transfer syntax {named(syntax.name, 'of a file')} is not supported. "
+            "Export uncompressed."
         )
     spare_bits = 16 - int(text(header, "BitsStored"))
     if not 0 <= spare_bits < 16:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from enum import IntEnum
 
@@ -10,18 +10,18 @@ import numpy as np
 
 from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
+from myotag.core.reasons import Reason
 from myotag.core.study import TOWARDS_BASE, Slice
 from myotag.io import limits
-from myotag.io.dicom.cines import PROBED_FRAMES, Cine
+from myotag.io.dicom.cines import PROBED_FRAMES, Cine, series_names
 from myotag.io.dicom.grouping import clustered, grouped
-from myotag.io.dicom.pairs import combine
+from myotag.io.dicom.levels import combine, parallel, same_level
+from myotag.io.dicom.mixing import unmixed
 from myotag.io.overrides import Overrides
 
 # Cosines between a slice's normal and a typical long axis.
 _SHORT_AXIS_COSINE = 0.7
 _LONG_AXIS_COSINE = 0.4
-_PARALLEL = np.cos(np.radians(10))
-_SAME_LEVEL_MM = 1.0
 _LONG_AXIS_NAME = re.compile(r"(?<![a-z])(lax?|[hv]la|lvot|long|[234][ _-]?(ch|chamber|cv))(?![a-z])", re.I)
 _SHORT_AXIS_NAME = re.compile(r"(?<![a-z])(sax?|short)(?![a-z])", re.I)
 
@@ -45,7 +45,9 @@ def select(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -
             cines = kept
 
     if absent := overrides.series - {cine.series.number for cine in cines}:
-        raise InputError(f"There is no series {min(absent)}; the input has {_names(cines)}. See myotag info.")
+        raise InputError(
+            f"There is no series {min(absent)}; the input has {series_names(cines)}. See myotag info."
+        )
     narrow(lambda cine: cine.series.number in overrides.series, "not named in `series`")
     if (patients := len({cine.series.patient for cine in cines})) > 1:
         raise InputError(
@@ -75,11 +77,11 @@ def select(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -
 
     if len(exams := grouped(cines, lambda cine: cine.series.exam)) > 1:
         raise InputError(
-            f"The input holds {len(exams)} examinations ({'; '.join(map(_names, exams))}), which are never "
-            "merged. Give one's folder, or choose with `series`."
+            f"The input holds {len(exams)} examinations ({'; '.join(map(series_names, exams))}), which are "
+            "never merged. Give one's folder, or choose with `series`."
         )
     stack = _best_stack(cines, overrides, verdicts)
-    return _slices(stack, verdicts)
+    return _slices(unmixed(stack, verdicts, chosen=bool(overrides.series)), verdicts)
 
 
 def _refuse_other_encodings(cines: list[Cine], verdicts: dict[Cine, str], *, all_needed: bool) -> None:
@@ -110,7 +112,7 @@ def _protocol(cine: Cine) -> tuple[object, ...]:
 def _one_protocol(cines: list[Cine]) -> bool:
     """Then there is nothing to choose between, and the pixels need not be searched for tags."""
     named_alike = len({_protocol(cine) for cine in cines}) == 1 and bool(cines[0].series.description)
-    return len(cines) == 1 or (named_alike and len(clustered(cines, _same_level)) == len(cines))
+    return len(cines) == 1 or (named_alike and len(clustered(cines, same_level)) == len(cines))
 
 
 def _tagged(cines: list[Cine]) -> set[Cine]:
@@ -124,15 +126,15 @@ def _tagged(cines: list[Cine]) -> set[Cine]:
         found = [cine for cine in alike if cine in tagged]
         named = alike[0].series.description or len({cine.series for cine in alike}) == 1
         if named and 2 * len(found) > len(alike):
-            tagged |= {cine for cine in alike if not any(_same_level(cine, other) for other in found)}
+            tagged |= {cine for cine in alike if not any(same_level(cine, other) for other in found)}
     return tagged
 
 
 def _best_stack(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -> list[Cine]:
     def rank(stack: list[Cine]) -> tuple[View, bool]:
-        return _view(stack), len(clustered(stack, _same_level)) > 1
+        return _view(stack), len(clustered(stack, same_level)) > 1
 
-    stacks = sorted(clustered(cines, _parallel), key=rank, reverse=True)
+    stacks = sorted(clustered(cines, parallel), key=rank, reverse=True)
     rivals = [stack for stack in stacks if overrides.series or rank(stack) == rank(stacks[0])]
     for stack in stacks[len(rivals) :]:
         reason = (
@@ -146,7 +148,7 @@ def _best_stack(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, st
             else "stacks at different angles"
         )
         raise InputError(
-            f"The input has {len(rivals)} {kind} ({'; '.join(map(_names, rivals[:6]))}). "
+            f"The input has {len(rivals)} {kind} ({'; '.join(map(series_names, rivals[:6]))}). "
             "Choose one with `series`."
         )
     return stacks[0]
@@ -160,22 +162,28 @@ def _view(stack: list[Cine]) -> View:
     if stack[0].plane is None:
         return View.UNKNOWN
     cosine = abs(stack[0].plane.normal @ TOWARDS_BASE)
-    if cosine < _LONG_AXIS_COSINE and len(clustered(stack, _same_level)) > 2:
+    if cosine < _LONG_AXIS_COSINE and len(clustered(stack, same_level)) > 2:
         return View.UNKNOWN  # Long-axis views seldom come in stacks, and some hearts lie oddly.
     if cosine > _SHORT_AXIS_COSINE:
         return View.SHORT_AXIS
     return View.LONG_AXIS if cosine < _LONG_AXIS_COSINE else View.UNKNOWN
 
 
-def _slices(stack: list[Cine], verdicts: dict[Cine, str]) -> list[Slice]:
-    levels = clustered(stack, _same_level)
+def _slices(doubts: dict[Cine, list[Reason]], verdicts: dict[Cine, str]) -> list[Slice]:
+    stack = list(doubts)
+    levels = clustered(stack, same_level)
     limits.check_shape(
         "The input", len(levels), max(len(cine.frames) for cine in stack), *stack[0].frames[0].shape
+    )
+    limits.check_pixels(
+        "The input", [sum(len(cine.frames) * math.prod(cine.frames[0].shape) for cine in stack)]
     )
     if stack[0].plane is not None:
         direction = _toward_apex(stack[0].plane.normal)
         levels.sort(key=lambda level: level[0].plane.origin @ direction if level[0].plane else 0)
-    warnings = ("The header shows a long-axis view.",) if _view(stack) == View.LONG_AXIS else ()
+    if _view(stack) == View.LONG_AXIS:
+        for cine in stack:
+            doubts[cine].append(Reason("long-axis-view", "The header shows a long-axis view."))
     slices = []
     for index, level in enumerate(levels):
         verdicts.update({cine: cine.problem for cine in level if cine.problem})
@@ -184,13 +192,14 @@ def _slices(stack: list[Cine], verdicts: dict[Cine, str]) -> list[Slice]:
                 f"The frames of {level[-1].series.name} cannot be put in order: it {level[-1].problem}."
             )
         part, roles = combine([cine for cine in level if not cine.problem])
-        slices.append(replace(part, warnings=part.warnings + warnings))
+        warnings = dict.fromkeys(doubt for cine in roles for doubt in doubts[cine])
+        slices.append(replace(part, warnings=(*part.warnings, *warnings)))
         for cine in level:
             if cine in roles:
                 verdicts[cine] = ", ".join(filter(None, [f"used as slice {index}", roles[cine]]))
             else:
                 verdicts.setdefault(
-                    cine, f"repeats slice {index}, for which {_names(list(roles))} was preferred"
+                    cine, f"repeats slice {index}, for which {series_names(list(roles))} was preferred"
                 )
     return _with_late_starts_named(slices)
 
@@ -201,33 +210,13 @@ def _with_late_starts_named(slices: list[Slice]) -> list[Slice]:
     for index, part in enumerate(slices):
         times = part.times_ms
         if times is not None and len(times) > 1 and times[0] - earliest > 0.75 * np.diff(times).min():
-            warning = f"It starts {times[0] - earliest:.0f} ms late, as if its first frame is missing."
+            warning = Reason(
+                "missing-first-frame",
+                f"It starts {times[0] - earliest:.0f} ms late, as if its first frame is missing.",
+            )
             slices[index] = replace(part, warnings=(*part.warnings, warning))
     return slices
 
 
 def _toward_apex(normal: Floats) -> Floats:
     return -normal if normal @ TOWARDS_BASE > _SHORT_AXIS_COSINE else normal
-
-
-def _parallel(first: Cine, second: Cine) -> bool:
-    return (
-        first.plane is None
-        or second.plane is None
-        or abs(first.plane.normal @ second.plane.normal) > _PARALLEL
-    )
-
-
-def _same_level(first: Cine, second: Cine) -> bool:
-    """Without geometry nothing shows that two cines lie at one position, so each is its own slice."""
-    a, b = first.plane, second.plane
-    if a is None or b is None:
-        return False
-    # Measured at the middle of the image, where a slight tilt between the two matters least.
-    middle = b.to_patient(np.multiply(second.frames[0].shape[::-1], second.frames[0].spacing_mm or 0) / 2)
-    return _parallel(first, second) and abs(float((middle - a.origin) @ a.normal)) < _SAME_LEVEL_MM
-
-
-def _names(cines: Sequence[Cine]) -> str:
-    numbers = sorted({cine.series.number for cine in cines if cine.series.number is not None})
-    return f"series {','.join(map(str, numbers))}" if numbers else cines[0].series.name

@@ -62,6 +62,8 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        # It would also take a format of its own, which `check_graph` does not read.
+        options.add_session_config_entry("session.load_model_format", "ONNX")
         return onnxruntime.InferenceSession(self.onnx, options, providers=["CPUExecutionProvider"])
 
     def __call__(self, inputs: Images) -> Images:

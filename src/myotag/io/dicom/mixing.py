@@ -1,0 +1,109 @@
+"""Keep a stack to one state of the heart and one position of the patient."""
+
+import re
+
+import numpy as np
+
+from myotag.core.errors import InputError
+from myotag.core.reasons import Reason
+from myotag.io.dicom.cines import Cine, series_names
+from myotag.io.dicom.grouping import clustered, grouped
+from myotag.io.dicom.levels import same_level
+from myotag.io.pairs import crossed
+
+# The longer beat over the shorter. Between the breath-holds of one healthy volunteer it reaches 1.08. Under
+# another series name a smaller change counts, in the beat or, if that is not stated, in the frames' span.
+_OTHER_BEAT = 1.3
+_OTHER_BEAT_RENAMED = 1.2
+_STRESS = re.compile(
+    r"(?<![a-z])(stress|dobu[a-z]*|adeno[a-z]*|regadenoson|exercise|handgrip)(?![a-z])", re.I
+)
+# Slices that were planned as one stack have the same axes, to rounding in headers.
+_SAME_COSINE = 0.001
+
+_OTHER_STATE = Reason(
+    "other-heart-state",
+    "Its series name or heart rate differs from the rest of the stack's, as stress does from rest.",
+)
+_OTHER_REFERENCE = Reason(
+    "other-frame-of-reference",
+    "Its DICOM frame of reference differs from the rest of the stack's, so its place in the stack is unsure.",
+)
+
+
+def unmixed(stack: list[Cine], verdicts: dict[Cine, str], *, chosen: bool) -> dict[Cine, list[Reason]]:
+    """The cines to use, each with the doubts on its belonging. `chosen` says that the user named the series.
+
+    The largest set that belongs together is the stack. Others are left out where they would replace one of
+    its slices, and doubted where they add one.
+    """
+    doubts: dict[Cine, list[Reason]] = {cine: [] for cine in stack}
+
+    def keep_largest(sets: list[list[Cine]], kinds: str, doubt: Reason, may_add: bool) -> None:
+        main, *others = sorted(sets, key=_levels, reverse=True)
+        for other in others:
+            replacing = [cine for cine in other if any(same_level(cine, kept) for kept in main)]
+            tied = replacing and _levels(other) == _levels(main)
+            if tied or (len(replacing) < len(other) and not may_add):
+                raise InputError(
+                    f"The input holds {len(sets)} {kinds} ({'; '.join(map(series_names, sets[:6]))}), which "
+                    "are not merged. Choose with `series`."
+                )
+            for cine in other:
+                doubts[cine].append(doubt)
+            for cine in replacing:
+                verdicts[cine] = f"belongs to another of {len(sets)} {kinds}"
+                del doubts[cine]
+
+    references = grouped(stack, lambda cine: cine.frame_of_reference)
+    if all(cine.frame_of_reference for cine in stack) and len(references) > 1:
+        if any(len({cine.series for cine in cines}) > 1 for cines in references):
+            keep_largest(references, "frames of reference", _OTHER_REFERENCE, may_add=chosen)
+        else:
+            # An anonymiser may have given each series its own, so only the geometry can tell.
+            main = max(clustered(stack, _planned_together), key=_levels)
+            for cine in set(stack) - set(main):
+                if not any(same_level(cine, kept) for kept in main):
+                    doubts[cine].append(_OTHER_REFERENCE)
+    states = clustered(doubts, _same_state)
+    keep_largest(states, "states of the heart, such as rest and stress", _OTHER_STATE, may_add=True)
+    return doubts
+
+
+def _levels(cines: list[Cine]) -> int:
+    return len(clustered(cines, same_level))
+
+
+def _planned_together(first: Cine, second: Cine) -> bool:
+    """The same axes, and corners on one line along the normal."""
+    a, b = first.plane, second.plane
+    if a is None or b is None:
+        return True
+    pixel_mm = max(first.frames[0].spacing_mm or [1.0])
+    return bool(
+        np.allclose([a.x_axis, a.y_axis], [b.x_axis, b.y_axis], rtol=0, atol=_SAME_COSINE)
+        and np.abs(a.to_image(b.origin)).max() < pixel_mm
+    )
+
+
+def _same_state(first: Cine, second: Cine) -> bool:
+    if first.series == second.series:
+        return True
+    names = [cine.series.description for cine in (first, second)]
+    if len({bool(_STRESS.search(name)) for name in names}) > 1:
+        return False
+    if first.beat_ms and second.beat_ms:
+        ratio = _ratio(first.beat_ms, second.beat_ms)
+        if ratio > _OTHER_BEAT:
+            return False
+    else:
+        spans = [0.0 if cine.times_ms is None else float(np.ptp(cine.times_ms)) for cine in (first, second)]
+        ratio = _ratio(*spans) if all(spans) else 1.0
+    if names[0] == names[1] or ratio < _OTHER_BEAT_RENAMED:
+        return True
+    # The two directions of line tags have two names anyway.
+    return crossed((first.slice, first.tags), (second.slice, second.tags))
+
+
+def _ratio(first: float, second: float) -> float:
+    return max(first, second) / min(first, second)
