@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from myotag.results import SliceResult
 
 import myotag
 from benchmarks.faults import spoiled
@@ -19,7 +20,6 @@ from benchmarks.phantoms import SEED, frozen_cases
 from benchmarks.tables import print_header, print_row, run_sections
 from myotag.checks import NOT_ONE_CINE, motion_reasons, sequence_reasons
 from myotag.core.study import Slice, Study
-from myotag.results import SliceResult
 from myotag.simulation import Phantom, View, draw_anatomy, draw_beat, draw_protocol, simulate_slice
 
 # A result is wrong if its peak Ecc, or that of a segment, is this far from the clean cine's.

@@ -22,7 +22,7 @@ from myotag.evaluation.scores import dice as overlap
 from myotag.io.dataset import load_dataset
 from myotag.measures.volumes import MUSCLE_G_PER_ML
 from myotag.mrf import trws
-from myotag.results import SliceResult
+from myotag.result import SliceResult
 from myotag.segmentation.locate import locate
 from myotag.segmentation.model import load_model
 from myotag.segmentation.observing import observe
@@ -44,11 +44,11 @@ def stages(part: Slice, truth: Labels) -> Floats:
     model, tags, shape = load_model(), find_tags(part), part.frames.shape[1:]
     paper, default = (myotag.segment(Study((part,)), model=name).labels(0) for name in ("paper", "default"))
     alone = with_mrf = np.zeros_like(truth)
-    if sighting := locate(part, tags, model):
-        evidence = observe(part, tags, model.source, sighting.center_mm)
+    if detection := locate(part, tags, model):
+        evidence = observe(part, tags, model.source, detection.center_mm)
         pixels = np.moveaxis(np.indices(shape)[::-1], 0, -1) * part.spacing_mm
         alone = np.array([each.sample(each.shares, pixels).argmax(axis=0) for each in evidence])
-        contours = refined(evidence, model, trws, guesses(evidence, sighting.center_mm)[0])
+        contours = refined(evidence, model, trws, guesses(evidence, detection.center_mm)[0])
         with_mrf = np.array([each.labels(shape, part.spacing_mm) for each in contours])
     return np.array([dice(labels, truth) for labels in (paper, alone, with_mrf, default)])
 

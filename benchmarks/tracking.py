@@ -24,8 +24,8 @@ from myotag.core.polygons import radii_along, spokes
 from myotag.core.study import Slice
 from myotag.core.wall import Label, Wall
 from myotag.io import load
-from myotag.measures import MEASURES, SegmentLayout, lay_out_segments, measure_strain, measure_twist
-from myotag.measures.strain import green_lagrange
+from myotag.measures import SegmentLayout, lay_out_segments, measure_strain, measure_twist
+from myotag.measures.kinematics import green_lagrange
 from myotag.motion import carry_wall, track
 from myotag.segmentation.shape.control_points import resampled
 from myotag.segmentation.shape.tracing import trace_contours
@@ -76,7 +76,8 @@ def point_strains(before: Floats, after: Floats) -> tuple[Floats, Floats]:
     middle = before[:, LAYERS // 2]
     tangents = np.roll(middle, -1, axis=0) - np.roll(middle, 1, axis=0)
     tangents /= np.linalg.norm(tangents, axis=1, keepdims=True)
-    ecc, err, *_ = green_lagrange(steps(after) @ np.linalg.inv(steps(before)), tangents[:, None])
+    strain = green_lagrange(steps(after) @ np.linalg.inv(steps(before)), tangents[:, None])
+    ecc, err = strain.along, strain.across
     ecc = ecc[:, LAYERS // 2 - 1 : LAYERS // 2 + 1]
     return ecc.reshape(SEGMENTS, -1).mean(axis=1), err.reshape(SEGMENTS, -1).mean(axis=1)
 
@@ -166,9 +167,12 @@ def check_stacks(data: Path, peers: Peers) -> None:
         true_twist = (truths[-1][1] - truths[0][1]) * (1 if view.mirrored else -1)
         twists.append(measure_twist(strains, layouts).peak_deg - true_twist.max())
         for strain, (ecc, _) in zip(strains, truths, strict=True):
-            rate, index = np.diff(ecc) / 0.004, (MEASURES.index("ecc"), 0, 1)
+            rate = np.diff(ecc) / 0.004
             rates.append(
-                [strain.systolic_rate[index] / rate.min(), strain.early_diastolic_rate[index] / rate.max()]
+                [
+                    strain.summary("systolic_rate", "ecc") / rate.min(),
+                    (strain.summary("early_diastolic_rate", "ecc") or np.nan) / rate.max(),
+                ]
             )
     print(f"{STACKS} stacks of three slices\n")
     print_header("Error in", "Mean", "Worst")

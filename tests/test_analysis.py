@@ -137,7 +137,7 @@ def test_given_points_are_followed():
         (lambda study: myotag.segment(study, center=(500, 3)), "outside the image"),
         (lambda study: myotag.segment(study, solver="icm"), "trws or fastpd"),
         (lambda study: myotag.analyze(study, level="top"), "basal, mid or apical"),
-        (lambda study: myotag.track(study, [[40, 40]]), "--slice"),
+        (lambda study: myotag.track(study, [[40, 40]]), "`slice`"),
         (lambda study: myotag.track(study, [[40, 40]], slice=0, frame=99), "no frame 99"),
         (lambda study: myotag.track(study, [[40, np.nan]], slice=0), "outside the image"),
     ],

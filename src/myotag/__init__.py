@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from myotag.cohort import batch
     from myotag.core.study import Study
     from myotag.io import load
-    from myotag.output import Result, load_result
-    from myotag.results import Status
+    from myotag.result import Result, Status
+    from myotag.store.archive import load_result
 
 __all__ = [
     "InputError",
@@ -36,14 +36,23 @@ _MODULES = {
     "track": "analysis",
     "batch": "cohort",
     "load": "io",
-    "Result": "output",
-    "load_result": "output",
-    "Status": "results",
+    "Result": "result",
+    "load_result": "store.archive",
+    "Status": "result",
     "Study": "core.study",
 }
 
 
+_PACKAGES = ("io", "measures", "motion", "mrf", "pipeline", "simulation", "tags")
+
+
 def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"myotag.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'myotag' has no attribute {name!r}")
     return getattr(import_module(f"myotag.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *_PACKAGES})

@@ -11,8 +11,9 @@ import numpy as np
 from myotag.core.arrays import Floats, Images
 from myotag.core.study import Slice
 
-# Protocols use 5-10 mm; magnitude CSPAMM halves the apparent spacing.
-SPACING_RANGE_MM = (2.8, 16.0)
+# Tags are sought in pixels, so that they are found in a heart of any size. The usual ones end at the second
+# length; only interpolated images have longer ones.
+SPACINGS_PX = (2.0, 11.5, 28.0)
 # A peak's prominence is its power over the median at that spatial frequency; see also `_isolation`.
 MIN_PROMINENCE = 10.0
 MIN_ISOLATION = 2.0
@@ -95,13 +96,13 @@ def _contrast(frames: Images, radians_per_px: Floats) -> Floats:
 
 @lru_cache(maxsize=4)
 def _frequency_grid(
-    shape: tuple[int, int], spacing_mm: tuple[float, float]
+    shape: tuple[int, int], aspect: tuple[float, float]
 ) -> tuple[Floats, Floats, list[np.ndarray]]:
     """Wave numbers along x and y of a half spectrum, and the flat indices of rings that may hold tags."""
-    along_x = 2 * np.pi * np.fft.rfftfreq(shape[1], spacing_mm[0])
-    along_y = 2 * np.pi * np.fft.fftfreq(shape[0], spacing_mm[1])
+    along_x = 2 * np.pi * np.fft.rfftfreq(shape[1], aspect[0])
+    along_y = 2 * np.pi * np.fft.fftfreq(shape[0], aspect[1])
     radius = np.hypot(along_x, along_y[:, None]).ravel()
-    edges = 2 * np.pi / np.geomspace(SPACING_RANGE_MM[1], SPACING_RANGE_MM[0], 13)
+    edges = 2 * np.pi / np.geomspace(SPACINGS_PX[-1], SPACINGS_PX[0], 19)
     ring = np.digitize(radius, edges)
     rings = [np.flatnonzero(ring == index) for index in range(1, len(edges))]
     return along_x, along_y, [members for members in rings if len(members) > 8]
@@ -109,9 +110,16 @@ def _frequency_grid(
 
 def _wave_vectors(frames: Images, spacing_mm: tuple[float, float]) -> list[Floats]:
     """The fundamental of each tag direction, strongest first."""
+    pixel_mm = float(np.sqrt(spacing_mm[0] * spacing_mm[1]))
+    aspect = (round(spacing_mm[0] / pixel_mm, 9), round(spacing_mm[1] / pixel_mm, 9))
+    return [vector / pixel_mm for vector in _radians_per_pixel(frames, aspect)]
+
+
+def _radians_per_pixel(frames: Images, aspect: tuple[float, float]) -> list[Floats]:
+    """`aspect` is the pixels' sides over their geometric mean."""
     rows, columns = frames.shape[1:]
     shape = (cv2.getOptimalDFTSize(rows), cv2.getOptimalDFTSize(columns))
-    along_x, along_y, rings = _frequency_grid(shape, spacing_mm)
+    along_x, along_y, rings = _frequency_grid(shape, aspect)
     # Early frames have the strongest tags; the mean finds them in still tissue wherever they start.
     images = np.concatenate([frames[:3], frames.mean(axis=0, keepdims=True)])
     images -= images.mean(axis=(1, 2), keepdims=True)
@@ -130,8 +138,11 @@ def _wave_vectors(frames: Images, spacing_mm: tuple[float, float]) -> list[Float
     peaks = peaks[np.argsort(-power.ravel()[peaks])[:40]]
     row, column = np.unravel_index(peaks, power.shape)
     isolation = _isolation(power, row, column)
-    isolated = isolation > MIN_ISOLATION
-    if not np.any(isolated & (isolation * prominence[peaks] > MIN_EVIDENCE)):
+    evident = (isolation > MIN_ISOLATION) & (isolation * prominence[peaks] > MIN_EVIDENCE)
+    # Anatomy is strongest at long wavelengths, so there every peak must be evident.
+    usual = np.hypot(along_x[column], along_y[row]) > 2 * np.pi / SPACINGS_PX[1]
+    isolated = np.where(usual, isolation > MIN_ISOLATION, evident)
+    if not evident.any():
         return []
     row, column = row[isolated], column[isolated]
     strength = power[row, column]

@@ -16,8 +16,8 @@ import pytest
 import myotag
 from myotag.cohort.job import Job, Settings
 from myotag.cohort.listing import Entry
+from myotag.correction import Correction
 from myotag.export.nifti import write_images
-from myotag.results import Correction
 from myotag.simulation import Protocol, View, simulate_study
 from myotag.store.corrections import images_hash, write_corrections
 

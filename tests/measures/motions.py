@@ -18,6 +18,7 @@ class AffineMotion:
     matrices: np.ndarray
     quality: np.ndarray
     reference_frame: int
+    directions = np.eye(2)
 
     def positions(self, points):
         return points + (points - WALL.center + 7) @ (self.matrices - np.eye(2)).mT

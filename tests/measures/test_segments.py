@@ -66,7 +66,12 @@ def test_an_infarct_lands_in_its_segment_and_twist_keeps_its_sign(stack, orienta
         measure_strain(track(part, find_tags(part), wall), wall, part.times_ms, layout)
         for part, wall, layout in zip(parts, walls, layouts, strict=True)
     ]
-    weakest = [strain.segments[np.argmax(strain.end_systolic[0, :, 1])] for strain in strains[::order]]
+    weakest = [
+        strain.segments[
+            np.argmax(strain.summaries.at(summary="end_systolic", measure="ecc", layer="mid").values)
+        ]
+        for strain in strains[::order]
+    ]
     assert weakest == ["basal inferolateral", "mid inferolateral", "apical lateral"]
     turns = [phantom.deformation.beat.rotation_deg for phantom in stack.phantoms]
     assert measure_twist(strains, layouts).peak_deg == pytest.approx(turns[-1] - turns[0], abs=1)

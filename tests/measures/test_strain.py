@@ -25,6 +25,10 @@ def measure(motion, times_ms=TIMES_MS, layout=LAYOUT):
     return measure_strain(motion, WALL, times_ms, layout)
 
 
+def summary(strain, name, measure="ecc"):
+    return strain.summaries.at(summary=name, measure=measure).values
+
+
 def lost(frames, angles=slice(None)):
     quality = np.ones((len(BEAT), 96))
     quality[frames, angles] = 0
@@ -36,11 +40,11 @@ def test_summaries_follow_their_definitions():
     assert strain.curve("ecc") == pytest.approx(ECC, abs=1e-3)
     assert (strain.end_systolic_frame, strain.reasons) == (3, ())
     assert strain.peak_ecc == pytest.approx(-0.18, abs=1e-3)
-    assert strain.end_systolic[0] == pytest.approx(-0.18, abs=1e-3)
-    assert strain.time_to_peak_ms[0] == pytest.approx(310)
-    assert strain.systolic_rate[0] == pytest.approx((ECC[2] - ECC[1]) / 0.1, abs=0.01)
-    assert strain.early_diastolic_rate[0] == pytest.approx((ECC[5] - ECC[4]) / 0.1, abs=0.01)
-    assert strain.rates[0, 2] == pytest.approx((ECC[3] - ECC[1]) / 0.2, abs=0.01)
+    assert summary(strain, "end_systolic") == pytest.approx(-0.18, abs=1e-3)
+    assert summary(strain, "time_to_peak_ms") == pytest.approx(310)
+    assert summary(strain, "systolic_rate") == pytest.approx((ECC[2] - ECC[1]) / 0.1, abs=0.01)
+    assert summary(strain, "early_diastolic_rate") == pytest.approx((ECC[5] - ECC[4]) / 0.1, abs=0.01)
+    assert strain.rates.at(measure="ecc", frame=2).values == pytest.approx((ECC[3] - ECC[1]) / 0.2, abs=0.01)
 
 
 def test_a_stretch_along_x_is_radial_at_the_sides_and_circumferential_above():
@@ -51,35 +55,40 @@ def test_a_stretch_along_x_is_radial_at_the_sides_and_circumferential_above():
     share = 0.5 + 3 * np.sqrt(3) / (4 * np.pi)
     assert strain.curve("err", "sector 1")[1] == pytest.approx(0.22 * share - 0.095 * (1 - share), abs=2e-3)
     assert strain.curve("ecc", "sector 1")[1] == pytest.approx(0.22 * (1 - share) - 0.095 * share, abs=2e-3)
-    assert strain.curves[MEASURES.index("e1"), 1] == pytest.approx(0.22, abs=2e-3)
-    assert strain.curves[MEASURES.index("e2"), 1] == pytest.approx(-0.095, abs=2e-3)
+    assert strain.curves.at(measure="e1", frame=1).values == pytest.approx(0.22, abs=2e-3)
+    assert strain.curves.at(measure="e2", frame=1).values == pytest.approx(-0.095, abs=2e-3)
 
 
 @pytest.mark.parametrize(("seen_from_apex", "expected"), [(True, -8), (False, 8), (None, -8)])
 def test_rotation_is_counter_clockwise_seen_from_the_apex(seen_from_apex, expected):
     strain = measure(beating(turn_deg=8), layout=SegmentLayout(seen_from_apex=seen_from_apex))
-    assert strain.peak[MEASURES.index("rotation_deg")] == pytest.approx(expected, abs=0.05)
+    assert summary(strain, "peak", "rotation_deg") == pytest.approx(expected, abs=0.05)
 
 
 @pytest.mark.parametrize("times_ms", [None, np.zeros(len(BEAT))], ids=["none", "all alike"])
 def test_without_usable_times_there_are_no_times_or_rates(times_ms):
     strain = measure(beating(), times_ms)
     assert strain.peak_ecc == pytest.approx(-0.18, abs=1e-3)
-    for values in (strain.rates, strain.time_to_peak_ms, strain.systolic_rate, strain.early_diastolic_rate):
+    for values in (
+        strain.rates.values,
+        *(summary(strain, name) for name in ("time_to_peak_ms", "systolic_rate", "early_diastolic_rate")),
+    ):
         assert np.isnan(values).all()
 
 
 def test_faded_frames_in_late_diastole_are_marked_and_kept_out_of_peaks_but_are_no_reason():
     strain = measure(beating(beat=np.append(BEAT[:-1], 2), quality=lost(-1)))
-    assert not strain.trusted[-1].any()
+    assert not strain.trusted.at(frame=-1).values.any()
     assert strain.peak_ecc == pytest.approx(-0.18, abs=1e-3)
     assert strain.reasons == ()
 
 
 def test_a_segment_lost_at_end_systole_has_no_peak_and_is_named():
     strain = measure(beating(quality=lost(3, slice(0, 16))))
-    assert np.isnan(strain.peak[0, :, 1]).tolist() == [name == "sector 5" for name in strain.segments]
-    assert strain.reasons == ("Tags faded or were lost during systole in: sector 5.",)
+    assert np.isnan(summary(strain, "peak")[:, 1]).tolist() == [
+        name == "sector 5" for name in strain.segments
+    ]
+    assert [(reason.code, "sector 5" in reason) for reason in strain.reasons] == [("segments-lost", True)]
 
 
 @pytest.mark.parametrize(("frames", "reviewed"), [([1], False), ([1, 2], True)])
@@ -88,22 +97,45 @@ def test_one_blurred_frame_in_early_systole_is_forgiven_but_not_two(frames, revi
 
 
 @pytest.mark.parametrize(
-    ("options", "words"),
+    ("options", "code"),
     [
-        ({"quality": lost(slice(3, None))}, "before the wall relaxed"),
-        ({"beat": np.linspace(0, 1, 8)}, "still shortening"),
-        ({"beat": BEAT / 20}, "hardly shortens"),
+        ({"quality": lost(slice(3, None))}, "tags-lost-before-relaxing"),
+        ({"beat": np.linspace(0, 1, 8)}, "still-shortening"),
+        ({"beat": BEAT / 20}, "hardly-shortens"),
     ],
 )
-def test_a_doubtful_peak_gives_a_reason(options, words):
-    assert words in " ".join(measure(beating(**options)).reasons)
+def test_a_doubtful_peak_gives_a_reason(options, code):
+    assert code in [reason.code for reason in measure(beating(**options)).reasons]
 
 
 @pytest.mark.parametrize("options", [{"quality": lost(slice(1, None))}, {"reference_frame": 7}])
 def test_with_nothing_tracked_there_is_no_peak(options):
     strain = measure(beating(**options))
     assert strain.peak_ecc is None
-    assert "no strain" in strain.reasons[0]
+    assert strain.reasons[0].code == "tags-lost"
+
+
+def test_the_global_value_leaves_out_a_lost_segment():
+    squeezed = [np.diag([1, 1 - 0.3 * share]) for share in BEAT]
+    strain = measure(affine_motion(squeezed, quality=lost(slice(2, 5), slice(0, 16))))
+    kept = [name for name in LAYOUT.names if name != "sector 5"]
+    assert strain.peak_ecc == pytest.approx(
+        np.mean([strain.summary("peak", "ecc", name) for name in kept]), abs=1e-3
+    )
+    assert strain.curve("ecc")[3] == pytest.approx(
+        np.mean([strain.curve("ecc", name)[3] for name in kept]), abs=1e-3
+    )
+    assert strain.curve("ecc", "sector 5")[3] < strain.peak_ecc - 0.03
+
+
+def test_rates_of_a_mouse_are_those_of_a_person_at_its_pace():
+    late_kick = np.r_[BEAT[:5], 0.75, 0.7, 0.65, 0.1, 0.05]
+    person, mouse = (
+        measure(beating(beat=late_kick), pace * (10 + 100.0 * np.arange(10))) for pace in (1, 0.15)
+    )
+    assert mouse.summary("early_diastolic_rate", "ecc") == pytest.approx(
+        person.summary("early_diastolic_rate", "ecc") / 0.15
+    )
 
 
 def test_every_measure_is_defined():

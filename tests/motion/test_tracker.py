@@ -66,7 +66,7 @@ def test_rigid_motion_gives_no_strain_in_any_segment_or_layer(anatomy):
     wall = phantom.contours(0)
     strain = measure_strain(track(phantom.slice, find_tags(phantom.slice), wall), wall, None, SegmentLayout())
     beats = np.array([beat.activation(time) for time in phantom.protocol.times_ms])
-    assert np.abs(strain.curves[:2]).max() < 0.005
+    assert np.abs(strain.curves.along("measure", ["ecc", "err"]).values).max() < 0.005
     assert strain.curve("rotation_deg") == pytest.approx(10 * (beats - beats[0]), abs=0.3)
 
 

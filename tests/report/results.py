@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 import myotag
+from myotag.core.reasons import Reason
 from myotag.core.study import Slice, Study
 from tests.studies import analyzed, one_slice
 
@@ -15,7 +16,11 @@ MARKUP = '</script><img src=x onerror="document.title=1"><!-- $entry & "quotes"'
 def flagged(index=2, reason="A doubt."):
     """The three slices, of which just one needs review."""
     slices = [
-        replace(each, contour_reasons=(reason,) * (at == index), strain_reasons=())
+        replace(
+            each,
+            segmentation=replace(each.segmentation, reasons=(Reason("test", reason),) * (at == index)),
+            strain_reasons=(),
+        )
         for at, each in enumerate(analyzed().slices)
     ]
     return replace(analyzed(), slices=tuple(slices))
@@ -24,11 +29,11 @@ def flagged(index=2, reason="A doubt."):
 def with_lost_segment(result, index=1):
     """One slice's first segment is not trusted after frame 1, and has no summaries."""
     strain = result.slices[index].strain
-    trusted, unknown = strain.trusted.copy(), strain.peak.copy()
-    trusted[2:, 1], unknown[:, 1] = False, np.nan
-    lost = replace(
-        result.slices[index], strain=replace(strain, trusted=trusted, peak=unknown, end_systolic=unknown)
+    trusted, summaries = (
+        replace(table, values=table.values.copy()) for table in (strain.trusted, strain.summaries)
     )
+    trusted.at(segment=1).values[2:], summaries.at(segment=1).values[:] = False, np.nan
+    lost = replace(result.slices[index], strain=replace(strain, trusted=trusted, summaries=summaries))
     return replace(result, slices=(*result.slices[:index], lost, *result.slices[index + 1 :]))
 
 

@@ -39,9 +39,28 @@ def test_bullseye_hatches_segments_known_only_from_flagged_slices():
 
 def test_bullseye_leaves_out_a_flagged_slice_where_its_level_has_a_sound_one():
     base, middle, _ = (result := flagged(0)).slices
-    eye = bullseye(replace(result, slices=(replace(base, layout=middle.layout), middle)))
-    np.testing.assert_array_equal(eye.values[1, :, 6:12], middle.strain.peak[:, 1:])
-    assert np.isnan(eye.values[:, :, :6]).all()
+    eye = bullseye(
+        replace(
+            result,
+            slices=(
+                replace(
+                    base,
+                    layout=middle.layout,
+                    strain=replace(
+                        base.strain,
+                        summaries=replace(base.strain.summaries, axes=middle.strain.summaries.axes),
+                    ),
+                ),
+                middle,
+            ),
+        ),
+        ["ecc"],
+    )
+    np.testing.assert_array_equal(
+        eye.values.at(summary="peak", measure="ecc").values[6:12],
+        middle.strain.summaries.at(summary="peak", measure="ecc").values[1:],
+    )
+    assert np.isnan(eye.values.ordered("segment", "summary", "measure", "layer")[:6]).all()
 
 
 def test_bullseye_has_the_anterior_wall_on_top_and_the_septum_on_the_left():

@@ -28,7 +28,7 @@ def test_report_is_written_after_analyze_unless_declined(tmp_path):
 
 
 def test_saving_does_not_import_matplotlib():
-    code = "import sys, myotag.output; sys.exit('matplotlib' in sys.modules)"
+    code = "import sys, myotag.saving; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from myotag.results import Correction, Pin
+from myotag.correction import Correction, Pin
 from myotag.review.edits import SliceEditor
 from myotag.segmentation.spokes import DIRECTIONS, spoke_radii, valid_contours
 from tests.studies import wall_dice
@@ -26,7 +26,14 @@ def spoiled(findings, fault, angle):
 
     (result,) = findings.slices
     return replace(
-        findings, slices=(replace(result, contours=tuple(map(wrong, result.contours)), motion=None),)
+        findings,
+        slices=(
+            replace(
+                result,
+                segmentation=replace(result.segmentation, walls=tuple(map(wrong, result.contours))),
+                motion=None,
+            ),
+        ),
     )
 
 
@@ -51,4 +58,4 @@ def correct(findings, phantom, model, pins):
         )
         point = int(np.linalg.norm(nearest - own.points, axis=1).argmax())
         correction = editor.carry(editor.pin(correction, Pin(frame, point), tuple(nearest[point])))
-        contours = correction.drawing.contours
+        contours = correction.drawing.walls

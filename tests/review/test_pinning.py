@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from myotag.core.errors import InputError
-from myotag.results import Correction, Pin
+from myotag.correction import Correction, Pin
 from myotag.review.edits import SliceEditor
 from myotag.segmentation.model import load_model
 from myotag.segmentation.spokes import spoke_radii
@@ -22,7 +22,7 @@ def editor():
 
 
 def pulled(editor, correction, pin, outward_mm):
-    pair = (correction.drawing or bare().slices[0]).contours[pin.frame]
+    pair = (correction.drawing or bare().slices[0].segmentation).walls[pin.frame]
     spoke = pair.points[pin.point] - pair.center
     to_mm = pair.points[pin.point] + outward_mm * spoke / np.linalg.norm(spoke)
     return editor.carry(editor.pin(correction, pin, tuple(to_mm)))
@@ -30,7 +30,7 @@ def pulled(editor, correction, pin, outward_mm):
 
 def growth_mm(correction):
     """Shape (frames, contour, spokes)."""
-    pairs = zip(correction.drawing.contours, bare().slices[0].contours, strict=True)
+    pairs = zip(correction.drawing.walls, bare().slices[0].contours, strict=True)
     return np.array([spoke_radii(new, old.center) - spoke_radii(old, old.center) for new, old in pairs])
 
 
@@ -51,7 +51,14 @@ def test_pin_that_mends_one_frame_leaves_the_right_ones():
     (right,), (wrong,) = bare().slices, spoiled(bare(), "too large", 0.0).slices
     mixed = replace(
         bare(),
-        slices=(replace(right, contours=(*right.contours[:4], wrong.contours[4], *right.contours[5:])),),
+        slices=(
+            replace(
+                right,
+                segmentation=replace(
+                    right.segmentation, walls=(*right.contours[:4], wrong.contours[4], *right.contours[5:])
+                ),
+            ),
+        ),
     )
     editor = SliceEditor(mixed, 0, load_model())
     mended = editor.carry(editor.pin(Correction(), Pin(4, 16), tuple(right.contours[4].points[16])))
@@ -62,7 +69,7 @@ def test_pin_that_mends_one_frame_leaves_the_right_ones():
 def test_later_pin_on_another_frame_keeps_the_earlier_correction(editor):
     first = pulled(editor, Correction(), Pin(1, 16), 5.0)
     second = pulled(editor, first, Pin(5, 28), 3.0)
-    np.testing.assert_array_equal(second.drawing.contours[1].points[16], first.drawing.contours[1].points[16])
+    np.testing.assert_array_equal(second.drawing.walls[1].points[16], first.drawing.walls[1].points[16])
     assert growth_mm(second)[:, 1, 0].min() > 2
 
 
@@ -79,7 +86,7 @@ def test_pins_lie_where_they_were_put_and_contours_never_cross(editor, drags):
         except InputError:
             assert placed, "only another pin can stand in the way"
             continue
-        placed[point], points = to_mm, correction.drawing.contours[2].points
+        placed[point], points = to_mm, correction.drawing.walls[2].points
         assert is_valid(points)
         np.testing.assert_array_equal(points[list(placed)], list(placed.values()))
 

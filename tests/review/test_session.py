@@ -8,10 +8,13 @@ import pytest
 
 import myotag
 from myotag.core.errors import InputError
+from myotag.core.reasons import Reason
+from myotag.correction import Pin
 from myotag.report.content import content
-from myotag.results import Pin, SliceResult
+from myotag.result import SliceResult
 from myotag.review.session import Session
 from myotag.segmentation.model import load_model
+from myotag.segmentation.walls import Segmentation
 from myotag.training.reviewed import load_reviewed
 from tests.cli.test_commands import run
 from tests.io import exports
@@ -26,7 +29,7 @@ def pin(session, index=1, frame=0):
 
 
 def judge(session, index, verdict):
-    session.edit(index, lambda editor, old: editor.verdict(old, verdict))
+    session.judge(index, verdict)
 
 
 def summary(folder):
@@ -63,7 +66,7 @@ def test_saving_rewrites_every_output_and_keeps_the_automatic_result(tmp_path):
 def test_crash_straight_after_a_pin_loses_nothing(session):
     to_mm = pin(session)
     reopened = Session(session.directory)
-    found = reopened.findings().slices[1].contours
+    found = reopened.result().slices[1].contours
     np.testing.assert_array_equal(found[0].points[16], to_mm)
     assert found[4].points[16, 0] > session.automatic.slices[1].contours[4].points[16, 0] + 1
     assert reopened.unsaved
@@ -74,7 +77,7 @@ def test_undo_and_redo_reach_the_disk(session):
     judge(session, 0, "excluded")
     for step, slices in ((session.undo, [2]), (session.undo, []), (session.undo, []), (session.redo, [2])):
         step()
-        assert list(Session(session.directory).findings().corrections) == slices
+        assert list(Session(session.directory).result().corrections) == slices
 
 
 def test_accepting_makes_a_slice_ok_and_says_that_a_person_did(session):
@@ -85,7 +88,7 @@ def test_accepting_makes_a_slice_ok_and_says_that_a_person_did(session):
     assert entry["review"]["accepted_despite"][0] == "A doubt."
     assert summary(session.directory)["twist"]["apical_slice"] == 2
     pin(session, 2)
-    assert session.findings().slices[2].status == "review"
+    assert session.result().slices[2].status == "review"
 
 
 def test_accepting_contours_does_not_vouch_for_strain_that_came_later(tmp_path):
@@ -109,27 +112,27 @@ def test_excluded_slice_leaves_labels_strain_and_twist(session):
 
 def test_click_outlines_a_missed_ventricle(tmp_path):
     result, phantom = analyzed(), three_slices().phantoms[1]
-    missed = SliceResult(result.slices[1].tags, contour_reasons=("Missed.",))
+    missed = SliceResult(result.slices[1].tags, Segmentation(reasons=(Reason("no-ring", "Missed."),)))
     replace(result, slices=(result.slices[0], missed, result.slices[2])).save(tmp_path)
     session = Session(tmp_path)
     session.edit(1, lambda editor, old: editor.center(old, tuple(phantom.contours(0).center + 3)))
-    assert wall_dice(session.findings().labels(1), phantom.labels).mean() > 0.8
-    assert session.findings().slices[1].peak_ecc < -0.1
+    assert wall_dice(session.result().labels(1), phantom.labels).mean() > 0.8
+    assert session.result().slices[1].peak_ecc < -0.1
 
 
 @pytest.mark.parametrize("index", [1, 2])
 def test_insertion_point_shows_where_it_was_put(session, index):
     to_mm = session.automatic.slices[index].wall.epicardium[5]
     session.edit(index, lambda editor, old: editor.insertion(old, tuple(to_mm)))
-    assert session.findings().slices[index].layout.source == "given"
-    np.testing.assert_allclose(content(session.findings())["slices"][index]["insertion"], to_mm, atol=0.02)
+    assert session.result().slices[index].layout.source == "given"
+    np.testing.assert_allclose(content(session.result())["slices"][index]["insertion"], to_mm, atol=0.02)
 
 
 def test_later_analysis_with_another_model_keeps_what_was_corrected_and_accepted(session):
     pin(session)
     judge(session, 2, "accepted")
-    reviewed = session.findings()
-    saved = myotag.segment(three_slices().study, model="paper").save(session.directory)
+    reviewed = session.result()
+    saved = myotag.segment(three_slices().study, model="paper").save(session.directory, overwrite=True)
     assert [np.array_equal(saved.labels(at), reviewed.labels(at)) for at in range(3)] == [False, True, True]
     with pytest.raises(InputError, match="Another program"):
         judge(session, 0, "accepted")
@@ -149,7 +152,7 @@ def test_other_images_are_refused_and_nothing_changes(session, tmp_path, capsys)
     assert contents(session.directory) == before
 
 
-@pytest.mark.parametrize(("text", "message"), [("{", "damaged"), ('{"format_version": 2}', "newer myotag")])
+@pytest.mark.parametrize(("text", "message"), [("{", "damaged"), ('{"format_version": 3}', "newer myotag")])
 def test_unreadable_corrections_stop_the_save(session, text, message):
     (session.directory / "corrections.json").write_text(text)
     with pytest.raises(InputError, match=message):
@@ -189,7 +192,7 @@ def test_dicom_seg_is_written_again_on_the_same_images(tmp_path, pack):
         "PerFrameFunctionalGroupsSequence",
     ):
         assert new[keyword].value == old[keyword].value
-    assert new.pixel_array.sum() == sum(np.count_nonzero(session.findings().labels(at)[3]) for at in range(3))
+    assert new.pixel_array.sum() == sum(np.count_nonzero(session.result().labels(at)[3]) for at in range(3))
     assert new.pixel_array.sum() < old.pixel_array.sum()
 
 
@@ -200,7 +203,7 @@ def test_training_takes_only_slices_that_a_person_accepted_or_corrected(session,
     pin(session, 0)
     judge(session, 0, "excluded")
     pin(session, 1)
-    findings = session.findings()
+    findings = session.result()
     (labelled,) = load_reviewed(tmp_path)
     np.testing.assert_array_equal(labelled.masks, [findings.labels(1)])
     assert run("train", tmp_path, "-o", tmp_path / "model.npz") == 0

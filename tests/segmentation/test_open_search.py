@@ -6,7 +6,7 @@ from myotag.mrf import SOLVERS
 from myotag.segmentation.energy import Energy, Guide, Weights
 from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.mixture import Mixture
-from myotag.segmentation.search import FROM_AFAR, FROM_NEIGHBOUR, FROM_SIGHTING, search
+from myotag.segmentation.search import FROM_AFAR, FROM_DETECTION, FROM_NEIGHBOUR, search
 from myotag.segmentation.shape.control_points import APEX, ARCH, BETWEEN, ENDS, wall_through
 from myotag.segmentation.shape.prior import ShapePrior, distances, scales
 from myotag.segmentation.validity import is_valid
@@ -60,7 +60,7 @@ def test_mirror_images_share_their_prior():
 def test_a_search_finds_the_borders_and_the_hinges(prior, solver):
     truth = arch(width_mm=20, length_mm=78, thickness_mm=11)
     found = search(
-        Energy(wall_evidence(truth, WINDOW), prior, WEAK), START, FROM_SIGHTING, solver=SOLVERS[solver]
+        Energy(wall_evidence(truth, WINDOW), prior, WEAK), START, FROM_DETECTION, solver=SOLVERS[solver]
     )
     ours, theirs = polygons(found)[1], polygons(truth)[1]
     assert not found.closed

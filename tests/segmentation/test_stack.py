@@ -1,23 +1,23 @@
 import numpy as np
 
 from myotag.core.study import Slice, Study
-from myotag.segmentation.locate import Sighting
+from myotag.segmentation.locate import Detection
 from myotag.segmentation.stack import reconcile
 
 STUDY = Study((Slice(np.zeros((1, 16, 16), np.float32), (1.4, 1.4)),) * 5, slice_step_mm=8.0)
 
 
 def seen(x, sureness=0.95):
-    return Sighting(np.array([x, 100.0]), {}, sureness)
+    return Detection(np.array([x, 100.0]), {}, sureness)
 
 
-def centres(sightings):
-    return [each and each.center_mm[0] for each in sightings]
+def centres(detections):
+    return [each and each.center_mm[0] for each in detections]
 
 
 def test_a_ring_off_the_axis_is_marked_if_clear_and_else_dropped_but_a_breath_hold_shift_is_not():
-    sightings = [seen(60, 0.5), seen(112), seen(101), seen(103), seen(170, 0.99)]
-    kept = reconcile(STUDY, sightings, lambda index, near: seen(near[0], 0.0))
+    detections = [seen(60, 0.5), seen(112), seen(101), seen(103), seen(170, 0.99)]
+    kept = reconcile(STUDY, detections, lambda index, near: seen(near[0], 0.0))
     assert centres(kept) == [None, 112, 101, 103, 170]
     assert [each.off_axis for each in kept[1:]] == [False, False, False, True]
 

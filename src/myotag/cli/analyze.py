@@ -7,7 +7,7 @@ from typer import Option
 
 import myotag
 from myotag.cli import options as shared
-from myotag.cli.console import announce_compiling, print_findings, show_progress
+from myotag.cli.console import announce_compiling, print_result, show_progress
 from myotag.store.folder import check_file_writable, check_writable, result_file
 
 
@@ -17,7 +17,9 @@ def segment(
     model: shared.ModelName = "default",
     solver: shared.SolverName = "trws",
     center: shared.Center = None,
+    heart_size: shared.HeartSize = None,
     export: shared.Export = "",
+    overwrite: shared.Overwrite = False,
     spacing: shared.Spacing = None,
     frame_time: shared.FrameTime = None,
     series: shared.Series = None,
@@ -25,11 +27,16 @@ def segment(
 ) -> None:
     """Find the left ventricle's contours in every frame."""
     study = shared.read_study(source, spacing, frame_time, series, axes)
-    extras = _prepare(study, output, export, analyzed=False)
+    extras = _prepare(study, output, export, analyzed=False, overwrite=overwrite)
     result = myotag.segment(
-        study, model=model, solver=solver, center=shared.point(center, "--center"), progress=show_progress
+        study,
+        model=model,
+        solver=solver,
+        center=shared.point(center, "--center"),
+        heart_size=heart_size,
+        progress=show_progress,
     )
-    print_findings(result.save(output, export=extras), output)
+    print_result(result.save(output, export=extras, overwrite=overwrite), output)
 
 
 def analyze(
@@ -38,12 +45,18 @@ def analyze(
     model: shared.ModelName = "default",
     solver: shared.SolverName = "trws",
     center: shared.Center = None,
+    heart_size: shared.HeartSize = None,
     export: shared.Export = "",
+    overwrite: shared.Overwrite = False,
     insertion: shared.Insertion = None,
     insertion_slice: shared.InsertionSlice = None,
     base_first: shared.BaseFirst = None,
     seen_from_apex: shared.SeenFromApex = None,
     level: shared.LevelName = None,
+    masks: shared.Masks = None,
+    mask_frame: shared.MaskFrame = None,
+    cavity: shared.Cavity = 1,
+    myocardium: shared.Myocardium = 2,
     spacing: shared.Spacing = None,
     frame_time: shared.FrameTime = None,
     series: shared.Series = None,
@@ -51,7 +64,7 @@ def analyze(
 ) -> None:
     """Contours, motion and strain."""
     study = shared.read_study(source, spacing, frame_time, series, axes)
-    extras = _prepare(study, output, export, analyzed=True)
+    extras = _prepare(study, output, export, analyzed=True, overwrite=overwrite)
     result = myotag.analyze(
         study,
         model=model,
@@ -62,9 +75,14 @@ def analyze(
         base_first=base_first,
         seen_from_apex=seen_from_apex,
         level=level,
+        heart_size=heart_size,
+        masks=masks,
+        mask_frame=mask_frame,
+        cavity=cavity,
+        myocardium=myocardium,
         progress=show_progress,
     )
-    print_findings(result.save(output, export=extras), output)
+    print_result(result.save(output, export=extras, overwrite=overwrite), output)
 
 
 def track(
@@ -73,6 +91,7 @@ def track(
     output: shared.OutputFile,
     slice: Annotated[int | None, Option(help="The slice that the points lie on, from 0.")] = None,
     frame: Annotated[int | None, Option(help="Their frame; by default the first with fresh tags.")] = None,
+    heart_size: shared.HeartSize = None,
     spacing: shared.Spacing = None,
     series: shared.Series = None,
     axes: shared.Axes = None,
@@ -86,7 +105,7 @@ def track(
     inputs = (*study.files, points)
     check_file_writable(output, inputs)
     announce_compiling()
-    positions, confidence = myotag.track(study, given, slice=slice, frame=frame)
+    positions, confidence = myotag.track(study, given, slice=slice, frame=frame, heart_size=heart_size)
     rows = (
         [point, time, *positions[time, point].round(4), confidence[time, point].round(3)]
         for point in range(len(given))
@@ -100,14 +119,19 @@ def track(
     )
 
 
-def _prepare(study: "myotag.Study", output: Path, export: str, *, analyzed: bool) -> list[str]:
+def _prepare(
+    study: "myotag.Study", output: Path, export: str, *, analyzed: bool, overwrite: bool
+) -> list[str]:
     """Refuse what could not be written before the work starts, and return the exports asked for."""
     from myotag.export.extras import check_extras
+    from myotag.saving import check_replaceable
     from myotag.store.corrections import read_corrections
 
     extras = export.lower().replace(",", " ").split()
     check_writable(output, study.files)
     read_corrections(output, study)
+    if not overwrite:
+        check_replaceable(output, study, analyzed=analyzed)
     check_extras(extras, study, analyzed=analyzed)
     announce_compiling()
     return extras

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from myotag._runtime.progress import Item
 
 if TYPE_CHECKING:
-    from myotag.results import Findings
+    from myotag.result import Result
 
 
 def show_progress(items: Sequence[Item], label: str, /) -> Iterable[Item]:
@@ -40,19 +40,21 @@ def announce_compiling() -> None:
     event.register("numba:compile", Notice())
 
 
-def print_findings(findings: "Findings", directory: Path) -> None:
+def print_result(result: "Result", directory: Path) -> None:
     """A line for each slice, then the stack's results."""
-    for index, (part, result) in enumerate(zip(findings.study.slices, findings.slices, strict=True)):
+    for index, (part, view) in enumerate(zip(result.study.slices, result.slices, strict=True)):
         name = f"slice {index}" + ("" if part.series_number is None else f" (series {part.series_number})")
-        peak = "" if result.peak_ecc is None else f"peak Ecc {result.peak_ecc:+.3f}  "
-        print(f"{name:<21} {result.status:<13}{peak}{' '.join(result.reasons)}".rstrip())
-    if twist := findings.twist:
-        doubt = _doubt(findings.to_review([twist.basal_slice, twist.apical_slice]))
+        peak = "" if view.peak_ecc is None else f"peak Ecc {view.peak_ecc:+.3f}  "
+        print(f"{name:<21} {view.status:<13}{peak}{' '.join(view.reasons)}".rstrip())
+    for note in dict.fromkeys(note for view in result.slices for note in view.notes):
+        print(f"Note: {note}")
+    if twist := result.twist:
+        doubt = _doubt(result.to_review([twist.basal_slice, twist.apical_slice]))
         print(f"Peak twist {twist.peak_deg:+.1f} degrees{doubt}")
-    if not isinstance(volumes := findings.volumes, str):
+    if not isinstance(volumes := result.volumes, str):
         print(
-            f"EDV {volumes.end_diastolic_ml:.0f} ml, ESV {volumes.end_systolic_ml:.0f} ml, "
-            f"EF {volumes.ejection_fraction:.0%}, mass {volumes.mass_g:.0f} g{_doubt(findings.to_review())}"
+            f"EDV {volumes.end_diastolic_ml:.3g} ml, ESV {volumes.end_systolic_ml:.3g} ml, "
+            f"EF {volumes.ejection_fraction:.0%}, mass {volumes.mass_g:.3g} g{_doubt(result.to_review())}"
         )
     print(f"Results are in {directory}")
 

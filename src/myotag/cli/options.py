@@ -44,6 +44,16 @@ Myocardium = Annotated[int, Option(help="The myocardium's value in the masks.", 
 ModelName = Annotated[str, Option(metavar="NAME|FILE", help="default, paper, or a file from myotag train.")]
 SolverName = Annotated[str, Option(metavar="trws|fastpd", help="The MRF solver.")]
 Center = Annotated[str | None, Option(metavar="X,Y", help="A pixel in the cavity, in place of searching.")]
+HeartSize = Annotated[
+    float | None, Option(metavar="MM", help="The ventricle's outer diameter, in place of the one found.")
+]
+Masks = Annotated[Path | None, Option(metavar="PATH", help="Your own wall, on one frame or on all.")]
+MaskFrame = Annotated[
+    int | None, Option(help="The frame of a mask of one frame; by default the first with fresh tags.")
+]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace another study's result, or strain by contours.")
+]
 Export = Annotated[str, Option(metavar="seg,points,vtk", help="Also write DICOM-SEG, tracked points or VTK.")]
 
 Insertion = Annotated[

@@ -10,7 +10,7 @@ from typer import Option
 
 import myotag
 from myotag.cli import options as shared
-from myotag.cli.console import announce_compiling, print_findings, show_progress
+from myotag.cli.console import announce_compiling, print_result, show_progress
 from myotag.core.errors import InputError
 from myotag.store.folder import check_writable, result_folder
 
@@ -88,4 +88,4 @@ def demo(output: shared.OutputFolder) -> None:
     with result_folder(output / "study", inputs=()) as folder:
         write_phantom(folder, "demo", simulate_study())
     result = myotag.analyze(myotag.load(output / "study" / "images" / "demo.nii.gz"), progress=show_progress)
-    print_findings(result.save(output), output)
+    print_result(result.save(output), output)

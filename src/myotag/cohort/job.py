@@ -54,7 +54,7 @@ class Job:
                 (self.directory / STAMP).unlink(missing_ok=True)
                 study = myotag.load(self.entry.paths, **self.settings.reading | self.entry.reading)
                 result = myotag.analyze(study, **self.settings.analysis)
-                result.save(self.directory, report=self.settings.report)
+                result.save(self.directory, report=self.settings.report, overwrite=True)
             (self.directory / STAMP).write_bytes(stamp)
         except Exception as error:
             return _reason(error)

@@ -20,6 +20,7 @@ from numpy.typing import ArrayLike
 
 from myotag.core.arrays import Floats, Images
 from myotag.core.errors import InputError
+from myotag.core.reasons import Reason
 
 if TYPE_CHECKING:
     from pydicom import Dataset
@@ -86,7 +87,7 @@ class Slice:
     thickness_mm: float | None = None
     series_number: int | None = None
     tag_sources: tuple[Images, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Reason, ...] = ()
     dicom_frames: tuple[tuple["Dataset", int], ...] = field(default=(), repr=False)
 
     @cached_property
@@ -144,6 +145,11 @@ class Study:
     slice_step_mm: float | None = None
     affine: Floats | None = None
     files: tuple[Path, ...] = ()
+
+    def scaled(self, factor: float) -> Self:
+        """The same pixels and slices, `factor` times as large."""
+        slices = tuple(cine.scaled(factor) for cine in self.slices)
+        return replace(self, slices=slices, slice_step_mm=self.slice_step_mm and self.slice_step_mm * factor)
 
     def slice_at(self, index: int) -> Slice:
         """The slice that a user asked for."""

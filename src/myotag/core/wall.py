@@ -9,7 +9,7 @@ import numpy as np
 
 from myotag.core.arch import Arch
 from myotag.core.arrays import Floats, Labels
-from myotag.core.polygons import centroid, fill, headings, radii_along, spokes
+from myotag.core.polygons import area, centroid, fill, headings, radii_along, spokes
 from myotag.core.ring import Ring
 
 # A wall's coordinates. The two have the same methods.
@@ -64,6 +64,11 @@ class Wall:
     def center(self) -> Floats:
         """Centroid of the cavity."""
         return centroid(self.endocardium)
+
+    @property
+    def diameter_mm(self) -> float:
+        """Of a circle as large as the epicardium."""
+        return float(2 * np.sqrt(abs(area(self.epicardium)) / np.pi))
 
     @cached_property
     def chart(self) -> Chart:

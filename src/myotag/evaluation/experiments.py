@@ -51,8 +51,8 @@ class Trial:
 
 def located(part: Slice, tags: TagPattern | None) -> Floats | None:
     """Start where the locator sees the ventricle."""
-    sighting = locate(part, tags, load_model("paper"))
-    return None if sighting is None else sighting.center_mm
+    detection = locate(part, tags, load_model("paper"))
+    return None if detection is None else detection.center_mm
 
 
 def at_pixel(x: float, y: float) -> Centering:

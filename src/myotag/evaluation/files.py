@@ -17,7 +17,7 @@ from myotag.io.contours_json import contours_file
 from myotag.io.files import list_files
 from myotag.io.overrides import Spacing
 from myotag.store.archive import NAME as ARCHIVE
-from myotag.store.archive import read_archive
+from myotag.store.archive import load_result
 from myotag.store.folder import result_file
 
 NAMES = ("scores.csv", "means.csv", "dice.png")
@@ -31,7 +31,7 @@ def grid_of(result: Path, reference: Path, *, spacing: Spacing | None, axes: str
         if (contours := contours_file(path)) and (contours.parent / ARCHIVE).is_file():
             if spacing is not None:
                 raise InputError("A saved result has its own pixel size. Leave out --spacing.")
-            return read_archive(contours.parent).study
+            return load_result(contours.parent).study
     for path in (reference, result):
         if path.is_file() and not contours_file(path):
             return load(path, spacing=spacing, axes=axes)

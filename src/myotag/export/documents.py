@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from myotag.core.arrays import Floats
 from myotag.core.study import Slice
-from myotag.measures import DEFINITIONS, LAYERS, MEASURES, Twist
+from myotag.measures import DEFINITIONS, Twist
 from myotag.measures.volumes import Volumes
-from myotag.results import Findings, SliceResult
+from myotag.result import Result, SliceResult
 
 FORMAT_VERSION = 1
 Document = dict[str, object]
@@ -32,44 +32,47 @@ def rounded(values: ArrayLike, digits: int) -> Floats:
     return np.ascontiguousarray(values, np.float64).round(digits)
 
 
-def summary(findings: Findings) -> Document:
+def summary(result: Result) -> Document:
     """Provenance, each slice's status and main results, and those of the stack."""
-    volumes = findings.volumes
+    volumes = result.volumes
     document: Document = {
-        "product_version": findings.version,
-        "model_hash": findings.model_hash,
-        "options": asdict(findings.options),
+        "product_version": result.version,
+        "model_hash": result.model_hash,
+        "options": asdict(result.options),
+        "heart_scale": result.scale,
         "slices": [
-            _slice_summary(index, part, result) | (_strain_summary(result) if findings.analyzed else {})
-            for index, (part, result) in enumerate(zip(findings.study.slices, findings.slices, strict=True))
+            _slice_summary(index, part, view) | (_strain_summary(view) if result.analyzed else {})
+            for index, (part, view) in enumerate(zip(result.study.slices, result.slices, strict=True))
         ],
-        "volumes": _volumes_summary(volumes, findings) if isinstance(volumes, Volumes) else None,
+        "volumes": _volumes_summary(volumes, result) if isinstance(volumes, Volumes) else None,
         "volumes_note": None if isinstance(volumes, Volumes) else volumes,
     }
-    if findings.analyzed:
-        document["twist"] = _twist_summary(findings.twist, findings) if findings.twist else None
+    if result.analyzed:
+        document["twist"] = _twist_summary(result.twist, result) if result.twist else None
         document["definitions"] = {name: asdict(definition) for name, definition in DEFINITIONS.items()}
     return document
 
 
-def _slice_summary(index: int, part: Slice, result: SliceResult) -> Document:
-    tags = result.tags
+def _slice_summary(index: int, part: Slice, view: SliceResult) -> Document:
+    tags = view.tags
     return {
         "slice": index,
         "series_number": part.series_number,
-        "status": result.status,
-        "reasons": result.reasons,
-        "review": _review_summary(result),
+        "status": view.status,
+        "reasons": view.reasons,
+        "reason_codes": [reason.code for reason in view.reasons],
+        "notes": view.notes,
+        "review": _review_summary(view),
         "frames": len(part.frames),
-        "reference_frame": result.reference_frame,
-        "reference_time_ms": None if part.times_ms is None else float(part.times_ms[result.reference_frame]),
-        "tag_spacing_mm": round(tags.spacing_mm, 2) if tags else None,
+        "reference_frame": view.reference_frame,
+        "reference_time_ms": None if part.times_ms is None else float(part.times_ms[view.reference_frame]),
+        "tag_spacing_mm": round(tags.spacing_mm, 2 if tags.spacing_mm > 2 else 3) if tags else None,
         "tag_angles_deg": tags.angles_deg.round(1).tolist() if tags else None,
     }
 
 
-def _review_summary(result: SliceResult) -> Document | None:
-    if (correction := result.correction) is None:
+def _review_summary(view: SliceResult) -> Document | None:
+    if (correction := view.correction) is None:
         return None
     return {
         "by": "a person",
@@ -77,19 +80,18 @@ def _review_summary(result: SliceResult) -> Document | None:
         "excluded": correction.verdict == "excluded",
         "corrected": correction.redrawn,
         "insertion_moved": correction.insertion is not None,
-        "accepted_despite": result.accepted_reasons,
+        "accepted_despite": view.accepted_reasons,
     }
 
 
-def _strain_summary(result: SliceResult) -> Document:
-    strain, layout = result.strain, result.layout
+def _strain_summary(view: SliceResult) -> Document:
+    strain, layout = view.strain, view.layout
     if strain is None or layout is None:
         return {"peak_ecc": None}
-    at_end = strain.end_systolic[:, 0, LAYERS.index("mid")].tolist()
     return {
         "peak_ecc": strain.peak_ecc,
         "end_systolic_frame": strain.end_systolic_frame,
-        **{f"end_systolic_{name}": value for name, value in zip(MEASURES, at_end, strict=True)},
+        **{f"end_systolic_{name}": strain.summary("end_systolic", name) for name in strain.measures},
         "level": layout.level,
         "segments": layout.names,
         "segments_note": layout.note,
@@ -98,17 +100,17 @@ def _strain_summary(result: SliceResult) -> Document:
     }
 
 
-def _volumes_summary(volumes: Volumes, findings: Findings) -> Document:
+def _volumes_summary(volumes: Volumes, result: Result) -> Document:
     names = ("end_diastolic_ml", "end_systolic_ml", "ejection_fraction", "mass_g")
     values = {name: getattr(volumes, name) for name in (*names, "end_diastolic_frame", "end_systolic_frame")}
-    return values | {"slices_to_review": findings.to_review()}
+    return values | {"slices_to_review": result.to_review()}
 
 
-def _twist_summary(twist: Twist, findings: Findings) -> Document:
+def _twist_summary(twist: Twist, result: Result) -> Document:
     return {
         "basal_slice": twist.basal_slice,
         "apical_slice": twist.apical_slice,
-        "slices_to_review": findings.to_review([twist.basal_slice, twist.apical_slice]),
+        "slices_to_review": result.to_review([twist.basal_slice, twist.apical_slice]),
         "distance_mm": twist.distance_mm,
         "peak_twist_deg": twist.peak_deg,
         "end_systolic_twist_deg": twist.end_systolic_deg,
@@ -117,7 +119,7 @@ def _twist_summary(twist: Twist, findings: Findings) -> Document:
     }
 
 
-def contours(findings: Findings) -> Document:
+def contours(result: Result) -> Document:
     """Every frame's control points, in pixels and, where the input has patient geometry, in patient mm."""
 
     def line(name: str, points_mm: Floats, part: Slice) -> Document:
@@ -132,15 +134,15 @@ def contours(findings: Findings) -> Document:
             {
                 "slice": index,
                 "series_number": part.series_number,
-                "status": result.status,
+                "status": view.status,
                 "spacing_mm": part.spacing_mm,
                 "frames": [
                     {"frame": frame}
                     | line("endocardium", pair.endocardium, part)
                     | line("epicardium", pair.epicardium, part)
-                    for frame, pair in enumerate(result.contours)
+                    for frame, pair in enumerate(view.contours)
                 ],
             }
-            for index, (part, result) in enumerate(zip(findings.study.slices, findings.slices, strict=True))
+            for index, (part, view) in enumerate(zip(result.study.slices, result.slices, strict=True))
         ],
     }

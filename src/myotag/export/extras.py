@@ -7,7 +7,7 @@ from myotag.core.errors import InputError
 from myotag.core.study import Study
 from myotag.export.table import write_table
 from myotag.export.wall import POINT_COLUMNS, point_rows, write_meshes
-from myotag.results import Findings
+from myotag.result import Result
 
 EXTRAS = ("seg", "points", "vtk")
 
@@ -25,14 +25,14 @@ def check_extras(extras: Collection[str], study: Study, *, analyzed: bool) -> No
         check_source(study)
 
 
-def write_extras(directory: Path, findings: Findings, extras: Collection[str]) -> None:
+def write_extras(directory: Path, result: Result, extras: Collection[str]) -> None:
     """Write seg/, points.csv, or wall.pvd with wall/."""
     if "seg" in extras:
         from myotag.export.dicom_seg import write_segmentations
 
-        labels = [findings.labels(index) for index in range(len(findings.slices))]
-        write_segmentations(directory, findings.study, labels, corrected=bool(findings.corrections))
+        labels = [result.labels(index) for index in range(len(result.slices))]
+        write_segmentations(directory, result.study, labels, corrected=bool(result.corrections))
     if "points" in extras:
-        write_table(directory / "points.csv", POINT_COLUMNS, point_rows(findings))
+        write_table(directory / "points.csv", POINT_COLUMNS, point_rows(result))
     if "vtk" in extras:
-        write_meshes(directory, findings)
+        write_meshes(directory, result)

@@ -7,7 +7,7 @@ import numpy as np
 
 from myotag.core.study import Slice
 from myotag.export import palette
-from myotag.results import Findings, SliceResult, Status
+from myotag.result import Result, SliceResult, Status
 
 TILE_PX = 200
 FIELD_MM = 125.0
@@ -23,11 +23,11 @@ STATUS_COLOURS = {
 }
 
 
-def write_overlay(path: Path, findings: Findings) -> None:
+def write_overlay(path: Path, result: Result) -> None:
     """Draw a column for each slice."""
     columns = [
-        _column(index, part, result)
-        for index, (part, result) in enumerate(zip(findings.study.slices, findings.slices, strict=True))
+        _column(index, part, view)
+        for index, (part, view) in enumerate(zip(result.study.slices, result.slices, strict=True))
     ]
     width = min(len(columns), SLICES_IN_ROW)
     columns += [np.zeros_like(columns[0])] * (-len(columns) % width)
@@ -35,22 +35,22 @@ def write_overlay(path: Path, findings: Findings) -> None:
     path.write_bytes(cv2.imencode(".png", sheet)[1].tobytes())
 
 
-def _column(index: int, part: Slice, result: SliceResult) -> np.ndarray:
+def _column(index: int, part: Slice, view: SliceResult) -> np.ndarray:
     count, rows, columns = part.frames.shape
     extent = np.array([columns, rows]) * part.spacing_mm
     center, zoom, systole = extent / 2, TILE_PX / extent.max(), count // 3
-    if result.wall:
-        center, zoom = result.wall.center, TILE_PX / FIELD_MM
-        systole = result.systolic_frame
+    if view.wall:
+        center, zoom = view.wall.center, TILE_PX / (FIELD_MM * view.wall.scale)
+        systole = view.systolic_frame
     matrix = np.c_[zoom * np.diag(part.spacing_mm), TILE_PX / 2 - zoom * center]
     tiles = [np.zeros((24, TILE_PX, 3), np.uint8)]
-    _write(tiles[0], f"slice {index}: {result.status}", STATUS_COLOURS[result.status])
+    _write(tiles[0], f"slice {index}: {view.status}", STATUS_COLOURS[view.status])
     for frame in (0, systole, count - 1):
         image = cv2.warpAffine(part.frames[frame], matrix, (TILE_PX, TILE_PX), flags=cv2.INTER_CUBIC)
         grey = np.clip(255 * image / (np.percentile(image[::4, ::4], 99) + 1e-20), 0, 255).astype(np.uint8)
         tile = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
-        if result.contours:
-            pair = result.contours[frame]
+        if view.contours:
+            pair = view.contours[frame]
             for line, colour in ((pair.endocardium, ENDOCARDIUM), (pair.epicardium, EPICARDIUM)):
                 corners = (16 * (TILE_PX / 2 + zoom * (line - center))).astype(np.int32)
                 cv2.polylines(tile, [corners], True, colour, 1, cv2.LINE_AA, shift=4)

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from myotag.measures.strain import EARLY_DIASTOLE_MS, MIN_CONFIDENCE
+from myotag.measures.catalogue import MEASURES
+from myotag.measures.strain import MIN_CONFIDENCE
+from myotag.measures.summaries import EARLY_DIASTOLE
 
 
 @dataclass(frozen=True)
@@ -17,24 +19,15 @@ class Definition:
 
 _FRESH = "the reference frame: the first with fresh tags"
 _LONGER = "negative is shortening"
-_TURN = "positive is counter-clockwise seen from the apex, or as displayed where the view is unknown"
 _TWIST = "positive when the apex turns counter-clockwise against the base, seen from the apex, as is normal"
 _OWN_UNIT = "that of the measure"
 _OWN_RATE = "that of the measure, per second"
 
 DEFINITIONS = {
-    "ecc": Definition(
-        "In-plane Green-Lagrange strain along the wall's mid-line", "fraction", _LONGER, _FRESH
-    ),
-    "err": Definition(
-        "In-plane Green-Lagrange strain at right angles to the wall's mid-line",
-        "fraction",
-        "positive is thickening",
-        _FRESH,
-    ),
-    "e1": Definition("The larger principal in-plane Green-Lagrange strain", "fraction", _LONGER, _FRESH),
-    "e2": Definition("The smaller principal in-plane Green-Lagrange strain", "fraction", _LONGER, _FRESH),
-    "rotation_deg": Definition("Turn about the moving centroid of the mid-wall", "degrees", _TURN, _FRESH),
+    **{
+        name: Definition(measure.definition, measure.unit, measure.sign, _FRESH)
+        for name, measure in MEASURES.items()
+    },
     "rate": Definition("A measure's central difference over time", _OWN_RATE, "positive is rising", _FRESH),
     "confidence": Definition(
         "How well the tags fit the tracked wall, and how plausible its change in area is", "0 to 1"
@@ -45,7 +38,8 @@ DEFINITIONS = {
         "true or false",
     ),
     "segment": Definition(
-        "An AHA segment, a numbered sector where the input does not settle names, or global: the whole ring",
+        "An AHA segment, a numbered sector where the input does not settle names, or global: the mean "
+        "over the segments that are trusted in that frame",
         "name",
     ),
     "layer": Definition(
@@ -61,7 +55,8 @@ DEFINITIONS = {
     "peak": Definition(
         "A measure's extreme over the trusted frames; empty if end-systole is not among them",
         _OWN_UNIT,
-        "the lowest ecc and e2, the highest err and e1; rotation in the slice's end-systolic direction",
+        "the lowest ecc and e2, the highest err and e1; rotation in the slice's end-systolic direction; "
+        "others in each segment's own",
         _FRESH,
     ),
     "peak_ecc": Definition("The peak of global mid-wall ecc", "fraction", _LONGER, _FRESH),
@@ -73,7 +68,8 @@ DEFINITIONS = {
         _FRESH,
     ),
     "early_diastolic_rate": Definition(
-        f"The fastest return between neighbouring frames within {EARLY_DIASTOLE_MS:.0f} ms after end-systole",
+        f"The fastest return between neighbouring frames after end-systole, within {EARLY_DIASTOLE:.0%} "
+        "of the time from the trigger to end-systole",
         _OWN_RATE,
         "opposite to the peak",
         _FRESH,

@@ -5,17 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from myotag.core.arrays import Floats
-from myotag.core.polygons import area
-from myotag.core.study import TOWARDS_BASE, Study
+from myotag.core.options import Level
+from myotag.core.study import Plane, Study
 from myotag.core.wall import Wall
-from myotag.measures.segments import Level, SegmentLayout, insertion_lead, turn_sign
+from myotag.measures import levels
+from myotag.measures.segments import SegmentLayout, insertion_lead, turn_sign
 
 # In patient mm, the middle of a typical heart's septum.
 TOWARDS_SEPTUM = np.array([-0.67, -0.74, 0.0])
-# A slice further than this from the typical short axis says nothing of how the heart lies.
-MAX_TILT_DEG = 45.0
-# The end of a stack whose epicardium encloses this many times the other's area is the base.
-CLEAR_TAPER = 1.3
 # A point found in the image is set aside when it lies this far from those on the other slices.
 MAX_DISAGREEMENT_DEG = 30.0
 # A given insertion point must lie this near an end of the septum to show on which side the septum is.
@@ -32,6 +29,7 @@ def lay_out_segments(
     base_first: bool | None = None,
     seen_from_apex: bool | None = None,
     level: Level | None = None,
+    in_order: bool = True,
 ) -> list[SegmentLayout | None]:
     """A layout for each slice that has a wall. What is given outranks what is found, and nothing is guessed.
 
@@ -46,6 +44,8 @@ def lay_out_segments(
         Whether the images, with row 0 on top, are the view from the apex.
     level
         The level of all the slices, for a study too short to show the ventricle's length.
+    in_order
+        False if the slices' order cannot be believed. They then get no levels.
     """
     present = {index: wall for index, wall in enumerate(walls) if wall is not None}
     given, ends = (_angles(points, present) for points in (insertion_points, septum_ends))
@@ -54,18 +54,18 @@ def lay_out_segments(
     for index in present:
         views[index] = views.get(index, fallback) if seen_from_apex is None else seen_from_apex
     insertions, source = _insertions(views, septa, given, ends)
-    places = _places(study, present, views, base_first)
-    levels = _levels(places) if level is None else dict.fromkeys(present, level)
+    places = levels.depths(study, present, base_first) if in_order else {}
+    thirds = levels.levels(places) if level is None else dict.fromkeys(present, level)
 
     layouts: list[SegmentLayout | None] = [None] * len(walls)
     for index in present:
         unsettled = {
             "whether the image is seen from the apex or the base": views[index] is None,
             "where the anterior right-ventricular insertion point lies": index not in insertions,
-            "whether the slice is basal, mid or apical": index not in levels,
+            "whether the slice is basal, mid or apical": index not in thirds,
         }
         missing = " or ".join(what for what, unknown in unsettled.items() if unknown)
-        named = None if missing else levels[index]
+        named = None if missing else thirds[index]
         lead = insertion_lead(named)
         start = insertions[index] - turn_sign(views[index]) * lead if index in insertions else -np.pi / 3
         layouts[index] = SegmentLayout(
@@ -78,6 +78,13 @@ def lay_out_segments(
             note=_note(missing, views[index]),
         )
     return layouts
+
+
+def typical_septum(plane: Plane | None) -> float | None:
+    """The image angle at which a typical heart has the middle of its septum, in a short-axis plane."""
+    if plane is None or levels.seen_from_apex_by_geometry(plane) is None:
+        return None
+    return float(np.arctan2(plane.y_axis @ TOWARDS_SEPTUM, plane.x_axis @ TOWARDS_SEPTUM))
 
 
 def _note(missing: str, seen_from_apex: bool | None) -> str | None:
@@ -109,9 +116,8 @@ def _from_geometry(
     views: dict[int, bool | None] = {}
     septa = {}
     for index, plane in planes.items():
-        if abs(plane.normal @ TOWARDS_BASE) > np.cos(np.radians(MAX_TILT_DEG)):
-            views[index] = bool(plane.normal @ TOWARDS_BASE > 0)
-            septa[index] = float(np.arctan2(plane.y_axis @ TOWARDS_SEPTUM, plane.x_axis @ TOWARDS_SEPTUM))
+        if (septum := typical_septum(plane)) is not None:
+            views[index], septa[index] = levels.seen_from_apex_by_geometry(plane), septum
         if base_first is not None and first is not None and last is not None:
             rise_mm = plane.normal @ (first.origin - last.origin)
             if abs(rise_mm) > 1:
@@ -156,35 +162,3 @@ def _insertions(
     return borrowed | {
         index: found[index] for index, kept in zip(found, agrees, strict=True) if kept
     }, "image"
-
-
-def _places(
-    study: Study, walls: dict[int, Wall], views: dict[int, bool | None], base_first: bool | None
-) -> dict[int, float]:
-    """Each slice's distance from the most basal, in mm or else in slices; empty if that end is unknown."""
-    if len(walls) < 2:
-        return {}
-    first, last = min(walls), max(walls)
-    positions = np.arange(len(study.slices)) if study.positions_mm is None else study.positions_mm
-    if positions[first] == positions[last]:
-        return {}
-    top, bottom = study.slices[first].plane, study.slices[last].plane
-    if base_first is None and top is not None and bottom is not None and views[first] is not None:
-        base_first = bool(top.normal @ (top.origin - bottom.origin) > 0) == views[first]
-    if base_first is None:
-        taper = area(walls[first].epicardium) / area(walls[last].epicardium)
-        if 1 / CLEAR_TAPER < taper < CLEAR_TAPER:
-            return {}
-        base_first = taper > 1
-    return {index: float(abs(positions[index] - positions[first if base_first else last])) for index in walls}
-
-
-def _levels(places: dict[int, float]) -> dict[int, Level]:
-    distinct = sorted({round(place, 1) for place in places.values()})
-    if len(distinct) < 3:
-        return {}
-    if len(distinct) == 3:
-        return {index: list(Level)[distinct.index(round(place, 1))] for index, place in places.items()}
-    step = distinct[-1] / (len(distinct) - 1)
-    thirds = {index: 3 * (place + step / 2) / (distinct[-1] + step) for index, place in places.items()}
-    return {index: list(Level)[int(third)] for index, third in thirds.items()}

@@ -4,22 +4,14 @@ Seen from the apex, the segments follow each other counter-clockwise: anterior, 
 """
 
 from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 
 from myotag.core.arrays import Floats, Indices
+from myotag.core.options import Level
 
 SIX_WALLS = ("anterior", "anteroseptal", "inferoseptal", "inferior", "inferolateral", "anterolateral")
 FOUR_WALLS = ("anterior", "septal", "inferior", "lateral")
-
-
-class Level(StrEnum):
-    """Thirds of the ventricle's length."""
-
-    BASAL = "basal"
-    MID = "mid"
-    APICAL = "apical"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from myotag.core.arrays import Floats, Mask
-from myotag.measures.segments import Level, SegmentLayout
+from myotag.core.options import Level
+from myotag.measures.segments import SegmentLayout
 from myotag.measures.strain import SliceStrain
 
 
@@ -60,7 +61,7 @@ def measure_twist(
         for index, (strain, layout) in enumerate(zip(strains, layouts, strict=True))
         if strain is not None
         and strain.peak_ecc is not None
-        and strain.trusted[: strain.end_systolic_frame + 2, 0][-1]
+        and strain.trusted_frames()[: strain.end_systolic_frame + 2][-1]
         if layout is not None and layout.order is not None and layout.seen_from_apex is not None
     }
     if len(usable) < 2:
@@ -75,6 +76,6 @@ def measure_twist(
     else:
         return None
     twist = np.interp(wanted, known, apex.curve("rotation_deg")) - base.curve("rotation_deg")
-    trusted = base.trusted[:, 0] & (np.interp(wanted, known, apex.trusted[:, 0], right=0) == 1)
+    trusted = base.trusted_frames() & (np.interp(wanted, known, apex.trusted_frames(), right=0) == 1)
     distance = np.nan if top.depth_mm is None or bottom.depth_mm is None else bottom.depth_mm - top.depth_mm
     return Twist(basal, apical, distance or np.nan, base.times_ms, twist, trusted, base.end_systolic_frame)

@@ -7,6 +7,7 @@ import numpy as np
 
 from myotag.core.arrays import Floats
 from myotag.core.polygons import area
+from myotag.core.reasons import Reason
 from myotag.core.study import Study
 from myotag.core.wall import Wall
 
@@ -50,24 +51,32 @@ def measure_volumes(
     contours: Sequence[Sequence[Wall] | None],
     closed_shares: Sequence[Floats | None],
     reference_frames: Sequence[int],
-) -> Volumes | str:
-    """The volumes, or a sentence on why this stack gives none.
+) -> Volumes | Reason:
+    """The volumes, or why this stack gives none.
 
     Each argument has an entry for each slice. `closed_shares` is how much of each frame's ring has wall.
     """
     present = {index: frames for index, frames in enumerate(contours) if frames}
     positions = study.positions_mm
     if len(present) < MIN_SLICES:
-        return f"Volumes need at least {MIN_SLICES} contiguous slices through the ventricle."
+        return Reason(
+            "few-slices", f"Volumes need at least {MIN_SLICES} contiguous slices through the ventricle."
+        )
     if positions is None:
-        return "Volumes need the distance between slices."
+        return Reason("no-slice-distance", "Volumes need the distance between slices.")
     first, last = min(present), max(present)
     shares = {index: share for index in present if (share := closed_shares[index]) is not None}
     if len(shares) < len(present):
-        return "Volumes need a model that can tell an open basal ring, such as the default."
+        return Reason(
+            "no-closed-shares", "Volumes need a model that can tell an open basal ring, such as the default."
+        )
     steps = np.abs(np.diff(positions[max(first - 1, 0) : last + 2]))
-    if len(present) <= last - first or steps.max() > MAX_STEP_MM or steps.min() < 0.5 * steps.max():
-        return "Volumes need contiguous slices, but this stack has gaps or repeats."
+    if (
+        len(present) <= last - first
+        or steps.max() > MAX_STEP_MM * max(present[first][0].scale, 1)
+        or steps.min() < 0.5 * steps.max()
+    ):
+        return Reason("gaps", "Volumes need contiguous slices, but this stack has gaps or repeats.")
     areas = {
         index: np.array([[area(each.endocardium), area(each.epicardium)] for each in frames])
         for index, frames in present.items()
@@ -75,9 +84,9 @@ def measure_volumes(
     base, tip = sorted((first, last), key=lambda index: -areas[index][0, 1])
     ends = (0, len(contours) - 1)
     if tip in ends or areas[tip][0, 1] > MAX_TIP_AREA * max(each[0, 1] for each in areas.values()):
-        return "Volumes need slices beyond the ventricle's tip."
+        return Reason("no-tip", "Volumes need slices beyond the ventricle's tip.")
     if base in ends and shares[base].mean() > 0.9:
-        return "Volumes need slices up to the mitral valve."
+        return Reason("no-base", "Volumes need slices up to the mitral valve.")
 
     middle = (first + last) // 2
     wanted, reference = study.slices[middle].times_ms, reference_frames[middle]
@@ -89,10 +98,12 @@ def measure_volumes(
         known = study.slices[index].times_ms
         if len(inner) != len(cavity):
             if wanted is None or known is None:
-                return "Volumes need frame times when slices differ in their number of frames."
+                return Reason(
+                    "no-times", "Volumes need frame times when slices differ in their number of frames."
+                )
             discs = [np.interp(wanted, known, each) for each in discs]
         cavity, muscle = cavity + discs[0], muscle + discs[1]
     smallest = reference + int(np.argmin(cavity[reference:]))
     if smallest in (reference, len(cavity) - 1):
-        return "Volumes need frames from end-diastole to beyond end-systole."
+        return Reason("no-systole", "Volumes need frames from end-diastole to beyond end-systole.")
     return Volumes(cavity, reference, smallest, MUSCLE_G_PER_ML * float(muscle[reference]))

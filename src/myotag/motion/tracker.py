@@ -39,11 +39,6 @@ def why_untrackable(part: Slice, tags: TagPattern | None) -> Reason | None:
     """Why a slice shows no motion, if it does not."""
     if tags is None:
         return Reason("untagged", "Untagged images give no strain.")
-    if len(tags.wave_vectors) < 2:
-        return Reason(
-            "one-direction",
-            "Tag lines in one direction give no strain. Add the series with the other direction.",
-        )
     if tags.reference_frame == len(part.frames) - 1:
         return Reason("nothing-after-tags", "No frame follows the fresh tags, so there is no strain.")
     return None

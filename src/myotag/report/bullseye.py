@@ -1,12 +1,14 @@
 """The 16 AHA segments, from the slices whose segments have those names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from myotag.core.arrays import Floats, Mask
+from myotag.core.labelled import Labelled
+from myotag.core.reasons import Reason
 from myotag.measures import Level, SegmentLayout
-from myotag.results import Findings, Status
+from myotag.result import Result, Status
 
 SUMMARIES = ("end_systolic", "peak")
 
@@ -36,32 +38,34 @@ WEDGES = (*_wedges(Level.BASAL, 3), *_wedges(Level.MID, 2), *_wedges(Level.APICA
 
 @dataclass(frozen=True, eq=False)
 class Bullseye:
-    """Means over a level's `ok` slices, of shape (SUMMARIES, MEASURES, 16, LAYERS); NaN for no value.
+    """Means over a level's `ok` slices, by summary, measure, AHA segment and layer; NaN for no value.
 
     Where only slices in need of review have a value, it is their mean, and `doubtful`.
     """
 
-    values: Floats
-    doubtful: Mask
+    values: Labelled
+    doubtful: Labelled
 
 
-def bullseye(findings: Findings) -> Bullseye | str:
-    """The bullseye, or a sentence on why there is none."""
-    rows, sound, note = [], [], "No slice has strain."
-    for result in findings.slices:
-        if result.strain is None or result.layout is None:
+def bullseye(result: Result, measures: Sequence[str]) -> Bullseye | Reason:
+    """The bullseye of these measures, or why there is none."""
+    tables, sound, note = [], [], "No slice has strain."
+    for view in result.slices:
+        if view.strain is None or view.layout is None:
             continue
-        if result.layout.aha_numbers is None:
-            note = result.layout.note or note
+        if view.layout.aha_numbers is None:
+            note = view.layout.note or note
             continue
-        own = np.stack([getattr(result.strain, name)[:, 1:] for name in SUMMARIES])
-        rows.append(np.full((*own.shape[:2], len(WEDGES), own.shape[3]), np.nan))
-        rows[-1][:, :, np.subtract(result.layout.aha_numbers, 1)] = own
-        sound.append(result.status == Status.OK)
-    if not rows:
-        return note
-    values = np.ma.masked_invalid(rows)
+        own = view.strain.summaries.along("summary", SUMMARIES).along("measure", measures)
+        tables.append(own.along("segment", [wedge.name for wedge in WEDGES]))
+        sound.append(view.status == Status.OK)
+    if not tables:
+        return Reason("no-segments", note)
+    values = np.ma.masked_invalid([table.values for table in tables])
     overall = values.mean(axis=0).filled(np.nan)
     values[~np.array(sound)] = np.ma.masked
-    trusted = values.mean(axis=0).filled(np.nan)
-    return Bullseye(np.where(np.isnan(trusted), overall, trusted), np.isnan(trusted) & ~np.isnan(overall))
+    trusted, axes = values.mean(axis=0).filled(np.nan), tables[0].axes
+    return Bullseye(
+        Labelled(np.where(np.isnan(trusted), overall, trusted), axes),
+        Labelled(np.isnan(trusted) & ~np.isnan(overall), axes),
+    )

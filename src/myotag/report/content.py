@@ -5,37 +5,40 @@ from dataclasses import asdict
 import numpy as np
 
 from myotag.core.arrays import Floats
+from myotag.core.labelled import Labelled
+from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.export import palette
 from myotag.export.documents import Document, rounded, summary
-from myotag.export.wall import tracked_wall
-from myotag.measures import LAYERS, MEASURES
+from myotag.export.strain_tables import measure_names
+from myotag.measures import LAYERS, MEASURES, Measure
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.measures.volumes import Volumes
 from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
 from myotag.report.sheets import Sheet, view_box
-from myotag.results import Findings, SliceResult
+from myotag.result import Result, SliceResult
 from myotag.segmentation.shape.control_points import ENDOCARDIAL_POINTS
 
 
-def content(findings: Findings) -> Document:
+def content(result: Result) -> Document:
     """Everything but the images."""
-    eye, twist, volumes = bullseye(findings), findings.twist, findings.volumes
+    measures = measure_names(result)
+    eye, twist, volumes = bullseye(result, measures), result.twist, result.volumes
     return {
-        "summary": summary(findings),
-        "analyzed": findings.analyzed,
-        "slices": list(map(_slice, findings.study.slices, findings.slices)),
+        "summary": summary(result),
+        "analyzed": result.analyzed,
+        "slices": [_slice(*pair, measures) for pair in zip(result.study.slices, result.slices, strict=True)],
         "bullseye": {"note": eye}
-        if isinstance(eye, str)
+        if isinstance(eye, Reason)
         else {
             "wedges": list(map(asdict, WEDGES)),
-            "values": dict(zip(SUMMARIES, rounded(eye.values, 4), strict=True)),
-            "doubtful": dict(zip(SUMMARIES, eye.doubtful.tolist(), strict=True)),
+            "values": {name: rounded(_by_measure(eye.values, name), 4) for name in SUMMARIES},
+            "doubtful": {name: _by_measure(eye.doubtful, name).tolist() for name in SUMMARIES},
         },
         "twist": twist and {"values": rounded(twist.twist_deg, 2), "trusted": twist.trusted.tolist()},
-        "cavity_ml": rounded(volumes.cavity_ml, 1) if isinstance(volumes, Volumes) else None,
+        "cavity_ml": rounded(volumes.cavity_ml, 6) if isinstance(volumes, Volumes) else None,
         "style": {
-            "measures": [{"key": name} | asdict(palette.SCALES[name]) for name in MEASURES],
+            "measures": [_style(MEASURES[name]) for name in measures],
             "layers": LAYERS,
             "segments": palette.SEGMENTS,
             "diverging": palette.DIVERGING,
@@ -56,40 +59,57 @@ def image(url: str, sheet: Sheet) -> Document:
     }
 
 
-def _slice(part: Slice, result: SliceResult) -> Document:
-    strain, layout, wall = result.strain, result.layout, result.wall
+def _style(measure: Measure) -> Document:
+    return {"key": measure.name, "name": measure.title} | {
+        name: getattr(measure, name) for name in ("symbol", "digits", "limit")
+    }
+
+
+def _by_measure(summaries: Labelled, summary: str) -> np.ndarray:
+    return summaries.at(summary=summary).ordered("measure", "segment", "layer")
+
+
+def _slice(part: Slice, view: SliceResult, measures: list[str]) -> Document:
+    # A tenth of a mm in an adult.
+    digits = 1 + max(0, round(-np.log10(min(part.spacing_mm))))
+    strain, layout, wall = view.strain, view.layout, view.wall
     document: Document = {
         "times": None if part.times_ms is None else rounded(part.times_ms, 1),
-        "view": rounded(view_box(part, result), 1),
-        "systole": result.systolic_frame,
-        "contours": rounded([each.points for each in result.contours], 2),
-        "pins": [asdict(pin) for pin in result.correction.pins] if result.correction else [],
+        "view": rounded(view_box(part, view), digits),
+        "systole": view.systolic_frame,
+        "contours": rounded([each.points for each in view.contours], digits + 1),
+        "pins": [asdict(pin) for pin in view.correction.pins] if view.correction else [],
         "insertion": None,
     }
     if layout and layout.source and wall:
-        document["insertion"] = rounded(wall.on_epicardium(np.array([layout.insertion_angle]))[0], 2)
-    if strain and layout and wall and result.motion and (tracked := tracked_wall(result)):
+        document["insertion"] = rounded(wall.on_epicardium(np.array([layout.insertion_angle]))[0], digits + 1)
+    if strain and layout and wall and view.motion and (tracked := view.mesh):
         # The start of each segment, then its middle.
         angles = layout.start_angle + layout.turn * np.linspace(0, 2 * np.pi, 2 * len(layout.names) + 1)[:-1]
         marks = wall.at(angles, np.array([-1.0, 1.0]))
         document["wall"] = {
-            "nodes": rounded(tracked.positions, 1),
+            "nodes": rounded(tracked.positions, digits),
             "values": {
                 name: rounded(cell_means(tracked.values[name]), 2)
-                for name in MEASURES
+                for name in measures
                 if name in tracked.values
             },
             "trusted": (cell_means(tracked.values["confidence"]) >= MIN_CONFIDENCE).astype(
                 np.uint8, order="C"
             ),
-            "marks": rounded(result.motion.positions(marks.reshape(-1, 2)).reshape(-1, *marks.shape), 1),
+            "marks": rounded(view.motion.positions(marks.reshape(-1, 2)).reshape(-1, *marks.shape), digits),
         }
         document["strain"] = {
             "segments": strain.segments,
             "numbers": layout.aha_numbers,
-            "curves": rounded(np.moveaxis(strain.curves, 1, -1), 4),
-            "trusted": strain.trusted.T.tolist(),
-        } | {name: rounded(getattr(strain, name), 4) for name in SUMMARIES}
+            "curves": rounded(
+                strain.curves.along("measure", measures).ordered("measure", "segment", "layer", "frame"), 4
+            ),
+            "trusted": strain.trusted.ordered("segment", "frame").tolist(),
+        } | {
+            name: rounded(_by_measure(strain.summaries.along("measure", measures), name), 4)
+            for name in SUMMARIES
+        }
     return document
 
 

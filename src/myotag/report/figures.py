@@ -11,16 +11,18 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
+from myotag._runtime.progress import Item
 from myotag.core.arrays import Floats, Mask
 from myotag.core.errors import InputError
+from myotag.core.reasons import Reason
 from myotag.export import palette
-from myotag.export.wall import tracked_wall
+from myotag.export.strain_tables import measure_names
 from myotag.measures import LAYERS, MEASURES
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
 from myotag.report.content import cell_means
 from myotag.report.sheets import cropped, view_box, white_level
-from myotag.results import Findings, SliceResult, Status
+from myotag.result import Result, SliceResult, Status
 
 _COLOURS = LinearSegmentedColormap.from_list("myotag", palette.DIVERGING).with_extremes(bad="0.75")
 
@@ -37,35 +39,35 @@ class _Figure(Figure):
 class Figures:
     """Each method returns a new figure, or raises InputError saying why the result has none."""
 
-    findings: Findings
+    result: Result
 
     def image(self, slice: int = 0, frame: int | None = None, *, measure: str | None = None) -> Figure:
         """A frame, by default end-systole, with its contours and perhaps a map of ecc, err, e1 or e2."""
-        result, part = self._slice(slice), self.findings.study.slices[slice]
-        frame = result.systolic_frame if frame is None else _index(frame, range(len(part.frames)), "frame")
-        figure, axes = _new(f"{_title(slice, result)}, frame {frame}", (5.2, 4.6))
-        view = view_box(part, result)
-        frames, (left, top, width, height) = cropped(part, view)
+        view, part = self._slice(slice), self.result.study.slices[slice]
+        frame = view.systolic_frame if frame is None else _one_of(frame, range(len(part.frames)), "frame")
+        figure, axes = _new(f"{_title(slice, view)}, frame {frame}", (5.2, 4.6))
+        square = view_box(part, view)
+        frames, (left, top, width, height) = cropped(part, square)
         extent = (left, left + width, top + height, top)
         axes.imshow(
             frames[frame],
             "gray",
             vmin=0,
-            vmax=white_level(part, view),
+            vmax=white_level(part, square),
             extent=extent,
             interpolation="bicubic",
         )
         if measure is not None:
-            _index(measure, MEASURES[:-1], "map of")
-            if (wall := tracked_wall(result)) is None:
-                raise _no_strain(slice, result)
+            if (wall := view.mesh) is None:
+                raise _no_strain(slice, view)
+            _one_of(measure, [name for name in wall.values if name in MEASURES], "map of")
             lost = cell_means(wall.values["confidence"])[frame] < MIN_CONFIDENCE
             values = np.ma.masked_where(lost, cell_means(wall.values[measure])[frame])
             x, y = np.concatenate([wall.positions[frame], wall.positions[frame, :1]]).transpose(2, 0, 1)
             low, high = _colour_bar(axes, measure).get_clim()
             axes.pcolormesh(x, y, values, cmap=_COLOURS, vmin=low, vmax=high)
-        if result.contours:
-            pair = result.contours[frame]
+        if view.contours:
+            pair = view.contours[frame]
             for line, colour in (
                 (pair.endocardium, palette.ENDOCARDIUM),
                 (pair.epicardium, palette.EPICARDIUM),
@@ -76,34 +78,35 @@ class Figures:
 
     def strain(self, slice: int = 0, *, measure: str = "ecc", layer: str = "mid") -> Figure:
         """A curve for each segment of a slice, and for the whole ring."""
-        result = self._slice(slice)
-        if (strain := result.strain) is None:
-            raise _no_strain(slice, result)
-        curves = strain.curves[_index(measure, MEASURES, "measure"), ..., _index(layer, LAYERS, "layer")]
-        figure, axes = _new(_title(slice, result), (7.6, 4))
+        view = self._slice(slice)
+        if (strain := view.strain) is None:
+            raise _no_strain(slice, view)
+        measure, layer = _one_of(measure, strain.measures, "measure"), _one_of(layer, LAYERS, "layer")
+        figure, axes = _new(_title(slice, view), (7.6, 4))
         steps = self._time_axis(axes, slice, strain.end_systolic_frame)
-        for slot, (name, colour) in enumerate(zip(strain.segments, ("k", *palette.SEGMENTS), strict=False)):
-            _curve(axes, steps, curves[:, slot], strain.trusted[:, slot], colour, name)
-        axes.set_ylabel(f"{palette.SCALES[measure].name}, {layer} layer")
+        for name, colour in zip(strain.segments, ("k", *palette.SEGMENTS), strict=False):
+            _curve(axes, steps, strain.curve(measure, name, layer), strain.trusted_frames(name), colour, name)
+        axes.set_ylabel(f"{MEASURES[measure].title}, {layer} layer")
         figure.legend(loc="outside right center", frameon=False)
         return figure
 
     def bullseye(self, *, measure: str = "ecc", layer: str = "mid", summary: str = "end_systolic") -> Figure:
         """The 16 AHA segments; `summary` is "end_systolic" or "peak"."""
-        if isinstance(eye := bullseye(self.findings), str):
+        at = {
+            "summary": _one_of(summary, SUMMARIES, "summary"),
+            "measure": _one_of(measure, measure_names(self.result), "measure"),
+            "layer": _one_of(layer, LAYERS, "layer"),
+        }
+        if isinstance(eye := bullseye(self.result, [measure]), Reason):
             raise InputError(f"There is no bullseye. {eye}")
-        at = (
-            _index(summary, SUMMARIES, "summary"),
-            _index(measure, MEASURES, "measure"),
-            ...,
-            _index(layer, LAYERS, "layer"),
-        )
-        scale = palette.SCALES[measure]
+        scale = MEASURES[measure]
         figure, axes = _new(
             f"{summary.replace('_', '-').capitalize()} {scale.symbol}, {layer} layer", (6.2, 5.2)
         )
         colours = _colour_bar(axes, measure)
-        for wedge, value, doubtful in zip(WEDGES, eye.values[at], eye.doubtful[at], strict=True):
+        for wedge, value, doubtful in zip(
+            WEDGES, eye.values.at(**at).values, eye.doubtful.at(**at).values, strict=True
+        ):
             angles = (wedge.start_deg, wedge.start_deg + wedge.span_deg)
             patch = patches.Wedge(
                 (0, 0), wedge.ring + 0.5, *angles, width=1, hatch="///" if doubtful else None
@@ -124,7 +127,7 @@ class Figures:
 
     def twist(self) -> Figure:
         """Apical minus basal rotation."""
-        if (twist := self.findings.twist) is None:
+        if (twist := self.result.twist) is None:
             raise InputError(
                 "Twist needs a basal and an apical slice, tracked through systole, in a known view."
             )
@@ -137,9 +140,9 @@ class Figures:
 
     def volumes(self) -> Figure:
         """The cavity's volume."""
-        if isinstance(volumes := self.findings.volumes, str):
+        if isinstance(volumes := self.result.volumes, Reason):
             raise InputError(volumes)
-        counted = [index for index, each in enumerate(self.findings.slices) if each.contours]
+        counted = [index for index, each in enumerate(self.result.slices) if each.contours]
         doubt = self._doubt(counted)
         figure, axes = _new(f"Ejection fraction {volumes.ejection_fraction:.0%}{doubt}", (6, 4))
         steps = self._time_axis(axes, (counted[0] + counted[-1]) // 2, volumes.end_systolic_frame)
@@ -148,13 +151,13 @@ class Figures:
         return figure
 
     def _doubt(self, counted: Sequence[int]) -> str:
-        return " (needs review)" if self.findings.to_review(counted) else ""
+        return " (needs review)" if self.result.to_review(counted) else ""
 
     def _slice(self, index: int) -> SliceResult:
-        return self.findings.slices[_index(index, range(len(self.findings.slices)), "slice")]
+        return self.result.slices[_one_of(index, range(len(self.result.slices)), "slice")]
 
     def _time_axis(self, axes: Axes, index: int, systole: int) -> Floats:
-        part = self.findings.study.slices[index]
+        part = self.result.study.slices[index]
         steps = np.arange(len(part.frames), dtype=np.float64) if part.times_ms is None else part.times_ms
         axes.set_xlabel("Frame" if part.times_ms is None else "Time (ms)")
         axes.axhline(0, color="0.6", linewidth=0.8)
@@ -168,11 +171,11 @@ def _new(title: str, size: tuple[float, float]) -> tuple[Figure, Axes]:
     return figure, figure.add_subplot(title=title)
 
 
-def _title(index: int, result: SliceResult) -> str:
+def _title(index: int, view: SliceResult) -> str:
     return (
         f"Slice {index}"
         + {Status.OK: "", Status.REVIEW: " (needs review)", Status.NO_VENTRICLE: " (no ventricle)"}[
-            result.status
+            view.status
         ]
     )
 
@@ -188,18 +191,18 @@ def _curve(
 
 
 def _colour_bar(axes: Axes, measure: str) -> ScalarMappable:
-    scale = palette.SCALES[measure]
+    scale = MEASURES[measure]
     colours = ScalarMappable(Normalize(-scale.limit, scale.limit), _COLOURS)
-    axes.figure.colorbar(colours, ax=axes, shrink=0.7, label=f"{scale.name}; grey: tags lost")
+    axes.figure.colorbar(colours, ax=axes, shrink=0.7, label=f"{scale.title}; grey: tags lost")
     return colours
 
 
-def _index(value: object, options: Sequence[object], noun: str) -> int:
+def _one_of(value: Item, options: Sequence[Item], noun: str) -> Item:
     if value not in options:
         choices = f"0 to {len(options) - 1}" if isinstance(options, range) else ", ".join(map(str, options))
         raise InputError(f"There is no {noun} {value}. Give one of {choices}.")
-    return options.index(value)
+    return value
 
 
-def _no_strain(index: int, result: SliceResult) -> InputError:
-    return InputError(f"Slice {index} has no strain. {' '.join(result.reasons) or 'Use myotag.analyze.'}")
+def _no_strain(index: int, view: SliceResult) -> InputError:
+    return InputError(f"Slice {index} has no strain. {' '.join(view.reasons) or 'Use myotag.analyze.'}")

@@ -9,31 +9,31 @@ from string import Template
 from myotag.export.documents import Document, as_json
 from myotag.report.content import content, image
 from myotag.report.sheets import sheet
-from myotag.results import Findings
+from myotag.result import Result
 
 NAME = "report.html"
 VIEWER = Path(__file__).parent / "viewer"
 
 
-def report_html(findings: Findings) -> str:
+def report_html(result: Result) -> str:
     """The report, which needs no other file and no network."""
     images = []
-    for part, result in zip(findings.study.slices, findings.slices, strict=True):
-        tiles = sheet(part, result, whole=False)
+    for part, view in zip(result.study.slices, result.slices, strict=True):
+        tiles = sheet(part, view, whole=False)
         images.append(image(_data_url("image/jpeg", tiles.picture), tiles))
-    return page(content(findings) | {"images": images}, "report")
+    return page(content(result) | {"images": images}, "report")
 
 
-def write_report(path: Path, findings: Findings) -> None:
+def write_report(path: Path, result: Result) -> None:
     """Write `report_html`."""
-    path.write_text(report_html(findings), encoding="utf-8")
+    path.write_text(report_html(result), encoding="utf-8")
 
 
-def notebook_html(findings: Findings) -> str:
+def notebook_html(result: Result) -> str:
     """The report in a frame of its own, so that it and the notebook leave each other alone."""
     return (
         '<iframe title="myotag report" sandbox="allow-scripts" style="width:100%;height:680px;border:0" '
-        f'srcdoc="{html.escape(report_html(findings))}"></iframe>'
+        f'srcdoc="{html.escape(report_html(result))}"></iframe>'
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from myotag.core.arrays import Floats, Images
 from myotag.core.study import Slice
-from myotag.results import SliceResult
+from myotag.result import SliceResult
 
 # The view of a ventricle is this many times its width, so that the right ventricle shows beside it.
 VIEW_WIDTHS = 1.75
@@ -36,12 +36,12 @@ class Sheet:
     white: float
 
 
-def view_box(part: Slice, result: SliceResult) -> Floats:
+def view_box(part: Slice, view: SliceResult) -> Floats:
     """The square that shows the ventricle, or else the whole image: left, top and side in image mm."""
-    if result.contours:
-        points = np.concatenate([each.epicardium for each in result.contours])
+    if view.contours:
+        points = np.concatenate([each.epicardium for each in view.contours])
         center = (points.min(axis=0) + points.max(axis=0)) / 2
-        side = max(MIN_VIEW_MM, VIEW_WIDTHS * np.ptp(points, axis=0).max())
+        side = max(MIN_VIEW_MM * view.contours[0].scale, VIEW_WIDTHS * np.ptp(points, axis=0).max())
     else:
         size = np.array(part.frames.shape[:0:-1])
         center, side = (size - 1) / 2 * part.spacing_mm, (size * part.spacing_mm).max()
@@ -66,11 +66,11 @@ def white_level(part: Slice, view_mm: Floats) -> float:
     return 1.1 * float(np.percentile(middle[:, ::2, ::2], 99.5)) or 1.0
 
 
-def sheet(part: Slice, result: SliceResult, *, whole: bool) -> Sheet:
+def sheet(part: Slice, view: SliceResult, *, whole: bool) -> Sheet:
     """The surroundings of the ventricle as JPEG, or the `whole` frames as PNG."""
-    view = view_box(part, result)
-    frames, box_mm = cropped(part, None if whole else view, SURROUNDINGS)
-    tiles = (frames * np.float32(255 / (HEADROOM * white_level(part, view)))).clip(0, 255).astype(np.uint8)
+    square = view_box(part, view)
+    frames, box_mm = cropped(part, None if whole else square, SURROUNDINGS)
+    tiles = (frames * np.float32(255 / (HEADROOM * white_level(part, square)))).clip(0, 255).astype(np.uint8)
     if (shrink := MAX_TILE_PX / max(frames.shape[1:])) < 1:
         tiles = np.stack([cv2.resize(each, None, None, shrink, shrink, cv2.INTER_AREA) for each in tiles])
     across = math.ceil(math.sqrt(len(tiles)))

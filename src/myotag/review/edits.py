@@ -1,78 +1,88 @@
 """What each edit makes of a slice's correction. Nothing here is stored."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from myotag._runtime.threads import one_blas_thread
-from myotag.analysis import segment
 from myotag.core.errors import InputError
+from myotag.core.options import Options, Point
 from myotag.core.study import Study
 from myotag.core.wall import Wall
-from myotag.motion import track, why_untrackable
+from myotag.correction import Correction, Pin, Verdict
+from myotag.motion import track
 from myotag.mrf import SOLVERS
-from myotag.results import Correction, Drawing, Findings, Pin, Point, SliceResult
+from myotag.pipeline import outline
+from myotag.result import Result
 from myotag.review.pinning import Pinning
 from myotag.segmentation.model import Model
 from myotag.segmentation.observing import observe
-from myotag.segmentation.shape.control_points import POINTS, wall_through
+from myotag.segmentation.pooling import shows_all_motion
+from myotag.segmentation.size import ADULT_DIAMETER_MM
 from myotag.segmentation.validity import is_valid
+from myotag.segmentation.walls import Segmentation
 
 # Evidence is gathered again once the ventricle has moved this far from the middle of its window.
 MAX_OFF_CENTER_MM = 8.0
 
 
 class SliceEditor:
-    """Edits of one slice of automatic findings. Each takes the correction so far and returns the next."""
+    """Edits of one slice of an automatic result. Each takes the correction so far and returns the next.
 
-    def __init__(self, automatic: Findings, index: int, model: Model) -> None:
-        self._part, self._result = automatic.study.slices[index], automatic.slices[index]
-        self._model, self._solver, self._analyzed = model, automatic.options.solver, automatic.analyzed
-        self._observed: tuple[np.ndarray, Pinning] | None = None
+    Pins are solved at an adult's size, as the contours were.
+    """
+
+    def __init__(self, automatic: Result, index: int, model: Model) -> None:
+        self._automatic, self._model = automatic, model
+        self._cine, self._view = automatic.study.slices[index], automatic.slices[index]
+        self._observed: tuple[Wall, Pinning] | None = None
 
     def prepare(self, correction: Correction) -> None:
         """Do the slow part of a first pin before the person makes it."""
-        if contours := self._drawing(correction).contours:
-            self._pinning(contours).around(contours, [Pin(0, 0)], contours[0].points[0])
+        if walls := self._drawing(correction).walls:
+            adult = _adult(walls)
+            self._pinning(walls).around(adult, [Pin(0, 0)], adult[0].points[0])
 
     @one_blas_thread()
     def pin(self, correction: Correction, pin: Pin, to_mm: Point) -> Correction:
         """Place a control point and solve its frame. `carry` does the other frames."""
         drawing = self._drawing(correction)
-        contours = list(drawing.contours)
-        if correction.verdict == "excluded" or not (
-            0 <= pin.frame < len(contours) and 0 <= pin.point < POINTS
-        ):
+        walls = list(drawing.walls)
+        exists = 0 <= pin.frame < len(walls) and 0 <= pin.point < len(walls[0].points)
+        if correction.verdict == "excluded" or not exists:
             raise InputError(f"This slice has no control point {pin.point} in frame {pin.frame}.")
         self._check_inside(to_mm)
-        pins, before = (*(each for each in correction.pins if each != pin), pin), contours[pin.frame]
-        contours[pin.frame] = self._pinning(drawing.contours).around(contours, pins, np.array(to_mm))
-        drawing = replace(drawing, contours=tuple(contours))
-        return replace(correction, verdict=None, pins=pins, drawing=drawing, uncarried=before)
+        pins, before = (*(other for other in correction.pins if other != pin), pin), walls[pin.frame]
+        solved = self._pinning(walls).around(_adult(walls), pins, np.divide(to_mm, before.scale))
+        points = _at_own_size(before, solved).points
+        points[pin.point] = to_mm
+        walls[pin.frame] = before.through(points)
+        drawing = replace(drawing, walls=tuple(walls))
+        return replace(correction, verdict=None, seen=(), pins=pins, drawing=drawing, uncarried=before)
 
     @one_blas_thread()
     def carry(self, correction: Correction) -> Correction:
         """Take the last pin to the other frames."""
-        drawing, before, tags = self._drawing(correction), correction.uncarried, self._result.tags
+        drawing, before, tags = self._drawing(correction), correction.uncarried, self._view.tags
         assert before is not None
-        contours, motion = drawing.contours, None
-        if tags and not why_untrackable(self._part, tags):
-            move = contours[correction.pins[-1].frame].points - before.points
-            walls = [contours[tags.reference_frame]]
-            if correction.pins[-1].frame != tags.reference_frame:
+        walls, frame, scale, motion = drawing.walls, correction.pins[-1].frame, before.scale, None
+        if tags and shows_all_motion(self._cine, tags):
+            trials = [walls[tags.reference_frame]]
+            if frame != tags.reference_frame:
                 # The reference frame may share the fault, or not. The true wall tracks better.
-                walls.append(wall_through(walls[0].points + move))
-            motions = [track(self._part, tags, wall) for wall in walls if is_valid(wall.points)]
-            motion = max(motions, key=lambda each: each.quality.mean())
-        contours = self._pinning(contours).carried(contours, correction.pins, before, motion)
-        return replace(correction, drawing=replace(drawing, contours=contours), uncarried=None)
+                trials.append(trials[0].through(trials[0].points + walls[frame].points - before.points))
+            motions = [track(self._cine, tags, wall) for wall in trials if is_valid(wall.points / scale)]
+            motion = max(motions, key=lambda trial: trial.quality.min(axis=1).mean()).scaled(1 / scale)
+        carried = self._pinning(walls).carried(_adult(walls), correction.pins, _adult([before])[0], motion)
+        drawing = replace(drawing, walls=tuple(map(_at_own_size, walls, carried)))
+        return replace(correction, drawing=drawing, uncarried=None)
 
     def release(self, correction: Correction, pin: Pin) -> Correction:
         """Free a pinned point for later pins to move. Without its last pin, a slice is as it was found."""
         if pin not in correction.pins:
             raise InputError("That point is not pinned.")
-        if pins := tuple(each for each in correction.pins if each != pin):
+        if pins := tuple(other for other in correction.pins if other != pin):
             return replace(correction, pins=pins)
         unpinned = Correction(insertion=correction.insertion)
         return self.center(unpinned, correction.center) if correction.center else unpinned
@@ -80,33 +90,46 @@ class SliceEditor:
     def center(self, correction: Correction, at_mm: Point) -> Correction:
         """Outline the ventricle afresh around a point."""
         self._check_inside(at_mm)
-        x, y = np.divide(at_mm, self._part.spacing_mm)
-        found = segment(Study((self._part,)), model=self._model, solver=self._solver, center=(x, y))
-        return Correction(center=at_mm, insertion=correction.insertion, drawing=_drawing_of(found.slices[0]))
+        automatic, (x, y) = self._automatic, np.divide(at_mm, self._cine.spacing_mm)
+        sized = automatic.options.heart_size or any(view.contours for view in automatic.slices)
+        size_mm = ADULT_DIAMETER_MM * automatic.scale if sized else None
+        options = Options(solver=automatic.options.solver, center=(x, y), heart_size=size_mm)
+        (view,) = outline(Study((self._cine,)), options, self._model).slices
+        return Correction(center=at_mm, insertion=correction.insertion, drawing=view.segmentation)
 
     def insertion(self, correction: Correction, at_mm: Point) -> Correction:
         """Place the anterior right-ventricular insertion point, on the reference frame."""
         self._check_inside(at_mm)
         return replace(correction, insertion=at_mm)
 
-    def verdict(self, correction: Correction, verdict: Literal["accepted", "excluded"] | None) -> Correction:
+    def verdict(self, correction: Correction, verdict: Verdict | None, seen: tuple[str, ...]) -> Correction:
         """Accept or exclude the slice, or take that back. Accepting keeps the contours that were seen."""
         drawing = self._drawing(correction) if verdict == "accepted" or correction.redrawn else None
-        return replace(correction, verdict=verdict, saw_strain=self._analyzed, drawing=drawing)
+        return replace(correction, verdict=verdict, seen=seen, drawing=drawing)
 
-    def _drawing(self, correction: Correction) -> Drawing:
-        return correction.drawing or _drawing_of(self._result)
+    def _drawing(self, correction: Correction) -> Segmentation:
+        return correction.drawing or self._view.segmentation
 
-    def _pinning(self, contours: tuple[Wall, ...]) -> Pinning:
-        center = np.mean([each.center for each in contours], axis=0)
-        if self._observed is None or np.linalg.norm(center - self._observed[0]) > MAX_OFF_CENTER_MM:
-            evidence = observe(self._part, self._result.tags, self._model.source, center)
-            self._observed = center, Pinning(evidence, self._model, SOLVERS[self._solver])
+    def _pinning(self, walls: Sequence[Wall]) -> Pinning:
+        scale, tags = walls[0].scale, self._view.tags
+        mean = walls[0].through(np.mean([wall.points for wall in walls], axis=0))
+        if self._observed:
+            last, pinning = self._observed
+            if last.scale == scale and np.linalg.norm(mean.center - last.center) < MAX_OFF_CENTER_MM * scale:
+                return pinning
+        cine, tags = self._cine.scaled(1 / scale), tags and tags.scaled(1 / scale)
+        evidence = observe(cine, tags, self._model.source, mean.center / scale)
+        self._observed = mean, Pinning(evidence, self._model, SOLVERS[self._automatic.options.solver])
         return self._observed[1]
 
     def _check_inside(self, point_mm: Point) -> None:
-        self._part.to_mm(np.divide(point_mm, self._part.spacing_mm), "That point")
+        self._cine.to_mm(np.divide(point_mm, self._cine.spacing_mm), "That point")
 
 
-def _drawing_of(result: SliceResult) -> Drawing:
-    return Drawing(result.contours, result.contour_reasons, result.closed_shares, result.septum_ends)
+def _at_own_size(before: Wall, solved: Wall) -> Wall:
+    """A wall that was solved at an adult's size. Points that stayed are exactly where they were."""
+    return before.through(before.points + before.scale * (solved.points - _adult([before])[0].points))
+
+
+def _adult(walls: Sequence[Wall]) -> list[Wall]:
+    return [replace(wall.scaled(1 / wall.scale), scale=1.0) for wall in walls]

@@ -10,9 +10,9 @@ from myotag.core.arrays import Floats, Mask
 from myotag.core.errors import InputError
 from myotag.core.polygons import radii_along
 from myotag.core.wall import Wall
+from myotag.correction import Pin
 from myotag.motion import WallMotion
 from myotag.mrf import Solver
-from myotag.results import Pin
 from myotag.review.bending import closeness, directions, nearby, whole
 from myotag.segmentation.energy import Energy, Guide
 from myotag.segmentation.evidence.maps import Evidence

@@ -7,7 +7,6 @@ import socket
 from collections.abc import Awaitable, Callable
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
 import uvicorn
 from fastapi import APIRouter, FastAPI, Request, Response
@@ -15,12 +14,13 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel
 
 from myotag.core.errors import InputError
+from myotag.core.options import Point
+from myotag.correction import Correction, Pin, Verdict
 from myotag.export.documents import Document, as_json, rounded
 from myotag.io.files import printable
 from myotag.report.content import content, image
 from myotag.report.page import page
 from myotag.report.sheets import Sheet, sheet
-from myotag.results import Correction, Pin, Point
 from myotag.review.session import Session
 
 LOOPBACK = "127.0.0.1"
@@ -42,7 +42,7 @@ class _Drag(_Place):
 
 
 class _Verdict(BaseModel):
-    verdict: Literal["accepted", "excluded"] | None
+    verdict: Verdict | None
 
 
 def review_app(session: Session, token: str) -> FastAPI:
@@ -104,7 +104,7 @@ def _viewing(session: Session) -> APIRouter:
         ]
 
     def document() -> Document:
-        return content(session.findings()) | {
+        return content(session.result()) | {
             "images": [image(f"images/{index}", each) for index, each in enumerate(sheets())],
             "name": printable(session.directory.resolve().name),
             "can_undo": session.can_undo,
@@ -143,7 +143,7 @@ def _editing(session: Session) -> APIRouter:
     def pin(index: int, drag: _Drag) -> list[Point]:
         drawing = session.edit(index, lambda editor, old: editor.pin(old, drag.pin, drag.at)).drawing
         assert drawing is not None
-        return rounded(drawing.contours[drag.pin.frame].points, 2).tolist()
+        return rounded(drawing.walls[drag.pin.frame].points, 3).tolist()
 
     @router.post("/slices/{index}/release")
     def release(index: int, pinned: Pin) -> None:
@@ -159,7 +159,7 @@ def _editing(session: Session) -> APIRouter:
 
     @router.post("/slices/{index}/verdict")
     def verdict(index: int, given: _Verdict) -> None:
-        session.edit(index, lambda editor, old: editor.verdict(old, given.verdict))
+        session.judge(index, given.verdict)
 
     @router.post("/slices/{index}/reset")
     def reset(index: int) -> None:

@@ -1,4 +1,4 @@
-"""A result folder under review: its corrections, their history, and the findings that follow from them."""
+"""A result folder under review: its corrections, their history, and the result that follow from them."""
 
 import json
 from collections.abc import Callable
@@ -8,10 +8,10 @@ from pathlib import Path
 from threading import RLock
 
 from myotag.core.errors import InputError
-from myotag.correcting import corrected
-from myotag.output import Result
+from myotag.correction import Correction, Corrections, Verdict
+from myotag.pipeline import correct
 from myotag.report.page import NAME as REPORT
-from myotag.results import Correction, Corrections, Findings
+from myotag.result import Result
 from myotag.review.edits import SliceEditor
 from myotag.review.seg_sources import with_sources
 from myotag.segmentation.model import BUNDLED_MODELS, Model, load_model
@@ -36,9 +36,9 @@ class Session:
 
     def __init__(self, directory: Path | str, model: Model | Path | str | None = None) -> None:
         self.directory = Path(directory)
-        self._findings = archive.read_archive(self.directory)
+        self._result = archive.load_result(self.directory)
         check_writable(self.directory)
-        self.automatic = automatic = self._findings.automatic or self._findings
+        self.automatic = automatic = self._result.automatic or self._result
         loaded = _model_of(automatic, model)
         self._editor = lru_cache(_EDITORS_KEPT)(lambda index: SliceEditor(automatic, index, loaded))
         self._digest = stored.images_hash(automatic.study)
@@ -46,7 +46,7 @@ class Session:
         self._done = [_Step(stored.read_corrections(self.directory, automatic.study) or {})]
         self._undone: list[_Step] = []
         self._measured: Corrections | None = None
-        self._saved = stored.as_json(self._digest, self._findings.corrections)
+        self._saved = self._result.corrections
         # Two locks, so that a pin need not wait while strain is measured. Measuring is taken first.
         self._editing, self._measuring = RLock(), RLock()
 
@@ -63,7 +63,7 @@ class Session:
     @property
     def unsaved(self) -> bool:
         """Whether the outputs lag behind the corrections."""
-        return stored.as_json(self._digest, self._done[-1].corrections) != self._saved
+        return not stored.same_corrections(self._done[-1].corrections, self._saved)
 
     def prepare(self, index: int) -> None:
         """Get ready to edit a slice."""
@@ -83,6 +83,12 @@ class Session:
             self._undone.clear()
             return correction
 
+    def judge(self, index: int, verdict: Verdict | None) -> None:
+        """Accept a slice as it now stands, exclude it, or take that back."""
+        with self._measuring, self._editing:
+            seen = tuple(reason.code for reason in self.result().slices[self._checked(index)].strain_reasons)
+            self.edit(index, lambda editor, old: editor.verdict(old, verdict, seen))
+
     def undo(self) -> int | None:
         """Take back the last edit, and say which slice it was on."""
         with self._editing:
@@ -101,35 +107,32 @@ class Session:
             self._done.append(self._undone.pop())
             return self._done[-1].slice
 
-    def findings(self) -> Findings:
+    def result(self) -> Result:
         """The result with every edit carried through the cycle and measured."""
         with self._measuring:
             corrections = self._carried()
             if corrections is not self._measured:
-                self._findings, self._measured = corrected(self._findings, corrections), corrections
-            return self._findings
+                self._result, self._measured = correct(self._result, corrections), corrections
+            return self._result
 
     def save(self) -> None:
         """Write again every output that the folder holds."""
         with self._measuring, self._editing:
             self._check_alone()
             check_writable(self.directory)
-            findings, names = self.findings(), json.loads((self.directory / RECORD).read_bytes())["files"]
+            result, names = self.result(), json.loads((self.directory / RECORD).read_bytes())["files"]
             exports = [export for export, name in _EXPORTS.items() if name in names]
             if "seg" in exports:
                 study = with_sources(
-                    findings.study, [self.directory / name for name in names if name.startswith("seg/")]
+                    result.study, [self.directory / name for name in names if name.startswith("seg/")]
                 )
-                findings = replace(
-                    findings,
+                result = replace(
+                    result,
                     study=study,
-                    automatic=findings.automatic and replace(self.automatic, study=study),
+                    automatic=result.automatic and replace(self.automatic, study=study),
                 )
-            Result.of(findings).save(self.directory, export=exports, report=REPORT in names)
-            self._stamps, self._saved = (
-                self._read_stamps(),
-                stored.as_json(self._digest, findings.corrections),
-            )
+            result.save(self.directory, export=exports, report=REPORT in names, overwrite=True)
+            self._stamps, self._saved = self._read_stamps(), result.corrections
 
     def _carried(self) -> Corrections:
         """The corrections, once the last pin has reached the other frames."""
@@ -163,12 +166,12 @@ class Session:
         return [(path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None for path in paths]
 
 
-def _model_of(findings: Findings, given: Model | Path | str | None) -> Model:
-    if given is None and findings.options.model in BUNDLED_MODELS:
-        return load_model(findings.options.model)
-    if given is None or (model := load_model(given)).digest != findings.model_hash:
+def _model_of(result: Result, given: Model | Path | str | None) -> Model:
+    if given is None and result.options.model in BUNDLED_MODELS:
+        return load_model(result.options.model)
+    if given is None or (model := load_model(given)).digest != result.model_hash:
         raise InputError(
-            f"This result was made with the model whose hash starts {findings.model_hash[:12]}. "
+            f"This result was made with the model whose hash starts {result.model_hash[:12]}. "
             "Give that model's file with --model."
         )
     return model

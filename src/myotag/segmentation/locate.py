@@ -19,7 +19,7 @@ from myotag.segmentation.evidence.network_inputs import (
     locator_frames,
     locator_inputs,
 )
-from myotag.segmentation.evidence.sources import Network
+from myotag.segmentation.evidence.sources import Network, Source
 from myotag.segmentation.model import BUNDLED, Model, load_model
 from myotag.segmentation.observing import observe
 from myotag.segmentation.spokes import cavity_center, first_guess
@@ -32,46 +32,50 @@ MIN_PROPOSAL = 0.001
 FAINT_PROPOSAL = 0.03
 # Mean probability of myocardium around the ring: below the first there is no ventricle; above the second,
 # no other place is looked at.
-MIN_SURENESS = 0.35
+MIN_CONFIDENCE = 0.35
 SURE = 0.85
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Detection:
     """A place that may be the ventricle: rough contours on two frames, and how sure the network is."""
 
     center_mm: Floats
     contours: dict[int, Wall]
-    sureness: float
+    confidence: float
     off_axis: bool = False
 
 
-def locate(part: Slice, tags: TagPattern | None, model: Model) -> Sighting | None:
+def locate(part: Slice, tags: TagPattern | None, model: Model) -> Detection | None:
     """The most convincing ventricle in a slice, if there is one."""
     best = None
     for center, heat in propose(part, tags):
-        sighting = look_at(part, tags, center, model)
-        if sighting.sureness > max(
-            best.sureness if best else 0, MIN_SURENESS if heat > FAINT_PROPOSAL else SURE
+        detection = look_at(part, tags, center, model)
+        if detection.confidence > max(
+            best.confidence if best else 0, MIN_CONFIDENCE if heat > FAINT_PROPOSAL else SURE
         ):
-            best = sighting
-        if sighting.sureness > SURE:
+            best = detection
+        if detection.confidence > SURE:
             break
     return best
 
 
-def look_at(part: Slice, tags: TagPattern | None, near_mm: Floats, model: Model) -> Sighting:
+def look_at(part: Slice, tags: TagPattern | None, near_mm: Floats, model: Model) -> Detection:
     """Examine one place in early and in full systole, when blood has lost its tags and the wall has not."""
     first = tags.reference_frame if tags else 0
     frames = sorted(
         {first + round(share * (len(part.frames) - 1 - first)) for share in (SYSTOLE / 3, SYSTOLE)}
     )
-    network = model.source if isinstance(model.source, Network) else load_model().source
-    evidence = observe(part, tags, network, near_mm, frames)
+    evidence = observe(part, tags, wall_network(model), near_mm, frames)
     contours = [first_guess(each, cavity_center(each, cavity_center(each, near_mm))) for each in evidence]
-    sureness = [support(each, guess).wall.mean() for each, guess in zip(evidence, contours, strict=True)]
-    center = np.average([guess.center for guess in contours], axis=0, weights=np.add(sureness, 1e-3))
-    return Sighting(center, dict(zip(frames, contours, strict=True)), float(max(sureness)))
+    confidence = [support(each, guess).wall.mean() for each, guess in zip(evidence, contours, strict=True)]
+    center = np.average([guess.center for guess in contours], axis=0, weights=np.add(confidence, 1e-3))
+    return Detection(center, dict(zip(frames, contours, strict=True)), float(max(confidence)))
+
+
+def wall_network(model: Model) -> Source:
+    """The model's own network or, for a model of mixtures, the default's."""
+    return model.source if isinstance(model.source, Network) else load_model().source
 
 
 def propose(part: Slice, tags: TagPattern | None) -> list[tuple[Floats, float]]:

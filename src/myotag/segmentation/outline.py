@@ -1,77 +1,58 @@
-"""One slice, from a sighting of the ventricle to its contours."""
-
-from dataclasses import dataclass, replace
+"""One slice, from a detection of the ventricle to its contours."""
 
 import numpy as np
 
 from myotag.core.arrays import Floats
+from myotag.core.reasons import Reason
 from myotag.core.study import Slice
-from myotag.core.wall import Wall
-from myotag.motion import WallMotion, track, why_untrackable
+from myotag.motion import track
 from myotag.mrf import Solver
 from myotag.segmentation import quality
 from myotag.segmentation.evidence.sources import Network
-from myotag.segmentation.locate import Sighting
+from myotag.segmentation.locate import Detection
 from myotag.segmentation.model import Model
 from myotag.segmentation.observing import observe
+from myotag.segmentation.pooling import shows_all_motion
 from myotag.segmentation.published import with_mixtures
 from myotag.segmentation.sequence import along_tracks, guesses, refined
 from myotag.segmentation.spokes import spoke_radii
 from myotag.segmentation.support import septum_ends, support
+from myotag.segmentation.walls import Segmentation
 from myotag.tags import TagPattern
 
 # Motion is tracked again when the final wall is this far, on average, from the one that was tracked.
 # Up to here the tracker's error grows by about a tenth.
 MAX_WALL_CHANGE_MM = 1.5
+OFF_AXIS = Reason(
+    "off-axis", "This ring is not in line with the other slices', so it may not be the left ventricle."
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Outline:
-    """Contours for each frame, and what was learned on the way.
-
-    Attributes
-    ----------
-    closed_shares
-        For each frame, the share of the ring that has wall.
-    septum_ends
-        Where the right ventricle meets the wall on the reference frame, shape (2, 2), in any order.
-    motion
-        The motion of this wall, if it was tracked in finding it.
-    """
-
-    contours: tuple[Wall, ...]
-    reasons: tuple[str, ...]
-    closed_shares: Floats | None = None
-    septum_ends: Floats | None = None
-    motion: WallMotion | None = None
-
-
-def outline(
-    part: Slice, tags: TagPattern | None, sighting: Sighting, model: Model, solver: Solver
-) -> Outline:
+def outline_ring(
+    cine: Slice, tags: TagPattern | None, detection: Detection, model: Model, solver: Solver
+) -> Segmentation:
     """Segment every frame: with mixtures one by one, as published; with a network, as a sequence."""
     if isinstance(model.source, Network):
-        found = _with_network(part, tags, sighting.center_mm, model, solver)
+        segmentation = _with_network(cine, tags, detection.center_mm, model, solver)
     else:
-        contours, reasons = with_mixtures(part, tags, sighting, model, solver)
-        found = Outline(tuple(contours), tuple(reasons))
-    return replace(found, reasons=(*found.reasons, *quality.input_reasons(part, tags, sighting)))
+        segmentation = with_mixtures(cine, tags, detection, model, solver)
+    return segmentation.doubted(OFF_AXIS) if detection.off_axis else segmentation
 
 
 def _with_network(
     part: Slice, tags: TagPattern | None, center: Floats, model: Model, solver: Solver
-) -> Outline:
+) -> Segmentation:
     evidence = observe(part, tags, model.source, center)
     reference = tags.reference_frame if tags else 0
-    own, sureness = guesses(evidence, center)
+    own, expected_dice = guesses(evidence, center)
     motion = None
-    if tags and not why_untrackable(part, tags):
+    if tags and shows_all_motion(part, tags):
         # The reference frame's blood is still tagged, so a frame just after it may show the wall better.
         early = slice(reference, reference + 1 + round(0.1 * len(own)))
-        wall = own[reference + int(np.argmax(sureness[early] > sureness[early].max() - 0.015))]
+        wall = own[reference + int(np.argmax(expected_dice[early] > expected_dice[early].max() - 0.015))]
         for _ in range(2):
             motion = track(part, tags, wall)
-            contours = along_tracks(evidence, model, solver, own, sureness, motion, wall)
+            contours = along_tracks(evidence, model, solver, own, expected_dice, motion, wall)
             change = np.abs(spoke_radii(contours[reference], wall.center) - spoke_radii(wall, wall.center))
             wall = contours[reference]
             if change.mean() < MAX_WALL_CHANGE_MM:
@@ -80,7 +61,7 @@ def _with_network(
         contours = refined(evidence, model, solver, own)
     resting = slice(reference, reference + 1 + round(0.15 * len(contours)))
     supports = [support(*pair) for pair in zip(evidence, contours, strict=True)]
-    return Outline(
+    return Segmentation(
         tuple(contours),
         tuple(quality.network_reasons(supports) + quality.shape_reasons(part, contours, center)),
         quality.closed_shares(supports),

@@ -1,14 +1,16 @@
 """Tracked motion as a soft prior: evidence is pooled along the tracks, and guides each frame's contours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from myotag.core.arrays import Floats
+from myotag.core.study import Slice
 from myotag.core.wall import Wall
-from myotag.motion import WallMotion
+from myotag.motion import WallMotion, why_untrackable
 from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.spokes import DIRECTIONS, SPOKES, cheapest_borders, spoke_radii, valid_contours
+from myotag.tags import TagPattern
 
 # Evidence is gathered this far on either side of the tracked wall, in this many samples.
 MARGIN_MM = 6.0
@@ -17,15 +19,27 @@ SAMPLES = 20
 # the plane, other tissue forms the borders.
 SPAN = 0.1
 # A frame whose expected Dice is 0.05 lower counts half as much.
-SURENESS_POWER = 12
+DICE_POWER = 12
+
+
+def shows_all_motion(cine: Slice, tags: TagPattern) -> bool:
+    """Whether the tags can carry a border from frame to frame."""
+    return len(tags.wave_vectors) == 2 and not why_untrackable(cine, tags)
+
+
+def taken_back(motion: WallMotion, walls: Mapping[int, Wall]) -> Wall:
+    """The median of some frames' walls, each moved back with the tissue to the reference frame."""
+    origins = [wall.through(motion.origins(wall.points, frame)) for frame, wall in walls.items()]
+    center = np.mean([wall.center for wall in origins], axis=0)
+    return valid_contours(center, np.median([spoke_radii(wall, center) for wall in origins], axis=0))
 
 
 def pool(
-    evidence: Sequence[Evidence], sureness: Floats, motion: WallMotion, wall: Wall
+    evidence: Sequence[Evidence], expected_dice: Floats, motion: WallMotion, wall: Wall
 ) -> tuple[list[Wall], Floats]:
     """Contours for each frame from the evidence of the frames around it, and how well each frame was tracked.
 
-    `wall` is what was tracked, and `sureness` says how much each frame's evidence counts.
+    `wall` is what was tracked, and `expected_dice` says how much each frame's evidence counts.
     """
     center = wall.center
     inner, outer = spoke_radii(wall, center)
@@ -37,7 +51,7 @@ def pool(
 
     frames = np.arange(len(evidence))
     nearness = np.exp(-0.5 * ((frames[:, None] - frames) / max(SPAN * len(frames), 0.7)) ** 2)
-    weights = (nearness + 0.01) * sureness**SURENESS_POWER * (0.2 + tracked) + 1e-12
+    weights = (nearness + 0.01) * expected_dice**DICE_POWER * (0.2 + tracked) + 1e-12
     pooled = np.tensordot(weights / weights.sum(axis=1, keepdims=True), profiles, axes=1)
     places = np.array([cheapest_borders(each) for each in pooled.astype(np.float32)])
     lower, fraction = places.astype(int), (places % 1)[..., None]

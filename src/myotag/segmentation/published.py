@@ -5,17 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from myotag.core.arrays import Floats
+from myotag.core.polygons import area
+from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.motion import WallMotion, track
 from myotag.mrf import Solver
 from myotag.segmentation import quality
-from myotag.segmentation.locate import SURE, Sighting
+from myotag.segmentation.locate import SURE, Detection
 from myotag.segmentation.model import Model
 from myotag.segmentation.observing import observe
-from myotag.segmentation.search import FROM_AFAR, FROM_NEIGHBOUR, FROM_SIGHTING, Schedule, search
-from myotag.segmentation.shape.control_points import circles, wall_through
+from myotag.segmentation.pooling import shows_all_motion, taken_back
+from myotag.segmentation.search import FROM_AFAR, FROM_DETECTION, FROM_NEIGHBOUR, Schedule, search
+from myotag.segmentation.shape.control_points import circles
 from myotag.segmentation.spokes import spoke_radii, valid_contours
+from myotag.segmentation.walls import Segmentation
 from myotag.tags import TagPattern
 
 # The paper's start: two circles, the same for every image.
@@ -24,6 +28,10 @@ START_RADII_MM = (20.0, 30.0)
 MAX_OFF_CENTER_MM = 6.0
 # By this share of a sequence, blood has lost its tags.
 BLOOD_CLEARED = 0.2
+UNMENDED = Reason(
+    "tagged-blood",
+    "This model takes tagged blood for wall, and the tags do not show the motion that would mend that.",
+)
 
 
 def from_start(
@@ -53,22 +61,25 @@ def from_start(
 
 
 def with_mixtures(
-    part: Slice, tags: TagPattern | None, sighting: Sighting, model: Model, solver: Solver
-) -> tuple[list[Wall], list[str]]:
-    """Each frame's contours, and the reasons to doubt them."""
-    first, radii_mm, schedule = max(sighting.contours), START_RADII_MM, FROM_AFAR
-    if sighting.sureness > SURE:
+    part: Slice, tags: TagPattern | None, detection: Detection, model: Model, solver: Solver
+) -> Segmentation:
+    """The paper's method from a detection, with the first frames mended."""
+    first, radii_mm, schedule = max(detection.contours), START_RADII_MM, FROM_AFAR
+    if detection.confidence > SURE:
         # The fixed circles can miss the wall of a dilated cavity, and take in the liver at the apex.
-        seen = sighting.contours[first]
-        radii_mm, schedule = spoke_radii(seen, seen.center).mean(axis=1), FROM_SIGHTING
-    start = circles(sighting.center_mm, *radii_mm)
+        seen = detection.contours[first]
+        radii_mm, schedule = spoke_radii(seen, seen.center).mean(axis=1), FROM_DETECTION
+    start = circles(detection.center_mm, *radii_mm)
     contours, center = from_start(part, tags, model, solver, first, start, schedule)
-    return contours, quality.mixture_reasons(contours, sighting) + quality.shape_reasons(
-        part, contours, center
-    )
+    reasons = quality.mixture_reasons(contours, detection) + quality.shape_reasons(part, contours, center)
+    if not (tags and shows_all_motion(part, tags)):
+        return Segmentation(tuple(contours), tuple(reasons or [UNMENDED]))
+    walls, motion = _with_early_frames_carried_back(part, tags, contours)
+    reasons = reasons or quality.shortening_reasons(walls[tags.reference_frame], motion, detection)
+    return Segmentation(walls, tuple(reasons), motion=motion)
 
 
-def with_early_frames_carried_back(
+def _with_early_frames_carried_back(
     part: Slice, tags: TagPattern, contours: Sequence[Wall]
 ) -> tuple[tuple[Wall, ...], WallMotion]:
     """Replace the contours of the first frames by a later frame's, moved with the tissue.
@@ -76,12 +87,13 @@ def with_early_frames_carried_back(
     Mixtures take tagged blood for wall, and strain measured on such a reference frame is 0.05 too large.
     """
     reference = tags.reference_frame
-    clear = reference + max(1, round(BLOOD_CLEARED * (len(contours) - 1 - reference)))
+    latest = reference + max(1, round(BLOOD_CLEARED * (len(contours) - 1 - reference)))
+    # The cavity seems to grow until its blood has cleared, and then shrinks.
+    clear = max(range(reference + 1, latest + 1), key=lambda frame: area(contours[frame].endocardium))
     wall = contours[clear]
     for _ in range(2):
         motion = track(part, tags, wall)
-        carried = motion.positions(motion.origins(contours[clear].points, clear))[:clear]
-        pairs = [wall_through(points) for points in carried]
-        early = [valid_contours(each.center, spoke_radii(each, each.center)) for each in pairs]
-        wall = early[reference]
+        wall = taken_back(motion, {clear: contours[clear]})
+    carried = map(wall.through, motion.positions(wall.points)[:clear])
+    early = [valid_contours(moved.center, spoke_radii(moved, moved.center)) for moved in carried]
     return (*early, *contours[clear:]), motion

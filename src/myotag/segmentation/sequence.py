@@ -47,15 +47,15 @@ def along_tracks(
     model: Model,
     solver: Solver,
     own: Sequence[Wall],
-    sureness: Floats,
+    expected_dice: Floats,
     motion: WallMotion,
     wall: Wall,
 ) -> list[Wall]:
     """Each frame drawn towards what the others show: more so, the less sure it is and the better tracked."""
     young = np.arange(len(own)) <= motion.reference_frame + TAGGED_BLOOD_SHARE * len(own)
-    sureness = sureness - TAGGED_BLOOD_DOUBT * young
-    pooled, tracked = pool(evidence, np.maximum(sureness, 0.05), motion, wall)
-    strengths = (0.2 + tracked) * ((1 - sureness) / EVEN_DOUBT) ** 2
+    expected_dice = expected_dice - TAGGED_BLOOD_DOUBT * young
+    pooled, tracked = pool(evidence, np.maximum(expected_dice, 0.05), motion, wall)
+    strengths = (0.2 + tracked) * ((1 - expected_dice) / EVEN_DOUBT) ** 2
 
     def solve(frame: int) -> Wall:
         energy = model.energy(evidence[frame], Guide.towards(pooled[frame], STIFFNESS * strengths[frame]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from myotag.core.arrays import Floats
 from myotag.core.study import USUAL_STEP_MM, Study
-from myotag.segmentation.locate import MIN_SURENESS, SURE, Sighting
+from myotag.segmentation.locate import MIN_CONFIDENCE, SURE, Detection
 
 # A centre may lie this far from another slice's: a breath-hold shift, plus a tilt for each mm between them.
 MAX_SHIFT_MM = 11.0
@@ -15,8 +15,8 @@ MAX_TILT = 0.35
 
 
 def reconcile(
-    study: Study, sightings: Sequence[Sighting | None], look_at: Callable[[int, Floats], Sighting]
-) -> list[Sighting | None]:
+    study: Study, detections: Sequence[Detection | None], look_at: Callable[[int, Floats], Detection]
+) -> list[Detection | None]:
     """Look again where a neighbour shows the ventricle, and doubt what lies off the axis.
 
     Near the tip the right ventricle or the stomach can pass for the left. A clear ring off the axis is kept
@@ -24,36 +24,36 @@ def reconcile(
 
     `look_at` examines a point of a slice.
     """
-    found = {index: sighting for index, sighting in enumerate(sightings) if sighting}
+    found = {index: detection for index, detection in enumerate(detections) if detection}
     if not found:
-        return list(sightings)
+        return list(detections)
     positions = (
-        USUAL_STEP_MM * np.arange(len(sightings)) if study.positions_mm is None else study.positions_mm
+        USUAL_STEP_MM * np.arange(len(detections)) if study.positions_mm is None else study.positions_mm
     )
 
-    def on_axis(index: int, sighting: Sighting, other: int) -> bool:
+    def on_axis(index: int, detection: Detection, other: int) -> bool:
         expected = carried(study, found[other].center_mm, other, index)
         allowed = MAX_SHIFT_MM + MAX_TILT * abs(positions[index] - positions[other])
-        return bool(np.linalg.norm(sighting.center_mm - expected) < allowed)
+        return bool(np.linalg.norm(detection.center_mm - expected) < allowed)
 
     def backing(index: int) -> float:
-        return sum(each.sureness**2 for other, each in found.items() if on_axis(other, each, index))
+        return sum(each.confidence**2 for other, each in found.items() if on_axis(other, each, index))
 
-    anchor = max(found, key=lambda index: (backing(index), found[index].sureness))
-    for way in (range(anchor + 1, len(sightings)), range(anchor - 1, -1, -1)):
+    anchor = max(found, key=lambda index: (backing(index), found[index].confidence))
+    for way in (range(anchor + 1, len(detections)), range(anchor - 1, -1, -1)):
         neighbour = anchor
         for index in way:
             own = found.pop(index, None)
             options = [own] if own and on_axis(index, own, neighbour) else []
-            if abs(index - neighbour) <= 2 and not (options and options[0].sureness > SURE):
+            if abs(index - neighbour) <= 2 and not (options and options[0].confidence > SURE):
                 again = look_at(index, carried(study, found[neighbour].center_mm, neighbour, index))
-                if again.sureness > MIN_SURENESS and on_axis(index, again, neighbour):
+                if again.confidence > MIN_CONFIDENCE and on_axis(index, again, neighbour):
                     options.append(again)
             if options:
-                found[index], neighbour = max(options, key=lambda each: each.sureness), index
-            elif own and own.sureness > SURE:
+                found[index], neighbour = max(options, key=lambda each: each.confidence), index
+            elif own and own.confidence > SURE:
                 found[index] = replace(own, off_axis=True)
-    return [found.get(index) for index in range(len(sightings))]
+    return [found.get(index) for index in range(len(detections))]
 
 
 def carried(study: Study, point_mm: Floats, source: int, target: int) -> Floats:

@@ -1,126 +1,83 @@
-"""result.npz: findings in full, images included, so that a result reloads and can be reviewed.
+"""result.npz: a result in full, images included, so that it reloads and can be reviewed.
 
-It is a NumPy archive of plain arrays. One of them is a JSON tree of the dataclasses, in which each array
-is replaced by its name. Class and field names are thus part of the format.
+It is a NumPy archive of plain arrays. One of them is the JSON of the document that `schema` spells out, in
+which each large array is replaced by its name.
 """
 
 import json
 import zipfile
-from dataclasses import fields, is_dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from myotag.core.errors import InputError
-from myotag.core.ring import Ring
-from myotag.core.study import Plane, Slice, Study
-from myotag.core.wall import Wall
+from myotag.core.names import named
 from myotag.io import limits
 from myotag.io.files import check_version, reading
-from myotag.measures import Level, SegmentLayout, SliceStrain, Twist
-from myotag.measures.volumes import Volumes
-from myotag.motion.field import Profiles, WallMotion
-from myotag.results import Correction, Drawing, Findings, Options, Pin, SliceResult
+from myotag.result import Result
+from myotag.store.fields import StoredArray
 from myotag.store.folder import finish_interrupted
-from myotag.tags import TagPattern
+from myotag.store.migrations import result_from_format_1
+from myotag.store.schema import FINDINGS, FORMAT_VERSION, STUDY
 
 NAME = "result.npz"
-FORMAT_VERSION = 1
-STORED = (
-    Findings,
-    Options,
-    SliceResult,
-    Correction,
-    Drawing,
-    Pin,
-    Study,
-    Slice,
-    Plane,
-    TagPattern,
-    Wall,
-    WallMotion,
-    Ring,
-    Profiles,
-    SegmentLayout,
-    SliceStrain,
-    Twist,
-    Volumes,
-)
-
-
-def _motion_1(center: Any, middle_mm: Any, half_mm: Any, quality: Any, **rest: Any) -> WallMotion:
-    chart, bend = Ring(center, middle_mm, half_mm), np.zeros_like(rest["coefficients"][0])
-    # Format 1 kept the weaker direction's confidence alone, which then stands for any two.
-    rest |= {"quality": np.stack([quality, quality], axis=1), "directions": np.eye(2)}
-    return WallMotion(chart=chart, profiles=Profiles(3.0, 1.0, 4.0), bend=bend, **rest)
-
-
-_FORMAT_1: dict[str, Any] = {"ContourPair": Wall, "Motion": _motion_1}
-# Arrays up to this size stay in the JSON tree: a study has hundreds of small polygons.
+# Arrays up to this size stay in the JSON: a study has hundreds of small polygons.
 MAX_INLINE = 64
 
 
-def write_archive(path: Path, findings: Findings) -> None:
-    """Store findings. The input's headers and file names are left out, as they can name the patient."""
+def write_archive(path: Path, result: Result) -> None:
+    """Store a result."""
     arrays: dict[str, np.ndarray] = {}
-    slices = tuple(replace(part, dicom_frames=()) for part in findings.study.slices)
-    study = replace(findings.study, slices=slices, files=())
-    tree = _encoded(replace(findings, study=study, automatic=None), arrays)
-    # The automatic findings share the study, which is stored once.
-    automatic = findings.automatic and _encoded(replace(findings.automatic, study=Study(())), arrays)
-    text = json.dumps({"format_version": FORMAT_VERSION, "findings": tree, "automatic": automatic})
+    document = {
+        "format_version": FORMAT_VERSION,
+        "study": STUDY.write(result.study),
+        "findings": FINDINGS.write(result),
+        "automatic": result.automatic and FINDINGS.write(result.automatic),
+    }
+    text = json.dumps(document, default=partial(_packed, arrays))
     np.savez(path, tree=np.frombuffer(text.encode(), np.uint8), **arrays)  # type: ignore[arg-type]
 
 
-def read_archive(directory: Path) -> Findings:
-    """The findings that were saved in a folder."""
+def load_result(directory: Path | str) -> Result:
+    """Open a result as it was last saved."""
+    directory = Path(directory)
     path = directory / NAME
     with reading(path, "a myotag result"):
         finish_interrupted(directory)
         if not path.is_file():
             raise InputError(
-                f"{directory} holds no {NAME}. Give a folder that myotag segment or analyze wrote."
+                f"{named(directory)} holds no {NAME}. Give a folder that myotag segment or analyze wrote."
             )
         with zipfile.ZipFile(path) as archive:
             limits.check_unzipped(NAME, sum(member.file_size for member in archive.infolist()))
         with np.load(path, allow_pickle=False) as arrays:
-            stored = json.loads(arrays["tree"].tobytes())
-            check_version(path, stored["format_version"], FORMAT_VERSION)
-            findings, automatic = (_decoded(stored.get(key), arrays) for key in ("findings", "automatic"))
-            return replace(findings, automatic=automatic and replace(automatic, study=findings.study))
+            text = arrays["tree"].tobytes()
+            check_version(path, json.loads(text)["format_version"], FORMAT_VERSION)
+            document = json.loads(text, object_hook=partial(_unpacked, arrays))
+        if document["format_version"] == 1:
+            document = result_from_format_1(document)
+        study = STUDY.read(document["study"])
+        automatic = document["automatic"] and Result(study, **FINDINGS.read(document["automatic"]))
+        return Result(study, **FINDINGS.read(document["findings"]), automatic=automatic)
 
 
-def _encoded(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    """The JSON tree of a value. Its large arrays are added to `arrays`."""
-    if is_dataclass(value):
-        kind = next(kind for kind in STORED if isinstance(value, kind))
-        return {"class": kind.__name__} | {
-            each.name: _encoded(getattr(value, each.name), arrays) for each in fields(kind)
-        }
-    if isinstance(value, np.ndarray):
-        if value.size <= MAX_INLINE:
-            return {"values": value.tolist(), "dtype": value.dtype.name}
-        arrays[f"array{len(arrays)}"] = _compact(value)
-        return {"array": f"array{len(arrays) - 1}", "dtype": value.dtype.name}
-    if isinstance(value, Level):
-        return {"level": value.value}
-    if isinstance(value, tuple):
-        return [_encoded(item, arrays) for item in value]
-    return value.item() if isinstance(value, np.generic) else value
+def _packed(arrays: dict[str, np.ndarray], array: StoredArray) -> dict[str, Any]:
+    """An array's entry in the JSON. A large one is added to `arrays`."""
+    entry = {"dtype": array.values.dtype.name, "axes": array.axes}
+    if array.values.size <= MAX_INLINE:
+        return entry | {"values": array.values.tolist()}
+    name = f"array{len(arrays)}"
+    arrays[name] = _compact(array.values)
+    return entry | {"array": name}
 
 
-def _decoded(node: Any, arrays: Any) -> Any:
-    if isinstance(node, list):
-        return tuple(_decoded(item, arrays) for item in node)
-    if not isinstance(node, dict):
+def _unpacked(arrays: Any, node: dict[str, Any]) -> Any:
+    if "dtype" not in node:
         return node
-    if "class" in node:
-        kind = ({kind.__name__: kind for kind in STORED} | _FORMAT_1)[node.pop("class")]
-        return kind(**{name: _decoded(value, arrays) for name, value in node.items()})
-    if "dtype" in node:
-        return np.array(arrays[node["array"]] if "array" in node else node["values"], node["dtype"])
-    return Level(node["level"])
+    values = np.array(arrays[node["array"]] if "array" in node else node["values"], node["dtype"])
+    return StoredArray(values, tuple(node.get("axes", ())))
 
 
 def _compact(array: np.ndarray) -> np.ndarray:

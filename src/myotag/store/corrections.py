@@ -2,32 +2,44 @@
 
 import hashlib
 import os
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field, PositiveFloat, TypeAdapter
 
 from myotag.core.errors import InputError
 from myotag.core.names import named
+from myotag.core.options import Point
+from myotag.core.reasons import Reason
 from myotag.core.study import Study
+from myotag.core.wall import Wall
+from myotag.correction import Correction, Corrections, Pin, Verdict
 from myotag.io.files import check_version, reading
-from myotag.results import Correction, Corrections, Drawing, Pin, Point
 from myotag.segmentation.shape.control_points import POINTS, wall_through
 from myotag.segmentation.validity import is_valid
+from myotag.segmentation.walls import Segmentation
+from myotag.store.migrations import corrections_from_format_1
 
 NAME = "corrections.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _Points = Annotated[list[Point], Field(min_length=POINTS, max_length=POINTS)]
 
 
+class _Reason(BaseModel, extra="forbid"):
+    code: str
+    sentence: str
+
+
 class _Slice(BaseModel, allow_inf_nan=False, extra="forbid"):
-    verdict: Literal["accepted", "excluded"] | None
-    saw_strain: bool
+    verdict: Verdict | None
+    seen: tuple[str, ...]
     center_mm: Point | None
     insertion_mm: Point | None
     pins: tuple[Pin, ...]
-    reasons: tuple[str, ...]
+    reasons: tuple[_Reason, ...]
+    scale: PositiveFloat
     closed_shares: list[float] | None
     septum_ends_mm: tuple[Point, Point] | None
     contours_mm: list[_Points]
@@ -57,28 +69,30 @@ def read_corrections(directory: Path, study: Study) -> Corrections | None:
     with reading(path, "a file of corrections"):
         content = TypeAdapter(dict).validate_json(path.read_bytes())
         check_version(path, content["format_version"], FORMAT_VERSION)
+        if content["format_version"] == 1:
+            content = corrections_from_format_1(content)
         stored = _File.model_validate(content)
         if stored.slices and stored.images_sha256 != images_hash(study):
             raise InputError(
                 f"{named(path)} holds corrections that were made on other images, or with another pixel "
-                "size, so it is kept. Choose another output with -o, or move that file away."
+                "size, so it is kept. Choose another folder with `output`, or move that file away."
             )
         frames = {index: len(part.frames) for index, part in enumerate(study.slices)}
         return {index: _decoded(each, frames[index]) for index, each in stored.slices.items()}
 
 
-def as_json(digest: str, corrections: Corrections) -> str:
-    """The file's text. `digest` is the `images_hash`."""
-    slices = {index: _encoded(corrections[index]) for index in sorted(corrections)}
-    return _File(format_version=FORMAT_VERSION, images_sha256=digest, slices=slices).model_dump_json()
+def same_corrections(first: Corrections, second: Corrections) -> bool:
+    """Whether both would be stored alike."""
+    return _all_encoded(first) == _all_encoded(second)
 
 
 def write_corrections(directory: Path, digest: str, corrections: Corrections) -> None:
-    """Replace the file in one step, and return once it is on disk."""
+    """Replace the file in one step, and return once it is on disk. `digest` is the `images_hash`."""
+    content = _File(format_version=FORMAT_VERSION, images_sha256=digest, slices=_all_encoded(corrections))
     draft = directory / f".{NAME}.{os.getpid()}"
     try:
         with draft.open("wb") as file:
-            file.write(as_json(digest, corrections).encode())
+            file.write(content.model_dump_json().encode())
             file.flush()
             os.fsync(file.fileno())
         draft.replace(directory / NAME)
@@ -93,25 +107,34 @@ def write_corrections(directory: Path, digest: str, corrections: Corrections) ->
         raise InputError(f"Cannot write {named(directory / NAME)}: {error.strerror or error}.") from error
 
 
+def _all_encoded(corrections: Corrections) -> dict[int, _Slice]:
+    return {index: _encoded(corrections[index]) for index in sorted(corrections)}
+
+
 def _encoded(correction: Correction) -> _Slice:
-    drawing = correction.drawing or Drawing((), ())
+    drawing = correction.drawing or Segmentation()
     return _Slice(
         verdict=correction.verdict,
-        saw_strain=correction.saw_strain,
+        seen=correction.seen,
         center_mm=correction.center,
         insertion_mm=correction.insertion,
         pins=correction.pins,
-        reasons=drawing.reasons,
+        reasons=tuple(_Reason(code=reason.code, sentence=reason) for reason in drawing.reasons),
+        scale=drawing.walls[0].scale if drawing.walls else 1.0,
         closed_shares=None if drawing.closed_shares is None else drawing.closed_shares.tolist(),
         septum_ends_mm=None if drawing.septum_ends is None else drawing.septum_ends.tolist(),
-        contours_mm=[each.points.tolist() for each in drawing.contours],
+        contours_mm=[each.points.tolist() for each in drawing.walls],
         uncarried_mm=correction.uncarried.points.tolist() if correction.uncarried else None,
     )
 
 
 def _decoded(stored: _Slice, frames: int) -> Correction:
-    contours = tuple(wall_through(np.array(points)) for points in stored.contours_mm)
-    if len(contours) not in (0, frames) or not all(is_valid(each.points) for each in contours):
+    def wall(points: list[Point]) -> Wall:
+        return replace(wall_through(np.array(points)), scale=stored.scale)
+
+    contours = tuple(map(wall, stored.contours_mm))
+    reasons = tuple(Reason(reason.code, reason.sentence) for reason in stored.reasons)
+    if len(contours) not in (0, frames) or not all(is_valid(each.points / each.scale) for each in contours):
         raise ValueError("its contours do not fit the slice")
     if not all(0 <= pin.frame < len(contours) and 0 <= pin.point < POINTS for pin in stored.pins):
         raise ValueError("a pin lies on no contour")
@@ -122,10 +145,10 @@ def _decoded(stored: _Slice, frames: int) -> Correction:
     )
     return Correction(
         verdict=stored.verdict,
-        saw_strain=stored.saw_strain,
+        seen=stored.seen,
         center=stored.center_mm,
         insertion=stored.insertion_mm,
         pins=stored.pins,
-        drawing=Drawing(contours, stored.reasons, shares, ends) if contours or stored.reasons else None,
-        uncarried=wall_through(np.array(stored.uncarried_mm)) if stored.uncarried_mm else None,
+        drawing=Segmentation(contours, reasons, shares, ends) if contours or reasons else None,
+        uncarried=wall(stored.uncarried_mm) if stored.uncarried_mm else None,
     )

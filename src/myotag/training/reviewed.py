@@ -7,7 +7,7 @@ from myotag.core.errors import InputError
 from myotag.core.study import Study
 from myotag.io.dataset import LabelledStudy
 from myotag.io.files import list_files, printable
-from myotag.results import labels_of
+from myotag.result import labels_of
 from myotag.store import archive, corrections
 
 
@@ -24,12 +24,12 @@ def load_reviewed(folder: Path | str) -> Iterator[LabelledStudy]:
     for directory in result_folders(folder):
         if not (directory / corrections.NAME).is_file():
             continue
-        study = archive.read_archive(directory).study
+        study = archive.load_result(directory).study
         parts, masks = [], []
         for index, each in (corrections.read_corrections(directory, study) or {}).items():
-            if each.verdict != "excluded" and each.drawing and each.drawing.contours:
+            if each.verdict != "excluded" and each.drawing and each.drawing.walls:
                 parts.append(part := study.slices[index])
-                masks.append(labels_of(part, each.drawing.contours))
+                masks.append(labels_of(part, each.drawing.walls))
         if parts:
             count += 1
             name = directory.resolve().name

@@ -27,7 +27,7 @@ function standing(counted) {
 function twist() {
   const { twist: curve, summary, analyzed } = state.content;
   if (!analyzed) return note("Twist needs motion, which myotag analyze adds.");
-  if (!curve) return note("Twist needs a basal and an apical slice with sound contours, tracked through systole, in a known view.");
+  if (!curve) return note("Twist needs slices far enough apart to be basal and apical, with sound contours, tracked through systole, in a known view.");
   const { basal_slice, apical_slice, distance_mm, peak_twist_deg, end_systolic_twist_deg, peak_torsion_deg_per_cm } = summary.twist;
   const { times, systole } = sliceAt(basal_slice);
   const { sound, shown, warning } = standing([sliceAt(basal_slice), sliceAt(apical_slice)]);
@@ -53,12 +53,14 @@ function volumes() {
   const { sound, shown, warning } = standing(counted);
   const { times } = counted[Math.floor((counted.length - 1) / 2)];
   const series = { values, colour: "#111", bold: true, trusted: values.map(() => sound) };
+  // Two figures or more, for a mouse too.
+  const digits = Math.max(0, 1 - Math.floor(Math.log10(end_diastolic_ml)));
   return [
     figures([
-      ["EDV", shown(end_diastolic_ml), "ml"],
-      ["ESV", shown(end_systolic_ml), "ml"],
+      ["EDV", shown(end_diastolic_ml, digits), "ml"],
+      ["ESV", shown(end_systolic_ml, digits), "ml"],
       ["EF", shown(100 * ejection_fraction), "%"],
-      ["Mass", shown(mass_g), "g"],
+      ["Mass", shown(mass_g, digits), "g"],
     ]),
     chart([series], { times, systole, label: "Cavity volume (ml)", size: SIZE }).figure,
     warning,

@@ -4,7 +4,7 @@ import { card, cells, el, facts, fill, number, table } from "dom";
 import { allSlices, state, watch } from "store";
 
 function provenance({ product_version, model_hash, options }) {
-  const given = Object.entries(options).filter(([, value]) => value !== null);
+  const given = Object.entries(options).filter(([name, value]) => value !== null && !(name === "masks" && !value));
   const reviewed = allSlices().filter((each) => each.review).map((each) => each.slice);
   return facts([
     ["myotag", product_version],

@@ -19,7 +19,7 @@ export function valueOf(slice, value, digits) {
   return el("span", { class: "doubtful", title: "This slice needs review" }, `(${number(value, digits)})`);
 }
 
-export function reasons({ status, reasons, review }) {
+export function reasons({ status, reasons, notes, review }) {
   const list = (kind, items) => items.length > 0 && el("ul", { class: `reasons ${kind}` }, items.map((each) => el("li", {}, each)));
   const deeds = [
     review?.corrected && "corrected the contours",
@@ -28,7 +28,7 @@ export function reasons({ status, reasons, review }) {
   ].filter(Boolean);
   const despite = (review?.accepted_despite ?? []).map((each) => `Accepted despite: ${each}`);
   const told = deeds.length && !review.excluded ? [`A person ${new Intl.ListFormat("en").format(deeds)}.`] : [];
-  return [list(status, reasons), list("person", [...told, ...despite])];
+  return [list(status, reasons), list("person", [...told, ...despite, ...notes])];
 }
 
 export const heading = (slice) =>

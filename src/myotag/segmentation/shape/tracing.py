@@ -22,8 +22,16 @@ def trace_contours(
     outer: int = EPICARDIAL_POINTS,
 ) -> Wall | None:
     """Points at even angles about the cavity's centroid, or None if the labels hold no closed ring."""
+    ring = trace_ring(labels, spacing_mm, inner=inner, outer=outer)
+    return ring[0] if ring and ring[1] >= 1 - MAX_GAP else None
+
+
+def trace_ring(
+    labels: Labels, spacing_mm: tuple[float, float], *, inner: int = 96, outer: int = 96
+) -> tuple[Wall, float] | None:
+    """The borders of a wall around a cavity, and the share of the way round that it goes."""
     cavity = np.argwhere(labels == Label.CAVITY)
-    if len(cavity) < 3:
+    if len(cavity) < 3 or not np.any(labels == Label.MYOCARDIUM):
         return None
     center = cavity.mean(axis=0)[::-1] * spacing_mm
     reach = np.linalg.norm(np.argwhere(labels)[:, ::-1] * spacing_mm - center, axis=1).max() + 3
@@ -36,8 +44,7 @@ def trace_contours(
         cv2.remap(region.astype(np.float32), x, y, cv2.INTER_LINEAR).sum(axis=1) * STEP_MM
         for region in (labels == Label.CAVITY, (labels == Label.CAVITY) | (labels == Label.MYOCARDIUM))
     )
-    if np.mean(outer_mm - inner_mm < MIN_WALL_MM) > MAX_GAP:
-        return None
+    closed_share = float(np.mean(outer_mm - inner_mm >= MIN_WALL_MM))
     outer_mm = np.maximum(outer_mm, inner_mm + MIN_WALL_MM)
 
     def smoothed(profile: np.ndarray, count: int) -> np.ndarray:
@@ -45,4 +52,4 @@ def trace_contours(
         profile = np.fft.irfft(np.fft.rfft(profile)[:11], 360)
         return np.interp(np.arange(count) * 360 / count, np.arange(360), profile)
 
-    return Wall.from_radii(center, smoothed(inner_mm, inner), smoothed(outer_mm, outer))
+    return Wall.from_radii(center, smoothed(inner_mm, inner), smoothed(outer_mm, outer)), closed_share

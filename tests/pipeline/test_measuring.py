@@ -3,28 +3,30 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from myotag.core.reasons import Reason
 from myotag.core.study import Study
-from myotag.measuring import measured, with_volumes
-from myotag.results import SliceResult
+from myotag.pipeline import measure
+from myotag.result import SliceResult
 from myotag.segmentation.shape.control_points import circles
+from myotag.segmentation.walls import Segmentation
 from tests.studies import analyzed
 
 
 def with_slice(index, **changes):
     slices = list(analyzed().slices)
-    slices[index] = replace(slices[index], **changes)
-    return measured(replace(analyzed(), slices=tuple(slices)))
+    slices[index] = replace(slices[index], segmentation=replace(slices[index].segmentation, **changes))
+    return measure(replace(analyzed(), slices=tuple(slices)))
 
 
 def test_a_wide_open_ring_gets_no_strain():
     found = with_slice(0, closed_shares=np.full(10, 0.5)).slices[0]
     assert found.peak_ecc is None
-    assert "open ring" in found.reasons[0]
+    assert found.reasons[0].code == "open-ring"
 
 
 def test_twist_is_not_taken_from_the_middle_when_the_base_is_doubtful():
     assert analyzed().twist is not None
-    assert with_slice(0, contour_reasons=("Uncertain.",)).twist is None
+    assert with_slice(0, reasons=(Reason("poor-borders", "Uncertain."),)).twist is None
 
 
 def test_a_basal_ring_that_loses_its_tags_in_systole_is_atrium():
@@ -38,11 +40,15 @@ def test_a_basal_ring_that_loses_its_tags_in_systole_is_atrium():
             shares = np.full(10, 0.85 if basal else 1.0)
             slices.append(
                 SliceResult(
-                    None, contours, closed_shares=shares, motion=replace(middle.motion, quality=quality)
+                    None,
+                    Segmentation(contours, closed_shares=shares),
+                    motion=replace(middle.motion, quality=quality),
                 )
             )
         study = Study((replace(analyzed().study.slices[1], plane=None),) * 8, slice_step_mm=10.0)
-        return with_volumes(replace(analyzed(), study=study, slices=(*slices, SliceResult(None)))).volumes
+        return measure(
+            replace(analyzed(), analyzed=False, study=study, slices=(*slices, SliceResult(None)))
+        ).volumes
 
     kept, lost = volumes(1), volumes(np.abs(np.arange(10) - 4.5)[:, None] > 2)
     assert lost.end_diastolic_ml == kept.end_diastolic_ml

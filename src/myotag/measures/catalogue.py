@@ -1,0 +1,193 @@
+"""Every measure of a wall's motion. One that is added here reaches all tables, pages and exports."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Flag, auto
+
+import numpy as np
+
+from myotag.core.arrays import Floats
+from myotag.core.motion import Motion
+from myotag.core.polygons import headings
+from myotag.core.wall import Wall
+from myotag.measures.kinematics import Kinematics
+from myotag.motion import strain_across_lines
+
+
+class Imaging(Flag):
+    """What a view shows, and so which measures it has."""
+
+    SHORT_AXIS = auto()
+    LONG_AXIS = auto()
+    ONE_DIRECTION = auto()
+
+    @staticmethod
+    def of(wall: Wall, motion: Motion) -> "Imaging":
+        """The kind of a tracked wall."""
+        if len(motion.directions) == 1:
+            return Imaging.ONE_DIRECTION
+        return Imaging.SHORT_AXIS if wall.closed else Imaging.LONG_AXIS
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A value at each point of the wall, in each frame.
+
+    Attributes
+    ----------
+    name, symbol, title
+        In tables, on buttons, and on axes.
+    peaks
+        From its end-systolic values by segment and layer: 1 where its peak is its highest value, else -1.
+    limit, digits
+        The end of its colour scale, which is the same for every study, and its decimals on a page.
+    mapped
+        Whether it is also drawn and exported point by point.
+    """
+
+    name: str
+    symbol: str
+    title: str
+    definition: str
+    sign: str
+    peaks: Callable[[Floats], Floats | float]
+    limit: float
+    digits: int
+    imaging: Imaging
+    function: Callable[[Kinematics], Floats]
+    unit: str = "fraction"
+    mapped: bool = True
+
+
+def _rotation_deg(tissue: Kinematics) -> Floats:
+    spots, middle = tissue.positions @ [1, 1j], len(tissue.depths) // 2
+    spots -= np.average(spots[..., middle], axis=1, weights=tissue.lengths[:, middle])[:, None, None]
+    return tissue.turn * np.angle(spots * spots[tissue.motion.reference_frame].conj(), deg=True)
+
+
+def _displacement_across_lines(tissue: Kinematics) -> Floats:
+    return (tissue.positions - tissue.points) @ headings(
+        np.arctan2(*tissue.motion.directions[0, ::-1]) % np.pi
+    )
+
+
+def _strain_across_lines(tissue: Kinematics) -> Floats:
+    return strain_across_lines(tissue.motion, tissue.points.reshape(-1, 2)).reshape(-1, *tissue.lengths.shape)
+
+
+def _highest(_: Floats) -> float:
+    return 1
+
+
+def _lowest(_: Floats) -> float:
+    return -1
+
+
+def _as_each_segment(end_systolic: Floats) -> Floats:
+    return np.copysign(1, end_systolic)
+
+
+def _as_the_whole(end_systolic: Floats) -> Floats:
+    """As the first segment, which is the global one, has it through the wall."""
+    return np.copysign(1, end_systolic[0].mean())
+
+
+_LONGER, _THICKER = "negative is shortening", "positive is thickening"
+_PLANE = Imaging.SHORT_AXIS | Imaging.LONG_AXIS
+
+_MEASURES = (
+    Measure(
+        "ecc",
+        "Ecc",
+        "Circumferential strain",
+        "In-plane Green-Lagrange strain along the wall's mid-line",
+        _LONGER,
+        peaks=_lowest,
+        limit=0.3,
+        digits=3,
+        imaging=Imaging.SHORT_AXIS,
+        function=lambda tissue: tissue.strain.along,
+    ),
+    Measure(
+        "err",
+        "Err",
+        "Radial strain",
+        "In-plane Green-Lagrange strain at right angles to the wall's mid-line",
+        _THICKER,
+        peaks=_highest,
+        limit=0.6,
+        digits=2,
+        imaging=Imaging.SHORT_AXIS,
+        function=lambda tissue: tissue.strain.across,
+    ),
+    Measure(
+        "e1",
+        "E1",
+        "Larger principal strain",
+        "The larger principal in-plane Green-Lagrange strain",
+        _LONGER,
+        peaks=_highest,
+        limit=0.6,
+        digits=2,
+        imaging=_PLANE,
+        function=lambda tissue: tissue.strain.principal(1),
+    ),
+    Measure(
+        "e2",
+        "E2",
+        "Smaller principal strain",
+        "The smaller principal in-plane Green-Lagrange strain",
+        _LONGER,
+        peaks=_lowest,
+        limit=0.3,
+        digits=3,
+        imaging=_PLANE,
+        function=lambda tissue: tissue.strain.principal(-1),
+    ),
+    Measure(
+        "rotation_deg",
+        "Rotation",
+        "Rotation (degrees)",
+        "Turn about the moving centroid of the mid-wall",
+        "positive is counter-clockwise seen from the apex, or as displayed where the view is unknown",
+        peaks=_as_the_whole,
+        limit=15.0,
+        digits=1,
+        imaging=Imaging.SHORT_AXIS,
+        function=_rotation_deg,
+        unit="degrees",
+        mapped=False,
+    ),
+    Measure(
+        "e_lines",
+        "E lines",
+        "Strain across the lines",
+        "For lines in one direction: (stretch² - 1) / 2 of their spacing. It is radial where they run along "
+        "the wall, and circumferential where they cross it",
+        _LONGER,
+        peaks=_as_each_segment,
+        limit=0.3,
+        digits=3,
+        imaging=Imaging.ONE_DIRECTION,
+        function=_strain_across_lines,
+    ),
+    Measure(
+        "displacement_mm",
+        "Shift",
+        "Displacement across the lines (mm)",
+        "For lines in one direction: displacement at right angles to them",
+        "positive is towards the angle in tag_angles_deg",
+        peaks=_as_each_segment,
+        limit=10.0,
+        digits=2,
+        imaging=Imaging.ONE_DIRECTION,
+        function=_displacement_across_lines,
+        unit="mm",
+    ),
+)
+MEASURES = {measure.name: measure for measure in _MEASURES}
+
+
+def measures_of(imaging: Imaging) -> list[Measure]:
+    """The measures that such a view has. The first is the one that it is known by."""
+    return [measure for measure in MEASURES.values() if measure.imaging & imaging]

@@ -1,0 +1,31 @@
+"""The tracked wall as a mesh of points, for maps and exports."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from myotag.core.arrays import Floats
+from myotag.core.motion import Motion
+from myotag.core.wall import Wall
+from myotag.measures.catalogue import Imaging, measures_of
+from myotag.measures.kinematics import Kinematics
+
+SPOKES = 48
+# From the endocardium to the epicardium.
+DEPTHS = np.linspace(-1, 1, 5)
+
+
+@dataclass(frozen=True, eq=False)
+class TrackedWall:
+    """`positions` in image mm has shape (frames, spokes, depths, 2); each of `values` lacks the last axis."""
+
+    positions: Floats
+    values: dict[str, Floats]
+
+
+def tracked_wall(motion: Motion, wall: Wall) -> TrackedWall:
+    """A wall with its mapped measures, and its confidence, at each point."""
+    tissue = Kinematics(motion, wall, np.linspace(0, 2 * np.pi, SPOKES, endpoint=not wall.closed), DEPTHS)
+    mapped = [measure for measure in measures_of(Imaging.of(wall, motion)) if measure.mapped]
+    values = {measure.name: measure.function(tissue) for measure in mapped}
+    return TrackedWall(tissue.positions, values | {"confidence": tissue.confidence})

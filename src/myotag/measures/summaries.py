@@ -1,0 +1,83 @@
+"""From curves to peaks and peak rates, and the reasons to doubt them."""
+
+import numpy as np
+
+from myotag.core.arrays import Floats, Indices, Mask
+from myotag.core.reasons import Reason
+
+SUMMARIES = ("end_systolic", "peak", "time_to_peak_ms", "systolic_rate", "early_diastolic_rate")
+# Early filling is over, and the atrium has yet to contract, this share of systole's length after its end.
+EARLY_DIASTOLE = 0.9
+# A wall whose mid-line shortens less than this has no systole to find.
+MIN_SHORTENING = 0.02
+# The wall counts as contracted while its shortening is over this share of that at end-systole.
+CONTRACTED_SHARE = 0.7
+# No look at a page can vouch for what these reasons doubt.
+LOST_TAGS = frozenset({"tags-lost", "segments-lost", "tags-lost-before-relaxing"})
+
+
+def summarise(
+    curves: Floats, steps: Floats, usable: Mask, signs: Floats, times_ms: Floats, end: int
+) -> Floats:
+    """Shape (SUMMARIES, measures, segments, layers).
+
+    `curves` has shape (measures, frames, segments, layers), and `steps` holds their rates from frame
+    to frame: a central difference spans two intervals, and would blunt the peaks. `usable` is by frame and
+    segment, `signs` is the direction in which each curve peaks, and `end` is end-systole.
+    """
+    signs = signs[:, None]
+    peak, peak_frame = _extreme(curves, usable, signs)
+    systolic = diastolic = np.full_like(peak, np.nan)
+    if np.isfinite(times_ms[0]):
+        both = usable[1:] & usable[:-1]
+        since_end_ms = ((times_ms[1:] + times_ms[:-1]) / 2 - times_ms[end])[:, None]
+        early = (since_end_ms > 0) & (since_end_ms < EARLY_DIASTOLE * times_ms[end])
+        systolic, _ = _extreme(steps, both & (since_end_ms < 0), signs)
+        diastolic, step = _extreme(steps, both & early, -signs)
+        # A rate that is still rising where the tags or the frames run out is not the peak.
+        followed = np.vstack([both[1:], np.zeros_like(both[:1])])[step, np.arange(both.shape[1])[:, None]]
+        diastolic = np.where(followed, diastolic, np.nan)
+    end_systolic = np.where(usable[end, :, None], curves[:, end], np.nan)
+    time_to_peak = np.where(np.isnan(peak), np.nan, times_ms[peak_frame])
+    return np.stack([end_systolic, peak, time_to_peak, systolic, diastolic])
+
+
+def _extreme(values: Floats, usable: Mask, signs: Floats) -> tuple[Floats, Indices]:
+    """The furthest usable value in each measure's direction, and its index along the second axis."""
+    index = np.where(usable[..., None], signs * values, -np.inf).argmax(axis=1)
+    furthest = np.take_along_axis(values, index[:, None], axis=1)[:, 0]
+    return np.where(usable.T.any(axis=1, keepdims=True), furthest, np.nan), index
+
+
+def systole_reasons(
+    whole: Mask, sound: Mask, names: tuple[str, ...], shortening: Floats, reference: int, end: int
+) -> tuple[Reason, ...]:
+    """`whole` says in which frames the global value is trusted, and `sound` in which each segment's is."""
+    if not whole[reference + 1 :].any():
+        return (
+            Reason(
+                "tags-lost", "The tags could not be followed in the wall, so there is no strain to trust."
+            ),
+        )
+    reasons = []
+    # One blurred frame early in systole does no harm. Two may hide a slip, and any near the end the peak.
+    relaxed = np.flatnonzero(shortening[end:] > CONTRACTED_SHARE * shortening[end])
+    systole = slice(reference, end + (relaxed[0] if len(relaxed) else 1))
+    gaps, contracted = ~sound[systole], shortening[systole] <= CONTRACTED_SHARE * shortening[end]
+    harmed = gaps[contracted].any(axis=0) | (gaps[1:] & gaps[:-1]).any(axis=0)
+    if lost := [names[index] for index in np.flatnonzero(harmed)]:
+        reasons.append(
+            Reason("segments-lost", f"Tags faded or were lost during systole in: {', '.join(lost)}.")
+        )
+    if shortening[end] > -MIN_SHORTENING:
+        sentence = "The wall hardly shortens. Check that the contours lie on the left ventricle."
+        reasons.append(Reason("hardly-shortens", sentence))
+    elif end == len(whole) - 1:
+        sentence = "The wall is still shortening in the last frame, so peaks may be too small."
+        reasons.append(Reason("still-shortening", sentence))
+    elif not whole[end + 1]:
+        sentence = (
+            f"Tags faded or were lost after frame {end}, before the wall relaxed, so peaks may be too small."
+        )
+        reasons.append(Reason("tags-lost-before-relaxing", sentence))
+    return tuple(reasons)

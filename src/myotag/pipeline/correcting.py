@@ -1,0 +1,41 @@
+"""A person's corrections, as inputs of the later stages. No model is needed: they hold their walls."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from myotag.core.reasons import Reason
+from myotag.correction import Correction, Corrections
+from myotag.pipeline.measuring import measure
+from myotag.pipeline.tracking import track
+from myotag.result import Result, SliceResult
+from myotag.segmentation.walls import Segmentation
+
+EXCLUDED = Reason("excluded", "A person excluded this slice.")
+
+
+def correct(result: Result, corrections: Corrections) -> Result:
+    """The result with these corrections in place of any earlier ones, tracked and measured again."""
+    automatic = result.automatic or result
+    if not corrections:
+        return automatic
+    views = tuple(
+        _corrected(view, corrections[index], result.slices[index]) if index in corrections else view
+        for index, view in enumerate(automatic.slices)
+    )
+    outlined = replace(automatic, slices=views, automatic=automatic)
+    return measure(track(outlined) if automatic.analyzed else outlined)
+
+
+def _corrected(automatic: SliceResult, correction: Correction, latest: SliceResult) -> SliceResult:
+    segmentation = correction.drawing or automatic.segmentation
+    if correction.verdict == "excluded":
+        segmentation = Segmentation(reasons=(EXCLUDED,))
+    view = SliceResult(automatic.tags, segmentation, notes=automatic.notes, correction=correction)
+    # An unchanged wall keeps the motion that the person saw. Any other is tracked, unless it just has been.
+    known = (other.motion for other in (automatic, latest) if _same_wall(other, view))
+    return replace(view, motion=next(known, None))
+
+
+def _same_wall(first: SliceResult, second: SliceResult) -> bool:
+    return bool(first.wall and second.wall and np.array_equal(first.wall.points, second.wall.points))

@@ -1,0 +1,81 @@
+"""The user's own wall, as an input of the pipeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from myotag.core.arrays import Labels
+from myotag.core.errors import InputError
+from myotag.core.study import Slice, Study
+from myotag.core.wall import Label
+from myotag.io.files import input_files
+from myotag.tags import TagPattern
+
+MaskSource = str | PathLike[str] | np.ndarray | Sequence[np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Masks:
+    """Masks of the wall, on one frame, on some or on all.
+
+    Attributes
+    ----------
+    source
+        Anything that `myotag.io.load_masks` reads, or an array for each slice, of shape (frames, rows,
+        columns) or (rows, columns). A frame without myocardium is unlabelled.
+    frame
+        The frame that a mask of one frame lies on; by default the reference frame.
+    cavity, myocardium
+        Their values in the masks.
+    """
+
+    source: MaskSource
+    frame: int | None = None
+    cavity: int = 1
+    myocardium: int = 2
+
+    @property
+    def files(self) -> list[Path]:
+        """What is read, so that it is never overwritten."""
+        return input_files(Path(self.source)) if isinstance(self.source, str | PathLike) else []
+
+    def read(self, study: Study, tags: Sequence[TagPattern | None]) -> list[Labels]:
+        """For each slice, `Label` values of shape (frames, rows, columns)."""
+        frames = [pattern.reference_frame if pattern else 0 for pattern in tags]
+        if self.frame is not None:
+            frames = [self.frame] * len(tags)
+            if not 0 <= self.frame < (count := min(len(cine.frames) for cine in study.slices)):
+                raise InputError(f"There is no `mask_frame={self.frame}`: frames run from 0 to {count - 1}.")
+        if isinstance(self.source, str | PathLike):
+            from myotag.io.masks import load_masks
+
+            try:
+                labels = load_masks(
+                    self.source, study, cavity=self.cavity, myocardium=self.myocardium, frame=frames
+                )
+            except InputError as error:
+                raise error.renamed(frame="mask_frame") from error
+        else:
+            lone = len(study.slices) == 1 and np.ndim(self.source[0]) < 3 and len(self.source) > 1
+            arrays = [np.asarray(self.source)] if lone else list(self.source)
+            if len(arrays) != len(study.slices):
+                raise InputError(f"`masks` holds {len(arrays)} arrays, for {len(study.slices)} slices.")
+            labels = list(map(self._placed, arrays, study.slices, frames))
+        if not any((array == Label.MYOCARDIUM).any() for array in labels):
+            raise InputError("`masks` holds no myocardium. Give its value with `myocardium`.")
+        return labels
+
+    def _placed(self, array: np.ndarray, cine: Slice, frame: int) -> Labels:
+        if np.shape(array) not in (cine.frames.shape, cine.frames.shape[1:]):
+            raise InputError(
+                f"An array of `masks` has shape {np.shape(array)}, but its slice has {cine.frames.shape}: "
+                "frames, rows and columns."
+            )
+        labels = np.zeros(cine.frames.shape, np.uint8)
+        drawn = labels if np.ndim(array) == 3 else labels[frame]
+        drawn[np.equal(array, self.cavity)] = Label.CAVITY
+        drawn[np.equal(array, self.myocardium)] = Label.MYOCARDIUM
+        return labels

@@ -1,0 +1,22 @@
+"""The second stage: the motion of each wall."""
+
+from dataclasses import replace
+
+from myotag import motion
+from myotag._runtime.threads import in_parallel
+from myotag.core.study import Slice
+from myotag.result import Result, SliceResult
+
+
+def track(outlined: Result) -> Result:
+    """Follow every wall that shows tags, unless that was done in outlining it."""
+    views = in_parallel(
+        lambda pair: _tracked(*pair), [*zip(outlined.study.slices, outlined.slices, strict=True)]
+    )
+    return replace(outlined, slices=tuple(views), analyzed=True)
+
+
+def _tracked(cine: Slice, view: SliceResult) -> SliceResult:
+    if view.motion or not (view.wall and view.tags) or motion.why_untrackable(cine, view.tags):
+        return view
+    return replace(view, motion=motion.track(cine, view.tags, view.wall))

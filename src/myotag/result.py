@@ -1,0 +1,199 @@
+"""What was found in a study. Positions are in image mm."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from myotag.core.arrays import Labels
+from myotag.core.options import Options
+from myotag.core.polygons import area
+from myotag.core.reasons import Reason
+from myotag.core.study import Slice, Study
+from myotag.core.wall import Wall
+from myotag.correction import Correction, Corrections
+from myotag.measures import SegmentLayout, SliceStrain, Twist, Volumes
+from myotag.measures.mesh import TrackedWall, tracked_wall
+from myotag.motion import WallMotion
+from myotag.segmentation.walls import Segmentation
+from myotag.tags import TagPattern
+from myotag.version import __version__
+
+if TYPE_CHECKING:
+    from myotag.report.figures import Figures
+
+
+class Status(StrEnum):
+    """How far a slice's result can be relied on."""
+
+    OK = "ok"
+    REVIEW = "review"
+    NO_VENTRICLE = "no-ventricle"
+
+
+@dataclass(frozen=True, eq=False)
+class SliceResult:
+    """One slice. Without a ventricle it has no contours, and before `analyze` no strain.
+
+    Attributes
+    ----------
+    strain_reasons
+        Why the strain should be reviewed, or why there is none.
+    accepted_reasons
+        The doubts in spite of which a person accepted the slice.
+    notes
+        What was set aside, without casting doubt on the rest.
+    correction
+        What a person did to it in review.
+    """
+
+    tags: TagPattern | None
+    segmentation: Segmentation = field(default_factory=Segmentation)
+    motion: WallMotion | None = None
+    layout: SegmentLayout | None = None
+    strain: SliceStrain | None = None
+    strain_reasons: tuple[Reason, ...] = ()
+    accepted_reasons: tuple[Reason, ...] = ()
+    notes: tuple[Reason, ...] = ()
+    correction: Correction | None = None
+
+    @property
+    def contours(self) -> tuple[Wall, ...]:
+        """The wall in each frame."""
+        return self.segmentation.walls
+
+    @property
+    def reasons(self) -> tuple[Reason, ...]:
+        """Why the status is not `ok`."""
+        doubts = self.segmentation.reasons + self.strain_reasons
+        return tuple(reason for reason in doubts if reason not in self.accepted_reasons)
+
+    @property
+    def status(self) -> Status:
+        """`ok`, `review` or `no-ventricle`."""
+        if not self.contours:
+            return Status.NO_VENTRICLE
+        return Status.REVIEW if self.reasons else Status.OK
+
+    @property
+    def reference_frame(self) -> int:
+        """The first frame with fresh tags; 0 if there are none."""
+        return self.tags.reference_frame if self.tags else 0
+
+    @property
+    def systolic_frame(self) -> int:
+        """End-systole or, without strain, the frame with the smallest cavity."""
+        if self.strain:
+            return self.strain.end_systolic_frame
+        return int(np.argmin([area(wall.endocardium) for wall in self.contours] or [0]))
+
+    @property
+    def wall(self) -> Wall | None:
+        """The contours on the reference frame."""
+        return self.contours[self.reference_frame] if self.contours else None
+
+    @property
+    def peak_ecc(self) -> float | None:
+        """The most negative mid-wall mean Green-Lagrange circumferential strain, as a fraction."""
+        return self.strain.peak_ecc if self.strain else None
+
+    @cached_property
+    def mesh(self) -> TrackedWall | None:
+        """The wall's points through the cycle, where it has strain."""
+        return tracked_wall(self.motion, self.wall) if self.strain and self.motion and self.wall else None
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A study and all that was found in it. In a notebook it shows its report.
+
+    Attributes
+    ----------
+    slices
+        One for each of the study's.
+    scale
+        The size of the heart against the adult one that the models were shown; see `Wall`.
+    analyzed
+        Whether motion and strain were asked for.
+    volumes
+        Or why the stack gives none.
+    automatic
+        Once a person has made corrections: what was found without them.
+    """
+
+    study: Study
+    slices: tuple[SliceResult, ...]
+    options: Options
+    model_hash: str
+    scale: float = 1.0
+    version: str = __version__
+    analyzed: bool = False
+    volumes: Volumes | Reason = Reason("not-measured", "Volumes have not been measured.")  # noqa: RUF009 (a str)
+    twist: Twist | None = None
+    automatic: "Result | None" = None
+
+    @property
+    def corrections(self) -> Corrections:
+        """What a person did in review."""
+        return {index: view.correction for index, view in enumerate(self.slices) if view.correction}
+
+    def to_review(self, indices: Iterable[int] | None = None) -> list[int]:
+        """Which of these slices, by default all, have the status `review`."""
+        chosen = range(len(self.slices)) if indices is None else indices
+        return [index for index in chosen if self.slices[index].status == Status.REVIEW]
+
+    def labels(self, index: int) -> Labels:
+        """One slice's labels, shape (frames, rows, columns): 0 background, 1 cavity, 2 myocardium."""
+        return labels_of(self.study.slices[index], self.slices[index].contours)
+
+    def save(
+        self,
+        directory: Path | str,
+        *,
+        export: Collection[str] = (),
+        report: bool = True,
+        overwrite: bool = False,
+    ) -> "Result":
+        """Write the result's files. They replace an earlier result as a whole, and nothing else.
+
+        Corrections that a person made in that folder are kept and applied. Returns what was written.
+
+        Parameters
+        ----------
+        export
+            Any of "seg" (DICOM-SEG), "points" (the tracked wall as CSV) and "vtk".
+        report
+            Whether a result of `analyze` gets its report.html.
+        overwrite
+            Whether to replace a result of other images, or one with strain by one without.
+        """
+        from myotag.saving import save_result
+
+        return save_result(self, Path(directory), export=export, report=report, overwrite=overwrite)
+
+    @property
+    def figures(self) -> "Figures":
+        """The report's figures in Matplotlib, such as ``result.figures.bullseye()``."""
+        from myotag.report.figures import Figures
+
+        return Figures(self)
+
+    def __repr__(self) -> str:
+        return f"<myotag.Result: {', '.join(view.status for view in self.slices)}>"
+
+    def _repr_html_(self) -> str:
+        from myotag.report.page import notebook_html
+
+        return notebook_html(self)
+
+
+def labels_of(cine: Slice, walls: Sequence[Wall]) -> Labels:
+    """The labels of a slice's frames; all background if there are no walls."""
+    labels = np.zeros(cine.frames.shape, np.uint8)
+    for frame, wall in enumerate(walls):
+        labels[frame] = wall.labels(cine.frames[frame].shape, cine.spacing_mm)
+    return labels

@@ -1,0 +1,77 @@
+"""Where the ventricle is in each slice of a study, and how large."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from myotag._runtime.progress import Progress, silent
+from myotag._runtime.threads import in_parallel
+from myotag.core.options import Options
+from myotag.core.study import Study
+from myotag.segmentation.locate import MIN_CONFIDENCE, SURE, Detection, locate, look_at
+from myotag.segmentation.model import Model
+from myotag.segmentation.size import ADULT_DIAMETER_MM, misfit, scale_of_protocol
+from myotag.segmentation.stack import reconcile
+from myotag.tags import TagPattern
+
+# Where the protocol's scale shows no clear ring, hearts this much smaller and larger are looked for.
+OTHER_SIZES = (0.62, 1.5)
+# A misfit under this is not worth looking again.
+MIN_RESIZING = 0.04
+
+Detections = Sequence[Detection | None]
+
+
+def find_ventricle(
+    study: Study,
+    tags: Sequence[TagPattern | None],
+    model: Model,
+    options: Options,
+    progress: Progress = silent,
+) -> tuple[float, Detections]:
+    """The heart's scale, and each slice's ventricle in the study as shrunk or grown to an adult's size."""
+
+    def at(scale: float) -> tuple[float, Detections]:
+        adult_tags = [pattern and pattern.scaled(1 / scale) for pattern in tags]
+        return scale, _detect(study.scaled(1 / scale), adult_tags, model, options, progress)
+
+    if options.heart_size is not None:
+        return at(options.heart_size / ADULT_DIAMETER_MM)
+    scale, detections = at(scale_of_protocol(study, tags))
+    if _confidence(detections) <= SURE:
+        other = max((at(scale * size) for size in OTHER_SIZES), key=lambda trial: _confidence(trial[1]))
+        # An adult's ventricle is seen at the protocol's scale too, if poorly, and is best left at it.
+        if _confidence(other[1]) > SURE and misfit(_diameters(*other, scale)) != 1:
+            scale, detections = other
+    if abs((factor := misfit(_diameters(scale, detections, scale))) - 1) > MIN_RESIZING:
+        resized = at(scale * factor)
+        if _confidence(resized[1]) >= min(SURE, _confidence(detections)):
+            return resized
+    return scale, detections
+
+
+def _confidence(detections: Detections) -> float:
+    return max((detection.confidence for detection in detections if detection), default=0.0)
+
+
+def _diameters(scale: float, detections: Detections, seen_at: float) -> list[float]:
+    """Of the clearest rings in early systole, as they would be at another scale."""
+    least = 0.9 * _confidence(detections)
+    clear = (detection for detection in detections if detection and detection.confidence >= least)
+    return [detection.contours[min(detection.contours)].diameter_mm * scale / seen_at for detection in clear]
+
+
+def _detect(
+    study: Study, tags: Sequence[TagPattern | None], model: Model, options: Options, progress: Progress
+) -> Detections:
+    cines, indices = study.slices, range(len(study.slices))
+    if options.center is None:
+        located = in_parallel(
+            lambda index: locate(cines[index], tags[index], model), indices, progress, "Locating"
+        )
+        return reconcile(study, located, lambda index, near: look_at(cines[index], tags[index], near, model))
+    centers = [cine.to_mm(options.center, "The centre")[0] for cine in cines]
+    seen = in_parallel(lambda index: look_at(cines[index], tags[index], centers[index], model), indices)
+    if all(detection.confidence <= MIN_CONFIDENCE for detection in seen):
+        # The user's word outranks the network's, which may not know this kind of image.
+        return [replace(detection, center_mm=center) for detection, center in zip(seen, centers, strict=True)]
+    return [detection if detection.confidence > MIN_CONFIDENCE else None for detection in seen]

@@ -1,0 +1,40 @@
+"""How large a heart is against an adult's, so that the models can be shown it at the size that they know.
+
+The scale is in proportion to the stated spacing and otherwise rests on the pixels alone. The same pixels
+therefore give the same contours and strain at any spacing.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from myotag.core.study import Study
+from myotag.tags import TagPattern
+
+# What a scale of 1 stands for: the ventricle's outer diameter, the tag spacing and the pixel size.
+ADULT_DIAMETER_MM, ADULT_TAGS_MM, ADULT_PIXEL_MM = 68.0, 7.0, 1.4
+# Tags are chosen to suit the wall, and pixels are often interpolated, so tags say more of the size.
+TAG_WEIGHT = 0.75
+# Untagged pixels of these sizes are taken to show an adult.
+ADULT_PIXELS_MM = (0.6, 2.6)
+# Diameters at which the models are left to work: nine in ten of the slices that they learned from.
+MAX_DIAMETER_MM = 88.0
+MIN_DIAMETER_MM = 56.0
+# One or two slices may lie at the apex.
+MIN_APICAL_DIAMETER_MM = 40.0
+
+
+def scale_of_protocol(study: Study, tags: Sequence[TagPattern | None]) -> float:
+    """The scale of the heart that a scan with these tags and pixels is usually made for."""
+    pixel_mm = float(np.median([np.sqrt(np.prod(cine.spacing_mm)) for cine in study.slices]))
+    if not any(tags):
+        return 1.0 if ADULT_PIXELS_MM[0] <= pixel_mm <= ADULT_PIXELS_MM[1] else pixel_mm / ADULT_PIXEL_MM
+    tags_mm = float(np.median([pattern.spacing_mm for pattern in tags if pattern]))
+    return (tags_mm / ADULT_TAGS_MM) ** TAG_WEIGHT * (pixel_mm / ADULT_PIXEL_MM) ** (1 - TAG_WEIGHT)
+
+
+def misfit(diameters_mm: Sequence[float]) -> float:
+    """By what factor a scale must grow for rings of these outer diameters, seen at it, to suit the models."""
+    widest = max(diameters_mm, default=ADULT_DIAMETER_MM)
+    least = MIN_DIAMETER_MM if len(diameters_mm) > 2 else MIN_APICAL_DIAMETER_MM
+    return widest / float(np.clip(widest, least, MAX_DIAMETER_MM))

@@ -1,0 +1,144 @@
+"""Format 2 of result.npz, field by field. Lengths are image mm, and times ms.
+
+Changing a name or a meaning here needs a new version, and a step in `migrations`. The input's headers and
+file names are left out, as they can name the patient.
+"""
+
+from myotag.core.arch import Arch
+from myotag.core.options import Level, Options
+from myotag.core.reasons import Reason
+from myotag.core.ring import Ring
+from myotag.core.study import Plane, Slice, Study
+from myotag.core.wall import Wall
+from myotag.correction import Correction, Pin
+from myotag.measures import SegmentLayout, SliceStrain, Twist, Volumes
+from myotag.motion.field import Profiles, WallMotion
+from myotag.result import SliceResult
+from myotag.segmentation.walls import Segmentation
+from myotag.store.fields import Array, Coded, LabelledArray, Many, OneOf, Plain, Record
+from myotag.tags import TagPattern
+
+FORMAT_VERSION = 2
+
+TEXT, WHOLE, NUMBER, TRUTH = Plain(str), Plain(int), Plain(float), Plain(bool)
+REASONS, POINT = Many(Coded()), Many(NUMBER)
+IMAGES, BY_FRAME = Array("frame", "row", "column"), Array("frame")
+
+CINE = Record(
+    Slice,
+    frames=IMAGES,
+    spacing_mm=POINT,
+    times_ms=BY_FRAME,
+    plane=Record(Plane, origin=Array("lps"), x_axis=Array("lps"), y_axis=Array("lps")),
+    thickness_mm=NUMBER,
+    series_number=WHOLE,
+    tag_sources=Many(IMAGES),
+    warnings=REASONS,
+)
+STUDY = Record(Study, slices=Many(CINE), slice_step_mm=NUMBER, affine=Array("ras", "voxel"))
+OPTIONS = Record(
+    Options,
+    model=TEXT,
+    solver=TEXT,
+    center=POINT,
+    insertion=POINT,
+    insertion_slice=WHOLE,
+    base_first=TRUTH,
+    seen_from_apex=TRUTH,
+    level=Plain(Level),
+    heart_size=NUMBER,
+    masks=TRUTH,
+)
+WALL = Record(
+    Wall, endocardium=Array("point", "xy"), epicardium=Array("point", "xy"), scale=NUMBER, closed=TRUTH
+)
+SEGMENTATION = Record(
+    Segmentation, walls=Many(WALL), reasons=REASONS, closed_shares=BY_FRAME, septum_ends=Array("end", "xy")
+)
+MOTION = Record(
+    WallMotion,
+    reference_frame=WHOLE,
+    chart=OneOf(
+        ring=(
+            Ring,
+            Record(Ring, center=Array("xy"), middle_mm=Array("spoke"), half_mm=Array("spoke"), scale=NUMBER),
+        ),
+        arch=(Arch, Record(Arch, middle=Array("node", "xy"), half_mm=Array("node"), scale=NUMBER)),
+    ),
+    profiles=Record(Profiles, curvature=NUMBER, margin_mm=NUMBER, levelling_mm=NUMBER),
+    coefficients=Array("frame", "knot", "profile", "xy"),
+    quality=Array("frame", "direction", "station"),
+    bend=Array("knot", "profile", "xy"),
+    directions=Array("direction", "xy"),
+)
+LAYOUT = Record(
+    SegmentLayout,
+    start_angle=NUMBER,
+    seen_from_apex=TRUTH,
+    level=Plain(Level),
+    order=WHOLE,
+    depth_mm=NUMBER,
+    source=TEXT,
+    note=TEXT,
+)
+STRAIN = Record(
+    SliceStrain,
+    reference_frame=WHOLE,
+    end_systolic_frame=WHOLE,
+    times_ms=BY_FRAME,
+    curves=LabelledArray(),
+    rates=LabelledArray(),
+    confidence=LabelledArray(),
+    trusted=LabelledArray(),
+    summaries=LabelledArray(),
+    reasons=REASONS,
+)
+CORRECTION = Record(
+    Correction,
+    verdict=TEXT,
+    seen=Many(TEXT),
+    center=POINT,
+    insertion=POINT,
+    pins=Many(Record(Pin, frame=WHOLE, point=WHOLE)),
+    drawing=SEGMENTATION,
+    uncarried=WALL,
+)
+VIEW = Record(
+    SliceResult,
+    tags=Record(
+        TagPattern, wave_vectors=Array("direction", "xy"), sources=Many(WHOLE), reference_frame=WHOLE
+    ),
+    segmentation=SEGMENTATION,
+    motion=MOTION,
+    layout=LAYOUT,
+    strain=STRAIN,
+    strain_reasons=REASONS,
+    accepted_reasons=REASONS,
+    notes=REASONS,
+    correction=CORRECTION,
+)
+VOLUMES = Record(
+    Volumes, cavity_ml=BY_FRAME, end_diastolic_frame=WHOLE, end_systolic_frame=WHOLE, mass_g=NUMBER
+)
+TWIST = Record(
+    Twist,
+    basal_slice=WHOLE,
+    apical_slice=WHOLE,
+    distance_mm=NUMBER,
+    times_ms=BY_FRAME,
+    twist_deg=BY_FRAME,
+    trusted=BY_FRAME,
+    end_systolic_frame=WHOLE,
+)
+# A result's own arguments. It shares its study with the automatic result, so that is stored apart.
+FINDINGS = Record(
+    dict,
+    slices=Many(VIEW),
+    options=OPTIONS,
+    model_hash=TEXT,
+    scale=NUMBER,
+    version=TEXT,
+    analyzed=TRUTH,
+    volumes=OneOf(measured=(Volumes, VOLUMES), missing=(Reason, Coded())),
+    twist=TWIST,
+)
