@@ -80,19 +80,26 @@ def wall_network(model: Model) -> Source:
 
 def propose(part: Slice, tags: TagPattern | None) -> list[tuple[Floats, float]]:
     """Likely centres in image mm with the locator's confidence, the likeliest first."""
+    return [(center, heat) for center, heat, _ in located_peaks(_locator(), part, tags)]
+
+
+def located_peaks(
+    locator: Network, part: Slice, tags: TagPattern | None
+) -> list[tuple[Floats, float, Floats]]:
+    """The highest peaks of a locator's first map: their places and heights, and the other maps there."""
     frames = part.magnitudes[locator_frames(len(part.frames), tags.reference_frame if tags else 0)]
     inputs = locator_inputs(frames, part.spacing_mm)
     rows, columns = inputs.shape[1:]
     padded = np.pad(inputs, ((0, 0), (0, -rows % 8), (0, -columns % 8)), mode="edge")
-    logits = _locator()(padded[None])[0, 0, : (rows + 1) // 2, : (columns + 1) // 2]
-    heat = 0.5 + 0.5 * np.tanh(logits / 2)
+    maps = locator(padded[None])[0, :, : (rows + 1) // 2, : (columns + 1) // 2]
+    heat = 0.5 + 0.5 * np.tanh(maps[0] / 2)
     peaks = np.argwhere((heat == cv2.dilate(heat, np.ones((7, 7), np.uint8))) & (heat > MIN_PROPOSAL))
-    centers = []
+    centers: list[tuple[Floats, float, Floats]] = []
     for row, column in peaks[np.argsort(-heat[tuple(peaks.T)], kind="stable")][:MAX_PROPOSALS]:
         patch = np.pad(heat, 1)[row : row + 3, column : column + 3]
         offset = np.array([patch.sum(axis=0), patch.sum(axis=1)]) @ [-1, 0, 1] / patch.sum()
         place = (offset + np.array([column, row]) + 0.5) * 2 * LOCATOR_STEP_MM - np.array(part.spacing_mm) / 2
-        centers.append((place, float(heat[row, column])))
+        centers.append((place, float(heat[row, column]), maps[1:, row, column].astype(np.float64)))
     return centers
 
 

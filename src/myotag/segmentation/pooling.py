@@ -50,9 +50,7 @@ def pool(
     tracked = motion.confidence(center + DIRECTIONS * ((inner + outer) / 2)[:, None]).mean(axis=1)
 
     frames = np.arange(len(evidence))
-    nearness = np.exp(-0.5 * ((frames[:, None] - frames) / max(SPAN * len(frames), 0.7)) ** 2)
-    weights = (nearness + 0.01) * expected_dice**DICE_POWER * (0.2 + tracked) + 1e-12
-    pooled = np.tensordot(weights / weights.sum(axis=1, keepdims=True), profiles, axes=1)
+    pooled = np.tensordot(frame_weights(expected_dice, tracked), profiles, axes=1)
     places = np.array([cheapest_borders(each) for each in pooled.astype(np.float32)])
     lower, fraction = places.astype(int), (places % 1)[..., None]
     along = (frames[:, None, None], np.arange(SPOKES))
@@ -61,3 +59,11 @@ def pool(
     for lines, middle in zip(borders, borders[:, 0].mean(axis=1), strict=True):
         contours.append(valid_contours(middle, spoke_radii(Wall(*lines), middle)))
     return contours, tracked
+
+
+def frame_weights(expected_dice: Floats, tracked: Floats) -> Floats:
+    """For each frame, the share that every frame has in it, shape (frames, frames)."""
+    frames = np.arange(len(tracked))
+    nearness = np.exp(-0.5 * ((frames[:, None] - frames) / max(SPAN * len(frames), 0.7)) ** 2)
+    weights = (nearness + 0.01) * expected_dice**DICE_POWER * (0.2 + tracked) + 1e-12
+    return weights / weights.sum(axis=1, keepdims=True)

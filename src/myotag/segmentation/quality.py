@@ -29,6 +29,11 @@ MAX_STRAIN_DISAGREEMENT = 0.012
 # Short-axis cavities stay below this ratio of their longest to their shortest diameter.
 MAX_ELONGATION = 1.75
 
+AT_EDGE = Reason("at-edge", "The wall reaches the edge of the image.")
+POOR_BORDERS = Reason(
+    "poor-borders", "The images show the wall's borders poorly, so the contours are uncertain."
+)
+
 
 def closed_shares(supports: Sequence[Support]) -> Floats:
     """For each frame, the share of the ring that has wall."""
@@ -46,11 +51,7 @@ def network_reasons(supports: Sequence[Support]) -> list[Reason]:
             )
         ]
     if expected.mean() < MIN_EXPECTED_DICE or np.quantile(expected, 0.25) < MIN_EXPECTED_DICE_OF_WORST:
-        return [
-            Reason(
-                "poor-borders", "The images show the wall's borders poorly, so the contours are uncertain."
-            )
-        ]
+        return [POOR_BORDERS]
     return []
 
 
@@ -85,12 +86,18 @@ def _peak_strain(motion: WallMotion, wall: Wall) -> float:
     return float(np.mean((lengths / lengths[motion.reference_frame]) ** 2 - 1, axis=1).min() / 2)
 
 
+def reaches_edge(part: Slice, points_mm: Floats) -> bool:
+    """Whether any point lies beyond the image's outermost pixels."""
+    last_px = np.array(part.frames.shape[:0:-1]) - 1
+    return bool(points_mm.min() < 0 or np.any(points_mm / part.spacing_mm > last_px))
+
+
 def shape_reasons(part: Slice, contours: Sequence[Wall], window_center_mm: Floats) -> list[Reason]:
     """Doubts from the contours alone."""
     reasons = []
     outline = np.concatenate([each.epicardium for each in contours])
-    if outline.min() < 0 or np.any(outline / part.spacing_mm > np.array(part.frames.shape[:0:-1]) - 1):
-        reasons.append(Reason("at-edge", "The wall reaches the edge of the image."))
+    if reaches_edge(part, outline):
+        reasons.append(AT_EDGE)
     elif np.abs(outline - window_center_mm).max() > STEP_MM * (SIZE / 2 - 2):
         reasons.append(Reason("too-large", "The ventricle is larger than myotag can outline. Give its size."))
     radii = np.array([spoke_radii(each, each.center)[1] for each in contours])

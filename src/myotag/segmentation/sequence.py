@@ -52,13 +52,23 @@ def along_tracks(
     wall: Wall,
 ) -> list[Wall]:
     """Each frame drawn towards what the others show: more so, the less sure it is and the better tracked."""
-    young = np.arange(len(own)) <= motion.reference_frame + TAGGED_BLOOD_SHARE * len(own)
-    expected_dice = expected_dice - TAGGED_BLOOD_DOUBT * young
+    expected_dice = less_while_blood_is_tagged(expected_dice, motion.reference_frame)
     pooled, tracked = pool(evidence, np.maximum(expected_dice, 0.05), motion, wall)
-    strengths = (0.2 + tracked) * ((1 - expected_dice) / EVEN_DOUBT) ** 2
+    strengths = guide_strengths(expected_dice, tracked)
 
     def solve(frame: int) -> Wall:
         energy = model.energy(evidence[frame], Guide.towards(pooled[frame], STIFFNESS * strengths[frame]))
         return search(energy, (pooled if strengths[frame] > 1 else own)[frame], FROM_GUESS, solver=solver)
 
     return in_parallel(solve, range(len(evidence)))
+
+
+def less_while_blood_is_tagged(expected_dice: Floats, reference_frame: int) -> Floats:
+    """Each frame's expected Dice, lowered where the network is known to overrate it."""
+    young = np.arange(len(expected_dice)) <= reference_frame + TAGGED_BLOOD_SHARE * len(expected_dice)
+    return expected_dice - TAGGED_BLOOD_DOUBT * young
+
+
+def guide_strengths(expected_dice: Floats, tracked: Floats) -> Floats:
+    """How much the other frames count in each, against its own evidence."""
+    return (0.2 + tracked) * ((1 - expected_dice) / EVEN_DOUBT) ** 2

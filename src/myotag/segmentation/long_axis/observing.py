@@ -1,0 +1,75 @@
+"""What the long-axis network says of a view."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from myotag.core.arrays import Floats, Images
+from myotag.core.study import Slice
+from myotag.core.wall import Wall
+from myotag.segmentation.evidence.maps import Evidence
+from myotag.segmentation.evidence.network_inputs import wall_inputs
+from myotag.segmentation.evidence.sources import Network
+from myotag.segmentation.long_axis.pose import Pose
+from myotag.segmentation.model import Model
+from myotag.segmentation.observing import evidence_within
+from myotag.segmentation.shape.control_points import resampled
+from myotag.tags import TagPattern
+
+# The network's verdicts on a whole window: two logits, then one for each of this many azimuths.
+AZIMUTHS = 12
+VERDICTS = 2 + AZIMUTHS
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """Each attribute has one entry for each frame.
+
+    Attributes
+    ----------
+    ends_mm
+        The four `ENDS` of the borders, shape (frames, 4, 2).
+    is_long_axis, is_foreshortened
+        Probabilities that the window shows an upright long-axis ventricle, and that its apex is missed.
+    azimuth_logits
+        For the wall on which the borders start, at even steps from the anterior wall towards the septum.
+    """
+
+    evidence: list[Evidence]
+    ends_mm: Floats
+    is_long_axis: Floats
+    is_foreshortened: Floats
+    azimuth_logits: Floats
+
+
+def observe(part: Slice, model: Model, pose: Pose, frames: Sequence[int] | None = None) -> Observation:
+    """Run a long-axis model's network on the window at `pose`, for some frames or all."""
+    assert isinstance(model.source, Network)
+    window = pose.window()
+    maps, ends, verdicts = model.source.outputs(
+        wall_inputs(window.cut(part.magnitudes, part.spacing_mm), frames)
+    )
+    verdicts = verdicts.astype(np.float64)
+    return Observation(
+        evidence_within(part, window, maps),
+        window.to_image(2 * _peaks(ends) + 0.5),
+        expit(verdicts[:, 0]),
+        expit(verdicts[:, 1]),
+        verdicts[:, 2:],
+    )
+
+
+def observe_long_axis(part: Slice, tags: TagPattern | None, model: Model, wall: Wall) -> list[Evidence]:
+    """Each frame's evidence, around the reference frame's `wall`. `model` is from `long_axis_model`."""
+    return observe(part, model, Pose.of(resampled(wall))).evidence
+
+
+def _peaks(logits: Images) -> Floats:
+    """The mean place, (x, y), around each map's highest point. A second peak far from it does not count."""
+    y, x = np.indices(logits.shape[2:]).reshape(2, -1)
+    flat = logits.reshape(*logits.shape[:2], -1)
+    best = flat.argmax(axis=2)[..., None]
+    near = (np.abs(x - x[best]) <= 3) & (np.abs(y - y[best]) <= 3)
+    return softmax(np.where(near, flat, -np.inf), axis=2) @ np.c_[x, y].astype(np.float64)
