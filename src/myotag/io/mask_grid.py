@@ -38,7 +38,8 @@ def read_on_grid(path: Path, study: Study, axes: str | None, frames: Frames | No
         array, orders, axes = read_pictures(name, pictures, labels=True), ["ztyx"], None
     else:
         raise InputError(
-            f"{name} is not a mask: expected one NIfTI, NumPy or MATLAB file, pictures or contours."
+            f"{name} is not a mask: expected one NIfTI, NumPy or MATLAB file, DICOM-SEG, pictures or "
+            "contours."
         )
 
     if axes:

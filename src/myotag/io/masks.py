@@ -15,8 +15,8 @@ from myotag.core.names import named
 from myotag.core.study import Study
 from myotag.core.wall import Label
 from myotag.io.contours_json import contours_file, read_contours_json
-from myotag.io.files import list_files
-from myotag.io.mask_grid import Frames, read_on_grid
+from myotag.io.files import is_dicom, list_files
+from myotag.io.mask_grid import Frames, checked_frames, read_on_grid
 from myotag.io.sunnybrook import CONTOUR_NAME, read_contours
 
 # Share of the cavity's rim that must touch myocardium. A right ventricle, or a swapped pair, has under half.
@@ -38,9 +38,9 @@ def load_masks(
     """One label array of shape (frames, rows, columns) for each slice of the study.
 
     `path` is a label image, in which `cavity` and `myocardium` are the values to take; a binary image of the
-    wall; our contours.json, or a result's folder; a folder of Sunnybrook contour files; or a folder with two
-    filled binary masks whose names hold "endo" and "epi". A frame with no label, or with a cavity but no
-    wall, is all background.
+    wall; a DICOM-SEG file or folder; our contours.json, or a result's folder; a folder of Sunnybrook contour
+    files; or a folder with two filled binary masks whose names hold "endo" and "epi". A frame with no label,
+    or with a cavity but no wall, is all background.
 
     A mask that covers one frame goes on `frame`: one for all slices, or one for each. Other masks ignore it.
     """
@@ -51,18 +51,15 @@ def load_masks(
         labels = read_contours_json(contours, study)
     elif any(CONTOUR_NAME.fullmatch(file.name) for file in files):
         labels = _from_filled(name, *read_contours(files, study))
+    elif arrays := _segments(name, files, study, (cavity, myocardium), frame):
+        labels = _from_image(name, arrays, cavity, myocardium)
     elif endo and epi:
         inner, outer = (
-            [array > 0 for array in _values(side, study, axes, frame, most=1)[0]] for side in (endo, epi)
+            [array > 0 for array in _values(side, study, axes, frame, most=1)] for side in (endo, epi)
         )
         labels = _from_filled(name, inner, outer)
     else:
-        arrays, values = _values(path, study, axes, frame, most=_MAX_VALUES)
-        labels = (
-            _from_ring(name, arrays)
-            if len(values) == 1
-            else _from_values(name, arrays, values, cavity, myocardium)
-        )
+        labels = _from_image(name, _values(path, study, axes, frame, most=_MAX_VALUES), cavity, myocardium)
     for array in labels:
         array[~(array == Label.MYOCARDIUM).any(axis=(1, 2))] = Label.BACKGROUND
     return labels
@@ -74,10 +71,8 @@ def _side(folder: Path, word: str) -> Path | None:
     return found[0] if len(found) == 1 else None
 
 
-def _values(
-    path: Path, study: Study, axes: str | None, frame: Frames | None, *, most: int
-) -> tuple[list[NDArray], list[int]]:
-    """The masks as whole numbers, and the values other than 0 that occur."""
+def _values(path: Path, study: Study, axes: str | None, frame: Frames | None, *, most: int) -> list[NDArray]:
+    """The masks as whole numbers."""
     arrays = read_on_grid(path, study, axes, frame)
     if arrays[0].dtype.kind == "f":
         arrays = [np.where(np.isnan(array), 0, array) for array in arrays]
@@ -86,14 +81,31 @@ def _values(
     if numeric and arrays[0].dtype.kind == "f":
         numeric = all(np.abs(array - np.rint(array)).max() < 0.05 for array in arrays)
         arrays = [np.rint(array) for array in arrays]
-    values = np.unique(np.concatenate([array[array != 0] for array in arrays])) if numeric else np.empty(0)
-    if not numeric or len(values) > most:
+    if not numeric or len(_occurring(arrays)) > most:
         wanted = "0 and one other value" if most == 1 else "a few whole numbers"
         raise InputError(
             f"{named(path.name, 'the file')} is not a mask of {wanted}. "
             "Was it interpolated, or is it an image?"
         )
-    return arrays, [int(value) for value in values]
+    return arrays
+
+
+def _segments(
+    name: str, files: list[Path], study: Study, chosen: tuple[int, int], frame: Frames | None
+) -> list[NDArray] | None:
+    """The values of the DICOM segmentations among the files, if there are any."""
+    if not (dicom := list(filter(is_dicom, files))):
+        return None
+    from myotag.io.dicom.segments import read_segments, segmentation_objects
+
+    objects = segmentation_objects(name, dicom)
+    frames = None if frame is None else checked_frames(frame, study)
+    return read_segments(name, objects, study, chosen, frames) if objects else None
+
+
+def _occurring(arrays: list[NDArray]) -> list[int]:
+    """The values other than 0."""
+    return [int(value) for value in np.unique(np.concatenate([array[array != 0] for array in arrays]))]
 
 
 def _labels(cavity: Mask, myocardium: Mask) -> Labels:
@@ -125,9 +137,9 @@ def _from_ring(name: str, arrays: list[NDArray]) -> list[Labels]:
     return labels
 
 
-def _from_values(
-    name: str, arrays: list[NDArray], values: list[int], cavity: int, myocardium: int
-) -> list[Labels]:
+def _from_image(name: str, arrays: list[NDArray], cavity: int, myocardium: int) -> list[Labels]:
+    if len(values := _occurring(arrays)) == 1:
+        return _from_ring(name, arrays)
     if values and (cavity == myocardium or _enclosure(arrays, cavity, myocardium) < _MIN_ENCLOSURE):
         fits = [pair for pair in permutations(values[:6], 2) if _enclosure(arrays, *pair) >= _MIN_ENCLOSURE]
         remedy = "Give the right values with `cavity` and `myocardium`"

@@ -2,7 +2,9 @@
 
 import re
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -82,7 +84,7 @@ class Frame:
 def read_frames(path: Path) -> list[Frame] | str:
     """The frames of a file, or what it is if not a greyscale MR image."""
     with reading(path, "DICOM"):
-        header = _read_header(path)
+        header = read_header(path)
         kind = text(header, "SOPClassUID") or text(header.file_meta, "MediaStorageSOPClassUID")
         if not kind or (uid.MRImageStorage.startswith(kind.rstrip(".")) and kind not in _MR_IMAGES):
             raise ValueError("it does not say what it holds")
@@ -115,7 +117,16 @@ def read_frames(path: Path) -> list[Frame] | str:
         return [_frame(path, header, index, series, shape, enhanced) for index in range(count)]
 
 
-def inflated_size(path: Path) -> int:
+def check_deflated(name: str, paths: Iterable[Path]) -> None:
+    """Refuse files that pydicom would inflate to too many bytes."""
+    if any(size > limits.MAX_DEFLATED_BYTES for size in accumulate(map(_inflated_size, paths))):
+        raise InputError(
+            f"{name} unpacks to more than the limit of {limits.MAX_DEFLATED_BYTES >> 30} GiB for deflated "
+            "DICOM. Give a part of it, or export it uncompressed."
+        )
+
+
+def _inflated_size(path: Path) -> int:
     """Bytes that a deflated file takes in memory from when it is opened; 0 for any other file."""
     size = 0
     with reading(path, "DICOM"), path.open("rb") as file:
@@ -129,7 +140,8 @@ def inflated_size(path: Path) -> int:
     return size
 
 
-def _read_header(path: Path) -> Dataset:
+def read_header(path: Path) -> Dataset:
+    """A file's data set, whose pixels are read when they are asked for."""
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     if head[128:132] != b"DICM" and head[:2] not in (b"\x02\x00", b"\x08\x00"):
@@ -143,19 +155,20 @@ def _read_header(path: Path) -> Dataset:
     return header
 
 
+def functional_group(header: Dataset, index: int, keyword: str) -> Dataset:
+    """Where a multi-frame file keeps a group of attributes for one frame, or else the top of the file."""
+    groups = [
+        header.PerFrameFunctionalGroupsSequence[index],
+        *header.get("SharedFunctionalGroupsSequence", []),
+    ]
+    return next((group[keyword][0] for group in groups if group.get(keyword)), header)
+
+
 def _frame(
     path: Path, header: Dataset, index: int, series: Series, shape: tuple[int, int], enhanced: bool
 ) -> Frame:
-    groups = []
-    if enhanced:
-        groups = [
-            header.PerFrameFunctionalGroupsSequence[index],
-            *header.get("SharedFunctionalGroupsSequence", []),
-        ]
-
     def macro(keyword: str) -> Dataset:
-        """Where an enhanced file keeps a group of attributes; a classic one keeps them at the top."""
-        return next((group[keyword][0] for group in groups if group.get(keyword)), header)
+        return functional_group(header, index, keyword) if enhanced else header
 
     spacing = numbers(macro("PixelMeasuresSequence"), "PixelSpacing", 2)
     thickness = number(macro("PixelMeasuresSequence"), "SliceThickness") or number(header, "SliceThickness")
@@ -172,7 +185,7 @@ def _frame(
         # PixelSpacing gives the distance between rows first.
         None if spacing is None else (spacing[1], spacing[0]),
         thickness if thickness and thickness > 0 else None,
-        _plane(macro("PlanePositionSequence"), macro("PlaneOrientationSequence")),
+        read_plane(macro("PlanePositionSequence"), macro("PlaneOrientationSequence")),
         time,
         number(content, "TemporalPositionIndex", "TemporalPositionIdentifier"),
         text(header, "SeriesInstanceUID"),
@@ -205,7 +218,8 @@ def _component(frame_type: Dataset, header: Dataset) -> str:
     return next((_COMPONENTS[word] for word in words if word in _COMPONENTS), "magnitude")
 
 
-def _plane(position: Dataset, orientation: Dataset) -> Plane | None:
+def read_plane(position: Dataset, orientation: Dataset) -> Plane | None:
+    """Patient geometry, if both parts are there and sound."""
     origin = numbers(position, "ImagePositionPatient", 3)
     cosines = numbers(orientation, "ImageOrientationPatient", 6)
     if origin is None or cosines is None:

@@ -1,14 +1,12 @@
 """From DICOM files to a study, and an account of the rest."""
 
 from collections import Counter
-from itertools import accumulate
 from pathlib import Path
 
 from myotag.core.errors import InputError
 from myotag.core.study import Study
-from myotag.io import limits
 from myotag.io.dicom.cines import Cine
-from myotag.io.dicom.frames import Frame, inflated_size, read_frames
+from myotag.io.dicom.frames import Frame, check_deflated, read_frames
 from myotag.io.dicom.grouping import grouped
 from myotag.io.dicom.ordering import find_cines
 from myotag.io.dicom.selection import select
@@ -18,11 +16,7 @@ from myotag.io.overrides import Overrides
 
 def survey_dicom(name: str, paths: list[Path], overrides: Overrides) -> Survey:
     """A file that cannot be parsed stops the study, as it may be one of its frames."""
-    if any(size > limits.MAX_DEFLATED_BYTES for size in accumulate(map(inflated_size, paths))):
-        raise InputError(
-            f"{name} unpacks to more than the limit of {limits.MAX_DEFLATED_BYTES >> 30} GiB for deflated "
-            "DICOM. Give a part of it, or export it uncompressed."
-        )
+    check_deflated(name, paths)
     frames: list[Frame] = []
     ignored = Counter[str]()
     for path in paths:
