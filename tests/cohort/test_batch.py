@@ -11,11 +11,12 @@ import time
 import zipfile
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
 
 import myotag
 from myotag.cohort.job import Job, Settings
-from myotag.cohort.listing import Entry
+from myotag.cohort.listing import Entry, list_studies
 from myotag.correction import Correction
 from myotag.export.nifti import write_images
 from myotag.simulation import Protocol, View, simulate_study
@@ -186,3 +187,18 @@ def test_a_dask_cluster_gives_the_same_tables(cohort, finished, tmp_path):
         wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         myotag.batch(cohort, tmp_path / "out", scheduler=json.loads(file.read_text())["address"])
     assert tables(tmp_path / "out") == tables(finished)
+
+
+def test_a_manifests_masks_give_the_wall_and_a_change_to_them_is_seen(cohort, finished, tmp_path):
+    found = myotag.load_result(finished / "studies/c")
+    np.save(tmp_path / "wall.npy", found.labels(0)[1])
+    (tmp_path / "list.csv").write_text(f"path,masks,mask_frame\n{cohort / 'c.nii.gz'},wall.npy,1\n")
+    (entry,) = list_studies(tmp_path / "list.csv", tmp_path / "out")
+    job = Job(entry, Settings({}, {}, "", False), tmp_path / "out")
+    assert job.run() is None
+    single = myotag.analyze(found.study, masks=tmp_path / "wall.npy", mask_frame=1)
+    peak = myotag.load_result(tmp_path / "out").slices[0].peak_ecc
+    assert found.slices[0].peak_ecc != peak == single.slices[0].peak_ecc
+    assert job.is_done()
+    np.save(tmp_path / "wall.npy", found.labels(0)[0])
+    assert not job.is_done()

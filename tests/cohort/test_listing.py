@@ -16,7 +16,7 @@ def read(folder, text):
         "study,path,spacing\none,scans/a.npy,1.5\ntwo,b,\n",
         "\ufeffStudy;PATH;Spacing;Notes\r\n;;;\r\none;scans\\a.npy;1,5;x\r\n\r\ntwo; b ;;\r\n;;;\r\n",
         'My cohort\npath\tstudy\tSpacing X\tSpacing Y\n"scans/a.npy"\tone\t1.5\t1.5\nb\ttwo\n',
-        "Study ID,Path,Spacing (mm)\none,scans/a.npy,1.5\ntwo,b,\n",
+        "Study ID,Path,Spacing (mm)\none,scans/a.npy,1.5\ntwo,b,NA\n",
         "StudyName;Path;Pixel spacing [mm];Study date\none;scans/a.npy;1,5 x 1,5;2020\ntwo;b\n",
         'Study ID,study,path,spacing\n17,one,scans/a.npy,"1.5,1.5"\n18,two,b,\n',
     ],
@@ -58,4 +58,15 @@ def test_a_second_path_makes_a_pair(tmp_path):
 def test_a_dicom_file_with_no_extension_is_a_study(tmp_path):
     assert [entry.name for entry in list_studies(save(tmp_path, [enhanced(cine())]), tmp_path / "out")] == [
         "IM1"
+    ]
+
+
+def test_masks_and_the_hearts_size_are_arguments_of_the_analysis(tmp_path):
+    entries = read(
+        tmp_path, "path;Mask;Mask frame;cavity;Heart size (mm)\na;m/a.nii;1 0 2;3.0;6,5\nb;b.nii;0\nc;;;3\n"
+    )
+    assert [entry.analysis for entry in entries] == [
+        {"masks": tmp_path / "m/a.nii", "mask_frame": [1, 0, 2], "cavity": 3, "heart_size": 6.5},
+        {"masks": tmp_path / "b.nii", "mask_frame": 0},
+        {},
     ]

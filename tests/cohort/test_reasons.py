@@ -130,3 +130,8 @@ def test_twist_and_volumes_that_rest_on_a_doubtful_slice_are_marked(tmp_path):
         ("review", "review"),
     ]
     assert (tmp_path / "index.html").read_text().count('12.0 <span class="status review">') == 1
+
+
+def test_missing_masks_are_told_from_a_missing_study(tmp_path):
+    entry = Entry("case 1", no_spacing(tmp_path), analysis={"masks": tmp_path / "Roe.nii"})
+    assert Job(entry, Settings({}, {}, "", True), tmp_path / "out").run().startswith("Its masks: the path")

@@ -16,8 +16,6 @@ from myotag.io.files import input_files
 
 # Beside a finished result: a digest of all that it was computed from.
 STAMP = ".myotag-batch"
-# Review writes this at every edit, whether or not the result is saved again.
-CORRECTIONS = "corrections.json"
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class Job:
                 stamp = self._stamp()
                 (self.directory / STAMP).unlink(missing_ok=True)
                 study = myotag.load(self.entry.paths, **self.settings.reading | self.entry.reading)
-                result = myotag.analyze(study, **self.settings.analysis)
+                result = myotag.analyze(study, **self.settings.analysis | self.entry.analysis)
                 result.save(self.directory, report=self.settings.report, overwrite=True)
             (self.directory / STAMP).write_bytes(stamp)
         except Exception as error:
@@ -61,22 +59,29 @@ class Job:
         return None
 
     def _stamp(self) -> bytes:
-        files = [
-            (
-                str(file.relative_to(path.parent)),
-                (status := file.stat()).st_size,
-                status.st_mtime_ns,
-                status.st_ctime_ns,
-            )
-            for path in self.entry.paths
-            for file in input_files(path)
-        ]
-        analysis = self.settings.analysis | {"model": self.settings.model_hash}
+        from myotag.store.corrections import NAME as CORRECTIONS
+
+        files = [file for path in self.entry.paths for file in _fingerprints(path)]
+        analysis = self.settings.analysis | self.entry.analysis | {"model": self.settings.model_hash}
+        if masks := self.entry.analysis.get("masks"):
+            try:
+                analysis["masks"] = _fingerprints(masks)
+            except InputError as error:
+                raise InputError(f"Its masks: {error}") from error
         basis = [myotag.__version__, self.settings.reading | self.entry.reading, analysis, files]
         digest = hashlib.sha256(json.dumps(basis, sort_keys=True).encode())
+        # Review writes this file at every edit, whether or not the result is saved again.
         if (self.directory / CORRECTIONS).is_file():
             digest.update((self.directory / CORRECTIONS).read_bytes())
         return digest.hexdigest().encode()
+
+
+def _fingerprints(path: Path) -> list[tuple[str, int, int, int]]:
+    """The name, size and times of each file of an input."""
+    statuses = {str(file.relative_to(path.parent)): file.stat() for file in input_files(path)}
+    return [
+        (name, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for name, status in statuses.items()
+    ]
 
 
 def _reason(error: Exception) -> str:

@@ -16,15 +16,8 @@ from myotag.io.tables import Row, read_table
 
 STUDY_SUFFIXES = (".zip", ".nii", ".dcm", ".ima", ".tif", ".tiff", ".gif", *ARRAY_SUFFIXES)
 MANIFEST_COLUMNS = (
-    "path",
-    "path2",
-    "study",
-    "spacing",
-    "spacing_x",
-    "spacing_y",
-    "frame_time",
-    "series",
-    "axes",
+    *("path", "path2", "study", "spacing", "spacing_x", "spacing_y", "frame_time", "series", "axes"),
+    *("masks", "mask_frame", "cavity", "myocardium", "heart_size"),
 )
 # Other headers for these columns, as `read_table` gives them: "Spacing (mm)" is spacing_mm.
 _SPELLINGS = {
@@ -34,10 +27,13 @@ _SPELLINGS = {
     "spacing_x": r"(pixel_?)?(spacing_?x|x_?spacing)(_in)?(_mm)?",
     "spacing_y": r"(pixel_?)?(spacing_?y|y_?spacing)(_in)?(_mm)?",
     "frame_time": r"frame_?time(_in)?(_ms|_msec)?",
+    "masks": r"masks?(_?(path|file|folder))?",
+    "mask_frame": r"masks?_?frames?",
+    "heart_size": r"heart_?size(_in)?(_mm)?",
     "series": r"series_?(numbers?|no)",
 }
 _OTHER_UNIT = re.compile(
-    r"((pixel_?)?spacing(_?[xy])?|pixel_?size|frame_?time)(_in)?_(c?m|[uµμ]m|s|sec|seconds)"
+    r"((pixel_?)?spacing(_?[xy])?|pixel_?size|heart_?size|frame_?time)(_in)?_(c?m|[uµμ]m|s|sec|seconds)"
 )
 # A name becomes a folder, on any system.
 _FOLDER_NAME = re.compile(r'(?![. ])[^\\/:*?"<>|\x00-\x1f]{1,120}(?<![. ])')
@@ -47,12 +43,13 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Entry:
-    """A study's name in the tables, where it is, and its own arguments to `myotag.load`."""
+    """A study's name in the tables, where it is, and its own arguments to `load` and `analyze`."""
 
     name: str
     path: Path
     reading: dict[str, Any] = field(default_factory=dict)
     partner: Path | None = None
+    analysis: dict[str, Any] = field(default_factory=dict)
 
     @property
     def paths(self) -> list[Path]:
@@ -115,20 +112,24 @@ def _read_manifest(path: Path) -> list[Entry]:
             columns[column] = header
         elif _OTHER_UNIT.fullmatch(header):
             raise InputError(
-                f"The column {header} of {printable(path.name)} is in another unit than spacing's mm or "
-                "frame_time's ms. Convert it, and name it so."
+                f"The column {header} of {printable(path.name)} is in another unit. Give lengths in mm and "
+                "times in ms."
             )
     if unused := [header for header in rows[0].cells if header and header not in columns.values()]:
         _log.warning("Manifest columns that are not used: %s.", ", ".join(unused))
-    rows = [
-        replace(
-            row, cells={column: row.cells.get(columns.get(column, column), "") for column in MANIFEST_COLUMNS}
-        )
-        for row in rows
-    ]
+    rows = [_under(columns, row) for row in rows]
     if unnamed := sum(not row.cells["study"] for row in rows):
         _log.warning("%d studies have no study cell, so their files' names go into the tables.", unnamed)
     return [_entry(row, path.parent) for row in rows]
+
+
+def _under(columns: dict[str, str], row: Row) -> Row:
+    """The row with a cell for each of our columns, from the one of that header. R writes NA for no value."""
+    cells = dict.fromkeys(MANIFEST_COLUMNS, "")
+    for column, header in columns.items():
+        if row.cells[header] != "NA" or column in ("path", "study"):
+            cells[column] = row.cells[header]
+    return replace(row, cells=cells)
 
 
 def _entry(row: Row, folder: Path) -> Entry:
@@ -141,6 +142,12 @@ def _entry(row: Row, folder: Path) -> Entry:
         raise InputError(
             f"{row.where}: the study {printable(name)[:40]!r} cannot be a folder's name. Simplify it."
         )
+    partner = _path(cells["path2"], folder) if cells["path2"] else None
+    return Entry(name, path, _reading(row), partner, _analysis(row, folder))
+
+
+def _reading(row: Row) -> dict[str, Any]:
+    cells = row.cells
     reading: dict[str, Any] = {}
     if cells["spacing"]:
         sizes = row.numbers("spacing")
@@ -153,7 +160,22 @@ def _entry(row: Row, folder: Path) -> Entry:
         reading["series"] = row.integers("series")
     if cells["axes"]:
         reading["axes"] = cells["axes"]
-    return Entry(name, path, reading, _path(cells["path2"], folder) if cells["path2"] else None)
+    return reading
+
+
+def _analysis(row: Row, folder: Path) -> dict[str, Any]:
+    analysis: dict[str, Any] = {}
+    if row.cells["heart_size"]:
+        analysis["heart_size"] = row.number("heart_size")
+    if not row.cells["masks"]:
+        return analysis
+    analysis["masks"] = _path(row.cells["masks"], folder)
+    for column in filter(row.cells.get, ("mask_frame", "cavity", "myocardium")):
+        values = row.integers(column)
+        if len(values) > 1 and column != "mask_frame":
+            raise InputError(f"{row.where}: {column} must be one whole number.")
+        analysis[column] = values if len(values) > 1 else values[0]
+    return analysis
 
 
 def _path(cell: str, folder: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -106,9 +107,10 @@ def read_segments(
 def _images(study: Study) -> dict[tuple[str, int], list[tuple[int, int]]]:
     """The slice and frame of each image, by UID and place in its file. Anonymisers can repeat UIDs."""
     images = defaultdict(list)
-    for index, part in enumerate(study.slices):
-        for frame, (header, position) in enumerate(part.dicom_frames):
-            images[text(header, "SOPInstanceUID"), position].append((index, frame))
+    with warnings.catch_warnings(action="ignore"):  # A UID need not be valid to be matched.
+        for index, part in enumerate(study.slices):
+            for frame, (header, position) in enumerate(part.dicom_frames):
+                images[text(header, "SOPInstanceUID"), position].append((index, frame))
     return images
 
 
