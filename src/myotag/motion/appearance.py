@@ -19,7 +19,7 @@ from myotag.motion.pattern import (
     remove_mean,
     weigh,
 )
-from myotag.motion.slips import trial_slips
+from myotag.motion.search import trial_slips
 from myotag.motion.warping import warp
 
 # Multiples of each direction's phase that make up a pattern, fundamentals first and overtones last.

@@ -1,7 +1,8 @@
 """How unlikely a deformation of a wall is.
 
 Shortening, thickening and rigid motion are nearly free. What costs is unevenness: above all of the change
-in area across the wall, because muscle keeps its volume and its layers shorten alike along the long axis.
+in area across a ring, because muscle keeps its volume and its layers shorten alike along the long axis.
+In an arch that direction lies in the plane, so it is the length that changes alike in all layers.
 """
 
 import numpy as np
@@ -16,12 +17,13 @@ from myotag.motion.mesh import LEAST_RATIO, Mesh, displacement_slopes
 DEPTHS = np.array([-0.75, -0.3, 0.3, 1.0])
 LAYERS = len(DEPTHS)
 # Typical size at end-systole of: the value, its change across the wall, and its first and second
-# derivatives around the wall, per radian. Chosen on tuning phantoms; halving or doubling one changes little.
-SPREADS = {
+# derivatives along the wall, per radian. Chosen on tuning phantoms; halving or doubling one changes little.
+RING_SPREADS = {
     "area": [0.25, 0.08, 0.08, 0.3],
     "length": [1.0, 2.0, 0.12, 0.5],
     "shear": [0.3, 0.3, 0.3, 1.0],
 }
+ARCH_SPREADS = RING_SPREADS | {"area": [0.3, 0.15, 0.2, 0.6], "length": [1.0, 0.3, 0.12, 0.5]}
 # Changes of area, length and shear that each amount to a healthy systole.
 HEALTHY = np.array([0.8, 0.21, 0.8])
 # Plausibility is 1 between the middle two of these area ratios, and 0 beyond the outer two.
@@ -54,7 +56,8 @@ class Elasticity:
         ]
         squares = np.array([operator.T @ operator / len(operator) for operator in operators])
         # Each radian of wall counts as one observation.
-        precisions = 2 * step * np.tensordot(np.array(list(SPREADS.values())) ** -2.0, squares, 1)
+        spreads = np.array([*(RING_SPREADS if mesh.chart.closed else ARCH_SPREADS).values()])
+        precisions = 2 * step * np.tensordot(spreads**-2.0, squares, 1)
         self._root = linalg.block_diag(*np.linalg.cholesky(precisions)).astype(np.float32)
 
     def linearise(self, local: Images) -> tuple[Images, Images]:

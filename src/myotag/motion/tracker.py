@@ -1,7 +1,9 @@
 """Follow the wall through the cycle: lock on to the tags frame by frame, then fit all frames together."""
 
+from collections.abc import Iterable
 from functools import reduce
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from myotag.motion.field import PROFILES, WallMotion
 from myotag.motion.joint import refine
 from myotag.motion.mesh import Mesh
 from myotag.motion.pattern import Look
+from myotag.motion.search import search_for, sidesteps
 from myotag.tags import TagPattern
 
 # Weight of the prior in a frame's Gauss-Newton step, and in the reference frame's, which is barely bent.
@@ -24,13 +27,8 @@ STIFFNESS = 5.0
 REFERENCE_STIFFNESS = (200.0, 20.0, 20.0)
 # Share of the predicted unevenness that is expected to remain, so that noise does not pile up.
 MEMORY = 0.5
-# Predictions, as multiples of the last frame's displacement and velocity: at rest, moving on, relaxing.
-PREDICTIONS = np.array([[1.0, 0.0], [1.0, 1.0], [0.6, 0.0]])
 # Folded tags begin to unfold within this many frames, before the wall has moved by a quarter of a tag.
 UNFOLDING_FRAMES = 3
-# Lines do not show motion along them, so the wall is kept on their band by trying these moves in each frame.
-# On tuning phantoms that takes a fifth off the error of strain across the lines. More moves did not help.
-SIDESTEPS_MM = (0.0, -0.7, 0.7)
 # Confidence rises from 0 to 1 with the correlation of the image and each direction's tags.
 COHERENCE = (0.1, 0.35)
 
@@ -55,13 +53,16 @@ def track(part: Slice, tags: TagPattern, wall: Wall) -> WallMotion:
     return tracker.run().scaled(wall.scale)
 
 
-def _sidesteps(mesh: Mesh, direction: Floats) -> Floats:
-    """Moves along the lines, of either side of the wall that they cross, shape (sides, moves, unknowns)."""
-    sideways = direction[::-1] * [-1, 1]
-    sides = np.maximum(np.outer([1, -1], mesh.chart.normals(mesh.knots_along) @ sideways), 0)
-    steps = np.zeros((len(sides), len(SIDESTEPS_MM), mesh.knots, PROFILES, 2))
-    steps[..., 0, :] = np.einsum("sk,m,a->smka", sides, SIDESTEPS_MM, sideways)
-    return steps.reshape(len(sides), -1, mesh.size)
+class _Candidate(NamedTuple):
+    """A place for the wall in one frame, its images there, and how well they match some tags."""
+
+    agreement: float
+    unknowns: Floats
+    images: list[Images]
+
+
+def _best_first(candidates: Iterable[_Candidate]) -> list[_Candidate]:
+    return sorted(candidates, key=lambda candidate: -candidate.agreement)
 
 
 class _Tracker:
@@ -70,7 +71,7 @@ class _Tracker:
     def __init__(self, part: Slice, tags: TagPattern, chart: Chart) -> None:
         self.reference, self.count = tags.reference_frame, len(part.frames)
         self.mesh = mesh = Mesh(chart, tags.spacing_mm)
-        self.elasticity = Elasticity(mesh)
+        self.elasticity, self.search = Elasticity(mesh), search_for(chart)
         sources = np.array(tags.sources)
         self.channels = [
             Channel(part.tag_images[source], part.spacing_mm, tags.wave_vectors[sources == source], mesh)
@@ -79,7 +80,7 @@ class _Tracker:
         wave_vectors = np.concatenate([channel.wave_vectors for channel in self.channels])
         self._directions = wave_vectors / np.linalg.norm(wave_vectors, axis=1, keepdims=True)
         self._mm_per_radian = np.linalg.pinv(wave_vectors)
-        self._sidesteps = [*_sidesteps(mesh, *self._directions)] if len(wave_vectors) == 1 else []
+        self._sidesteps = [*sidesteps(mesh, *self._directions)] if len(wave_vectors) == 1 else []
 
     def run(self) -> WallMotion:
         unknowns: Floats = np.zeros((self.count, self.mesh.size))
@@ -88,10 +89,10 @@ class _Tracker:
         for order in (range(self.reference, self.count), range(self.reference, -1, -1)):
             looks, velocity = fresh, np.zeros(self.mesh.size)
             for last, frame in pairwise(order):
-                start, images = self._predict(frame, PREDICTIONS @ [unknowns[last], velocity], looks)
-                unknowns[frame] = self._step(start, images, looks, STIFFNESS, MEMORY)
+                guesses = self.search.predictions @ [unknowns[last], velocity]
+                unknowns[frame] = self._follow(frame, guesses, looks)
                 for steps in self._sidesteps:
-                    unknowns[frame] = self._best(frame, unknowns[frame] + steps, fresh)[1]
+                    unknowns[frame] = self._ranked(frame, unknowns[frame] + steps, fresh)[0].unknowns
                 looks = self._fit(self._read([frame], unknowns[frame, None]))
                 velocity = unknowns[frame] - unknowns[last]
         unknowns = refine(unknowns, self.reference, self.channels, self.elasticity)
@@ -127,19 +128,26 @@ class _Tracker:
         lay(self.mesh.points - self.mesh.displacement(bend))
         return self._fit(fresh), bend
 
-    def _predict(self, frame: int, guesses: Floats, looks: list[Look]) -> tuple[Floats, list[Images]]:
-        """The guess whose tags best match the last frame's, moved after them if they have run ahead."""
-        score, guess, images = self._best(frame, guesses, looks)
-        moved_score, moved, moved_images = self._best(
-            frame, guess[None] + self._catch_up(images, looks), looks
-        )
-        return (moved, moved_images) if moved_score > score else (guess, images)
+    def _follow(self, frame: int, guesses: Floats, looks: list[Look]) -> Floats:
+        """Fit one frame, from the guess that ends up most like the last frame's tags."""
+        candidates = self._ranked(frame, guesses, looks)
+        moved = [
+            each.unknowns + self._catch_up(each.images, looks) for each in candidates[: self.search.pursued]
+        ]
+        candidates = _best_first(candidates + self._ranked(frame, np.array(moved), looks))
+        fits = [
+            self._step(each.unknowns, each.images, looks, STIFFNESS, MEMORY)
+            for each in candidates[: self.search.fitted]
+        ]
+        return fits[0] if len(fits) == 1 else self._ranked(frame, np.array(fits), looks)[0].unknowns
 
-    def _best(self, frame: int, guesses: Floats, looks: list[Look]) -> tuple[float, Floats, list[Images]]:
+    def _ranked(self, frame: int, guesses: Floats, looks: list[Look]) -> list[_Candidate]:
         images = self._read([frame] * len(guesses), guesses)
         scores = reduce(np.add, map(Channel.agreement, self.channels, images, looks))
-        index = scores.argmax()
-        return scores[index], guesses[index], [image[index : index + 1] for image in images]
+        return _best_first(
+            _Candidate(score, guesses[index], [image[index : index + 1] for image in images])
+            for index, score in enumerate(scores)
+        )
 
     def _catch_up(self, images: list[Images], looks: list[Look]) -> Floats:
         """The change of coefficients that puts the wall back in step with the tags of one frame."""
