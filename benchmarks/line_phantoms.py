@@ -1,13 +1,11 @@
 """The line-tagged rings of another simulator, tracked as a user would."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import myotag
 from myotag.core.arrays import Floats
-from myotag.core.study import Study
 
 
 def line_phantom(data: Path, subject: str, tagging: str, axes: str) -> tuple[Floats, Floats, Floats]:
@@ -16,9 +14,7 @@ def line_phantom(data: Path, subject: str, tagging: str, axes: str) -> tuple[Flo
     `axes` is "x", "y" or "xy": the series that are given, and the components that are returned.
     """
     folder = data / "tagged" / "line-phantoms" / subject
-    series = [myotag.load(folder / f"{tagging}-{axis}.nii.gz").slices[0] for axis in axes]
-    sources = tuple(each.frames for each in series)
-    study = Study((replace(series[0], frames=np.mean(sources, axis=0), tag_sources=sources),))
+    study = myotag.load([folder / f"{tagging}-{axis}.nii.gz" for axis in axes])
     rows = np.loadtxt(folder / "tracks.csv", delimiter=",", skiprows=1)
     true = rows[:, 2:].reshape(int(rows[-1, 0]) + 1, -1, 2).swapaxes(0, 1)
     found, confidence = myotag.track(study, true[0], frame=0)

@@ -36,7 +36,8 @@ def test_lines_in_one_direction_give_the_strain_across_them():
 
 def test_points_move_only_across_lines_in_one_direction():
     ring = TaggedRing()
-    positions, _ = track_points(ring.slice(directions=1), LINES, POINTS, wall=WALL)
+    with pytest.warns(UserWarning, match="37 degrees"):
+        positions, _ = track_points(ring.slice(directions=1), LINES, POINTS, wall=WALL)
     assert rms_mm(positions @ ACROSS[:, None], ring.track(POINTS) @ ACROSS[:, None]) < 0.35
     assert (positions - POINTS) @ ALONG == pytest.approx(0, abs=1e-9)
 

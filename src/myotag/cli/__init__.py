@@ -1,6 +1,7 @@
 """The myotag command: parse, call, print."""
 
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -39,6 +40,7 @@ def _myotag(
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input ends it with one line and exit status 2."""
     tune_process()
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         app(arguments, prog_name="myotag")
     except InputError as error:

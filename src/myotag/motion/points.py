@@ -1,5 +1,6 @@
 """Follow any points, given on any frame, with or without a wall."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -49,7 +50,7 @@ def track_points(
     in a heart wall.
 
     Lines in one direction show nothing of the motion along them, so points then move only across the lines:
-    read ``positions @ direction``, and take the other component as unknown, not as zero.
+    read ``positions @ direction``, and take the other component as unknown, not as zero. A warning says so.
     """
     start = tags.reference_frame if frame is None else frame
     positions = np.empty((len(part.frames), *points.shape))
@@ -77,6 +78,11 @@ def track_points(
         waiting &= ~near
     if len(tags.wave_vectors) == 1:
         positions = points + (positions - points) @ np.linalg.pinv(tags.wave_vectors) @ tags.wave_vectors
+        warnings.warn(
+            f"Tag lines in one direction show only the motion at {round(tags.angles_deg[0]) % 180} degrees "
+            "from x towards y. The points do not move along the lines, where their motion is unknown.",
+            stacklevel=2,
+        )
     # A track is no surer than the frame on which its point was placed.
     return positions, np.minimum(confidence, confidence[start])
 

@@ -38,8 +38,8 @@ class Search(NamedTuple):
 
 
 RING = Search(np.array([[1, 0], [1, 1], [0.6, 0]]), 1, 1, (4.8, 4.8), (5.0, 5.0))
-# The valve plane can move by a tag and a half between frames, and nothing but the apex ties one side of an arch
-# to the other. With a ring's search, real views slipped by a tag once every second frame was left out.
+# The valve plane can move by a tag and a half between frames, and only the apex ties an arch's two sides.
+# With a ring's search, real views slipped by a tag once every second frame was left out.
 ARCH = Search(
     np.array([[1, 0], [1, 1], [0.75, 0], [0.5, 0], [0.25, 0], [0, 0]]), 6, 4, (4.8, 9.6), (5.0, 8.0)
 )
@@ -60,7 +60,7 @@ def sidesteps(mesh: Mesh, direction: Floats) -> Floats:
 
 
 def trial_slips(mesh: Mesh) -> tuple[Floats, Floats, Images]:
-    """Affine slips at the samples, shape (along, trials), and at the knots, (trials, knots); and their priors.
+    """Affine slips at the samples, shape (along, trials), and at the knots, (trials, knots), with priors.
 
     Each is zero where the wall moves least: at the centre of a ring, and at the apex of an arch. The phase
     there is found only up to a whole tag, and the nearest is taken.
@@ -76,7 +76,7 @@ def _levers(chart: Chart, along: Floats) -> Floats:
     """Coordinates of the wall's middle that reach about 1, shape (along, 2)."""
     if chart.closed:
         return headings(along)
-    middle = chart.points(np.r_[0, np.pi, 2 * np.pi, along], np.zeros(1))[:, 0] @ [1, 1j]
-    first, apex, second = middle[:3]
-    turned = (middle[3:] - apex) / ((first + second) / 2 - apex)
-    return np.stack([2 * turned.imag / np.ptp(turned.imag), turned.real], axis=1)
+    shape, places = (chart.points(each, np.zeros(1))[:, 0] @ [1, 1j] for each in (chart.stations(17), along))
+    apex = shape[len(shape) // 2]
+    shape, places = ((each - apex) / (shape[[0, -1]].mean() - apex) for each in (shape, places))
+    return np.stack([2 * places.imag / np.ptp(shape.imag), places.real], axis=1)
