@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from myotag.checks.likeness import heart_box, spikes, unlikeness
-from myotag.checks.patches import Patches
+from myotag.checks.patches import MIN_PATCHES, Patches
 from myotag.core.arrays import Floats, Images
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
@@ -13,16 +13,15 @@ from myotag.tags import TagPattern
 
 # Lengths are in tag spacings. Untagged images take this one, times the heart's scale.
 USUAL_SPACING_MM = 7.0
-# Patches count as near the heart up to this far beyond its box.
+# Patches count as near the heart up to this far beyond the epicardium's bounds.
 NEAR = 2.0
 # Only a step this many times those around it is searched for a jump, and as far as this.
 SUSPECT_RATIO = 1.8
 SEARCH = 2.2
-# A jump is at least this long, and undoing it leaves at most this share of the frames' unlikeness.
-MIN_JUMP = 0.4
+# A jump is at least this long in a cine of so many frames: in fewer, the heart's own swing is more abrupt.
+MIN_JUMPS, FRAMES = (0.9, 0.55, 0.4), (6, 9, 14)
+# Undoing a jump leaves at most this share of the frames' unlikeness.
 MAX_LEFT = 0.6
-# With fewer frames the heart's own swing can be as abrupt.
-MIN_FRAMES = 8
 
 
 def find_jump(
@@ -31,14 +30,15 @@ def find_jump(
     """A jump at any step from frame `first` on."""
     unit_mm = tags.spacing_mm if tags else USUAL_SPACING_MM * wall.scale
     low, high = wall.epicardium.min(axis=0) - NEAR * unit_mm, wall.epicardium.max(axis=0) + NEAR * unit_mm
-    near = np.all((patches.centers_mm > low) & (patches.centers_mm < high), axis=1)
-    if near.sum() < 4 or len(part.frames) < MIN_FRAMES:
+    near = patches.within(low, high)
+    if near.sum() < MIN_PATCHES:
         return None
     ratios = spikes(unlikeness(patches.brightness[:, near]).diagonal(1))
+    least = np.interp(len(part.frames), FRAMES, MIN_JUMPS)
     for step in first + np.argsort(-ratios[first:])[:2]:
         if ratios[step] > SUSPECT_RATIO:
             jump_mm, left = _shift(part, wall, step, unit_mm)
-            if jump_mm > MIN_JUMP * unit_mm and left < MAX_LEFT:
+            if jump_mm > least * unit_mm and left < MAX_LEFT:
                 return Reason(
                     "breath-jump",
                     f"The heart and the tissue around it jump by {jump_mm:.2g} mm at frame {step + 1}, as "

@@ -5,32 +5,32 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from myotag.checks.patches import Patches
+from myotag.checks.patches import MIN_PATCHES, Patches, heart_corners
 from myotag.core.arrays import Floats, Images, Indices, Mask
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
 
-# The heart's box reaches this many times as far as the epicardium, and is thinned to about so many pixels.
-BOX_REACH = 1.3
+# The heart's box is thinned to about so many pixels.
 BOX_PIXELS = 3000
 # Tags may be laid after this many frames, or this share of them, which end the beat before.
 LEAD_FRAMES, LEAD_SHARE = 2, 0.12
 
 # The thresholds below lie between what `benchmarks/checks.py` finds in clean cines and in spoiled ones.
-# Tags only fade. Their log contrast has risen if a step is this far above those around it; the smaller rise
+# Tags only fade. Their log contrast has risen if a step is this far above those around it. The small rise
 # counts only beside a frame that is this many times as unlike a neighbour as its neighbours are each other.
 LARGE_RISE, SMALL_RISE, OUT_OF_LINE = 0.35, 0.07, 1.25
-# Where few patches hold still, as in a tight crop, the contrast is unsure by this over their number's root.
+# The contrast is unsure by this if one patch has all the weight, or if all of it moves, as in a tight crop.
 CONTRAST_NOISE = 0.45
-# Ghosts make the contrast flicker, so a small rise must also be this many times the lower third's.
+# Ghosts make the contrast flicker. It is unsure by this many times that of the calmest third.
 ROUGHNESS = 9.0
+# Motion changes the heart's pixels over this many times as much as the anatomy; a ghost changes both.
+MOTION_OVER_GHOST = 6.0
 # A step is a tear from this many times the steps around it, and from this size.
-BODY_TEAR, ANATOMY_TEAR, HEART_TEAR = (3.0, 0.04), (8.0, 0.015), (4.0, 0.12)
-FIRST_ANATOMY_TEAR = 0.027
-STRAY, MIN_STRAY = 2.0, 0.06
-# With fewer frames, early filling alone can tear the heart's pixels.
+BODY_TEAR, ANATOMY_TEAR, HEART_TEAR, STRAY_TEAR = (3.0, 0.04), (8.0, 0.015), (4.0, 0.12), (2.0, 0.06)
+# The least size of an anatomy's tear just after tagging, while the signal settles.
+SETTLING_TEAR = 0.027
+# With fewer frames, the heart's own motion can tear its pixels.
 MIN_FRAMES_TO_TEAR = 14
 
 
@@ -43,7 +43,8 @@ class Likeness:
     anatomy, heart
         The `unlikeness` of each two frames: in the patches' brightness, and in the pixels about the heart.
     body
-        Brightness of the brighter patches over their mean, shape (frames, patches).
+        Brightness of the brighter patches away from the heart over their mean, shape (frames, patches).
+        It is constant if the image shows little but the heart.
     freshness
         Each frame's log tag contrast, mostly in tissue that holds still. It is constant without tags.
     noise
@@ -63,7 +64,9 @@ class Likeness:
         heart = unlikeness(box[:, ::stride, ::stride].reshape(len(box), -1))
         brightness = patches.brightness - min(patches.brightness.min(), 0)
         usual = brightness.mean(axis=0)
-        body = brightness[:, usual >= min(usual.mean(), usual.max())]
+        outside = patches.beyond(wall)
+        in_body = (usual > usual.mean()) & outside
+        body = brightness[:, in_body] if in_body.sum() >= MIN_PATCHES else np.ones((len(box), 1), np.float32)
         body /= body.mean(axis=1, keepdims=True) + 1e-30
 
         amplitudes = np.abs(patches.phasors).sum(axis=1)
@@ -72,7 +75,7 @@ class Likeness:
         weights = totals * stillness**4
         weights /= weights.sum() + 1e-30
         freshness = np.log(amplitudes @ weights / (brightness @ weights + 1e-30) + 1e-9)
-        noise = CONTRAST_NOISE * float(np.linalg.norm(weights))
+        noise = CONTRAST_NOISE * float(np.linalg.norm(weights) + (1 - stillness * outside) @ weights)
         return cls(unlikeness(brightness), heart, body, freshness, noise)
 
     def __len__(self) -> int:
@@ -101,52 +104,61 @@ class Likeness:
         return np.median(np.abs(np.diff(self.body, axis=0)), axis=1)
 
     @cached_property
-    def out_of_line(self) -> Floats:
-        """Each frame's larger unlikeness to a neighbour over theirs to each other: about 0.5 in order."""
-        steps = self.heart.diagonal(1)
-        return np.r_[0, np.maximum(steps[:-1], steps[1:]) / (self.heart.diagonal(2) + 1e-4), 0]
+    def end(self) -> int:
+        """How many frames there are before the next beat's tags, which the last few may have caught."""
+        for frame in range(len(self) - self.lead, len(self)):
+            renewed = self.freshness[frame:].min() > self.freshness[frame - 1]
+            at_rest = not self.fresh_frame + 1 < self.heart[frame, :frame].argmin() < frame - 1
+            if renewed and at_rest:
+                return frame
+        return len(self)
 
     @cached_property
     def rises(self) -> Indices:
         """The frames in which faded tags are back, though they were not just laid."""
-        change = np.diff(self.freshness)
-        excess = change - np.sort(around(change), axis=0)[1:3].mean(axis=0)
-        beside = np.maximum(self.out_of_line[:-1], self.out_of_line[1:]) > OUT_OF_LINE
+        change, heart = np.diff(self.freshness), self.heart.diagonal(1)
+        excess = change - around(change)[1:3].mean(axis=0)
         noise = max(self.noise, ROUGHNESS * np.sort(np.abs(excess))[len(excess) // 3])
-        least = np.where(beside, np.clip(noise, SMALL_RISE, LARGE_RISE), LARGE_RISE + self.noise)
+        out_of_line = np.maximum(heart[:-1], heart[1:]) > OUT_OF_LINE * (self.heart.diagonal(2) + 1e-4)
+        beside = _steps_of(out_of_line) & self._moves
+        least = np.where(
+            beside, max(SMALL_RISE, min(noise, LARGE_RISE)), LARGE_RISE + min(noise, LARGE_RISE / 2)
+        )
         risen = (excess > least) & (change > least / 3)
+        # The frames before tagging are faded. One that is not has been moved there.
         fresh = self.fresh_frame
         risen[:fresh] &= beside[:fresh] & (self.freshness[:fresh] > self.freshness[fresh + 2])
-        # The last frame may have caught the next beat's tags.
-        risen[-1] &= fresh < self.heart[-1, :-1].argmin() < len(self) - 2
-        return np.flatnonzero(risen) + 1
+        return np.flatnonzero(risen[: self.end - 1]) + 1
 
     @cached_property
     def breaks(self) -> Indices:
         """The frames that do not follow from the one before."""
         anatomy, heart, fresh = self.anatomy.diagonal(1), self.heart.diagonal(1), self.fresh_frame
+        settling = slice(fresh, fresh + 2)
         # Ghosts change some of the body, and early filling the heart. Another slice changes all.
         torn = _torn(self.body_steps, *BODY_TEAR) & _torn(anatomy, *ANATOMY_TEAR) & (heart > HEART_TEAR[1])
-        # Tagging changes every tissue, and blood loses its tags in the step after.
-        torn[fresh] &= anatomy[fresh] > FIRST_ANATOMY_TEAR + self.noise / 4
-        if len(self) >= MIN_FRAMES_TO_TEAR:
+        # One frame leaves the heart's path, and the next returns to it.
+        large = _torn(heart, *STRAY_TEAR) & self._moves
+        returns = np.minimum(heart[:-1], heart[1:]) > STRAY_TEAR[0] * self.heart.diagonal(2)
+        torn |= _steps_of(large[:-1] & large[1:] & returns)
+        if len(self) < MIN_FRAMES_TO_TEAR:
+            torn[settling] = False
+        else:
+            torn[settling] &= anatomy[settling] > SETTLING_TEAR + self.noise / 4
+            # Blood loses its tags in the first step.
             torn[fresh + 1 :] |= _torn(heart, *HEART_TEAR)[fresh + 1 :]
-        # One frame leaves the heart's path and the next returns to it.
-        away = np.minimum(heart[:-1], heart[1:]) > STRAY * self.heart.diagonal(2)
-        away &= np.minimum(*sliding_window_view(spikes(heart), len(away))) > STRAY
-        away &= np.minimum(heart[:-1], heart[1:]) > MIN_STRAY
-        torn |= np.r_[away, False] | np.r_[False, away]
-        torn[: fresh if len(self) >= MIN_FRAMES_TO_TEAR else fresh + 2] = False
-        torn[-1] &= self.freshness[-1] <= self.freshness[-2]
-        return np.union1d(np.flatnonzero(torn) + 1, self.rises)
+        return np.union1d(fresh + 1 + np.flatnonzero(torn[fresh : self.end - 1]), self.rises)
+
+    @property
+    def _moves(self) -> Mask:
+        return self.heart.diagonal(1) > MOTION_OVER_GHOST * self.anatomy.diagonal(1)
 
 
 def heart_box(cine: Slice, wall: Wall | None) -> tuple[slice, slice]:
     """Rows and columns about the heart, or all of them."""
     if wall is None:
         return slice(None), slice(None)
-    low, high = wall.epicardium.min(axis=0), wall.epicardium.max(axis=0)
-    corners = (low + high + np.outer([-BOX_REACH, BOX_REACH], high - low)) / 2 / cine.spacing_mm
+    corners = heart_corners(wall) / cine.spacing_mm
     size = np.array(cine.frames.shape[:0:-1])
     (left, top), (right, bottom) = np.clip(np.rint(corners), [[0], [1]], [size - 1, size]).astype(int)
     return slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))
@@ -162,16 +174,21 @@ def unlikeness(rows: Images) -> Floats:
 
 
 def around(steps: Floats) -> Floats:
-    """The four steps nearest to each, shape (4, steps)."""
+    """The four steps nearest to each, from least to largest: shape (4, steps)."""
     at = np.arange(len(steps))
     nearest = np.clip(at - 2, 0, max(len(steps) - 5, 0)) + np.arange(4)[:, None]
-    return steps[np.minimum(nearest + (nearest >= at), len(steps) - 1)]
+    return np.sort(steps[np.minimum(nearest + (nearest >= at), len(steps) - 1)], axis=0)
 
 
 def spikes(steps: Floats) -> Floats:
     """Each step over the second largest around it, since a stray frame makes two large steps in a row."""
-    return steps / (np.sort(around(steps), axis=0)[2] + 1e-9)
+    return steps / (around(steps)[2] + 1e-9)
 
 
 def _torn(steps: Floats, ratio: float, least: float) -> Mask:
     return (spikes(steps) > ratio) & (steps > least)
+
+
+def _steps_of(inner_frames: Mask) -> Mask:
+    """The steps into and out of the marked frames, which are all but the first and the last."""
+    return np.append(inner_frames, False) | np.append(False, inner_frames)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from myotag.checks.jumps import find_jump
-from myotag.checks.likeness import LARGE_RISE, LEAD_FRAMES, Likeness
-from myotag.checks.patches import Patches
-from myotag.core.arrays import Indices
+from myotag.checks.likeness import ANATOMY_TEAR, HEART_TEAR, LARGE_RISE, LEAD_FRAMES, SETTLING_TEAR, Likeness
+from myotag.checks.patches import MIN_PATCHES, Patches
+from myotag.core.arrays import Floats, Indices
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
@@ -15,8 +15,8 @@ NOT_ONE_CINE = frozenset(
     {"slices-end-to-end", "slices-interleaved", "several-beats", "frames-reversed", "frames-out-of-order"}
 )
 
-# Fewer frames have no order to check, and fewer patches no anatomy.
-MIN_FRAMES, MIN_PATCHES = 6, 9
+# Fewer frames have no order to check.
+MIN_FRAMES = 6
 
 # The thresholds below lie between what `benchmarks/checks.py` finds in clean cines and in spoiled ones.
 # Unlikeness of anatomy: of a blank frame to any other, and at most of one phase in two beats.
@@ -56,13 +56,16 @@ def _blank(likeness: Likeness) -> Reason | None:
 
 
 def _interleaved(likeness: Likeness) -> Reason | None:
-    lags = range(1, len(likeness) // 3 + 1)
-    apart = [np.sort(likeness.anatomy.diagonal(lag)) for lag in lags]
-    upper_quartiles = [steps[3 * len(steps) // 4] for steps in apart]
-    slices = int(np.argmin(upper_quartiles)) + 1
-    if apart[0][len(likeness) // 4] < max(SAME_SLICE, INTERLEAVED * min(upper_quartiles)):
-        return None
-    return Reason("slices-interleaved", f"The frames seem to come from {slices} slices or series in turn.")
+    """Slices differ in their anatomy, and two series of one slice in their tags."""
+    for pairs, least in ((likeness.anatomy, ANATOMY_TEAR[1]), (likeness.heart, HEART_TEAR[1])):
+        apart = [np.sort(pairs.diagonal(lag)) for lag in range(1, len(likeness) // 3 + 1)]
+        upper_quartiles = [steps[3 * len(steps) // 4] for steps in apart]
+        if apart[0][len(likeness) // 4] > max(least, INTERLEAVED * min(upper_quartiles)):
+            sentence = (
+                f"The frames seem to come from {np.argmin(upper_quartiles) + 1} slices or series in turn."
+            )
+            return Reason("slices-interleaved", sentence)
+    return None
 
 
 def _reversed(likeness: Likeness) -> Reason | None:
@@ -71,7 +74,7 @@ def _reversed(likeness: Likeness) -> Reason | None:
         return None
     # Inverted tags also sharpen as they unfold, but ever more slowly.
     first, middle, last = np.interp([0, 0.5, 1], np.linspace(0, 1, len(contrast)), contrast)
-    if np.log(last / first) < LARGE_RISE or middle > (first + last) / 2:
+    if np.log(last / first) < LARGE_RISE + likeness.noise or middle > (first + last) / 2:
         return None
     return Reason("frames-reversed", "The tags sharpen instead of fading, so the frames run backwards.")
 
@@ -84,11 +87,11 @@ def _end_to_end(likeness: Likeness) -> Reason | None:
     if len(lengths) < 2 or lengths.min() < max(3, 0.75 * lengths.max() - 1):
         return None
     # Two runs with no fresh tags between them may be one cine with a fault near its middle.
-    if len(lengths) == 2 and not _restarts(likeness) and np.ptp(lengths):
+    other_slice = likeness.anatomy[starts[0] - 1, starts[0]] > SETTLING_TEAR
+    if len(lengths) == 2 and not _restarts(likeness) and (np.ptp(lengths) or not other_slice):
         return None
     runs = np.split(likeness.freshness, starts)
-    fading = np.array([np.quantile(run, [0.1, 0.5, 1]) for run in runs])
-    if np.ptp(fading, axis=0).max() > FADING_ALIKE * np.ptp(fading) + 1e-6:
+    if not _fade_alike(runs):
         return None
     if np.any(breaks - starts[np.searchsorted(starts, breaks, "right") - 1] > LEAD_FRAMES):
         return None
@@ -98,6 +101,14 @@ def _end_to_end(likeness: Likeness) -> Reason | None:
         sentence = f"Slices and frames are scrambled: this cine has frames of {len(runs)} slices."
         return Reason("frames-out-of-order", sentence)
     return Reason("slices-end-to-end", f"The cine seems to be {len(runs)} slices stored end to end.")
+
+
+def _fade_alike(runs: list[Floats]) -> bool:
+    """Whether runs of log tag contrast each fall steadily over one range, or none falls at all."""
+    levels = np.array([np.quantile(run, [0.1, 0.5, 1]) for run in runs])
+    regained = max(np.maximum(np.diff(run[LEAD_FRAMES:]), 0).sum() for run in runs)
+    fading = np.ptp(levels)
+    return bool(fading < LARGE_RISE or max(np.ptp(levels, axis=0).max(), 2 * regained) < FADING_ALIKE * fading)
 
 
 def _restarts(likeness: Likeness) -> bool:
@@ -111,7 +122,7 @@ def _stray(likeness: Likeness) -> Reason | None:
         return None
     for frame in sorted({*breaks, *breaks - 1}, key=lambda frame: -_detour(likeness, frame)):
         if not len(likeness.without(frame).breaks):
-            sentence = f"Frame {frame} is out of place: it is from another time or slice, or the heart moved."
+            sentence = f"Frame {frame} is out of place: from another time or slice, or spoiled by motion."
             return Reason("stray-frame", sentence)
     return None
 
@@ -127,7 +138,8 @@ def _disordered(likeness: Likeness) -> Reason | None:
     breaks, laid = likeness.breaks, int(likeness.freshness.argmax())
     second_likest = np.sort(likeness.heart + 2 * np.eye(len(likeness)))[1:, 1]
     shuffled = np.median(likeness.heart.diagonal(1) / (second_likest + 1e-3)) > SHUFFLED
-    if not shuffled and _restarts(likeness) and np.abs(breaks - laid).max() <= LEAD_FRAMES:
+    one_restart = _restarts(likeness) and np.abs(breaks - laid).max() <= LEAD_FRAMES
+    if one_restart and not shuffled and _fade_alike([np.roll(likeness.freshness, -laid)[:-1]]):
         sentence = f"Tags are laid in frame {laid}, so the frames seem to be stored from mid-beat on."
         return Reason("starts-mid-beat", sentence)
     if shuffled or _restarts(likeness) or len(likeness.rises) > 1 or len(breaks) > 2:
@@ -139,8 +151,8 @@ def _disordered(likeness: Likeness) -> Reason | None:
 
 
 def _repeated(cine: Slice, likeness: Likeness) -> Reason | None:
-    # A phantom without noise repeats itself, and most of it never changes.
-    if likeness.body_steps.max() < 1e-3:
+    # A phantom without noise repeats itself, and much of it never changes.
+    if np.mean(np.ptp(cine.frames[:, ::8, ::8], axis=0) == 0) > 0.3:
         return None
     twins = zip(*np.nonzero(np.triu(likeness.heart < 1e-5, 1)), strict=True)
     copies = np.unique(

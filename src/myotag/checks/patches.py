@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from myotag._runtime.compiling import FAST, kernel
-from myotag.core.arrays import Floats, Images
+from myotag.core.arrays import Floats, Images, Mask
 from myotag.core.study import Slice
+from myotag.core.wall import Wall
 from myotag.tags import TagPattern
 
 Phasors = NDArray[np.complexfloating]
@@ -17,6 +18,10 @@ Phasors = NDArray[np.complexfloating]
 SIDE_IN_TAGS = 1.9
 # Without tags, this many patches span the image.
 UNTAGGED_PATCHES = 24
+# Fewer patches show no anatomy.
+MIN_PATCHES = 9
+# The heart's box reaches this many times as far as the epicardium.
+BOX_REACH = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +62,20 @@ class Patches:
         rows, columns = np.mgrid[: size_px[1] // height, : size_px[0] // width].reshape(2, -1) + 0.5
         centers_px = np.c_[columns * width, rows * height] - 0.5
         return cls(centers_px * spacing_mm, np.ascontiguousarray(brightness), phasors)
+
+    def within(self, low_mm: Floats, high_mm: Floats) -> Mask:
+        """Which patches have their centre in a box."""
+        return np.all((self.centers_mm > low_mm) & (self.centers_mm < high_mm), axis=1)
+
+    def beyond(self, wall: Wall | None) -> Mask:
+        """Which patches lie outside the heart's box."""
+        return ~self.within(*heart_corners(wall)) if wall else np.ones(len(self.centers_mm), bool)
+
+
+def heart_corners(wall: Wall) -> Floats:
+    """The least and the greatest (x, y) of a box about the heart, in mm."""
+    low, high = wall.epicardium.min(axis=0), wall.epicardium.max(axis=0)
+    return (low + high + np.outer([-BOX_REACH, BOX_REACH], high - low)) / 2
 
 
 def _demodulated(images: Images, waves: Phasors, height: int) -> Phasors:

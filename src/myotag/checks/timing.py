@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from myotag.checks.patches import Patches
 from myotag.core.arrays import Floats
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
@@ -14,6 +15,8 @@ from myotag.tags import TagPattern
 # Share of its length that the mid-wall may have lost between tagging and the reference frame. Whole real
 # cines show up to 0.014, and 0.018 costs about 0.012 of peak strain.
 MAX_HEAD_START = 0.018
+# Where little but the wall is tagged, the spacing as laid is unsure by this share, as phantoms show.
+MAX_SPACING_ERROR = 0.04
 # The strain to which the wall may stretch once it has relaxed. Whole real cines show up to 0.04.
 MAX_OVERSHOOT = 0.06
 # Strain that the frames may miss at the peak. In thinned real cines and phantoms they miss at most this
@@ -37,8 +40,18 @@ def motion_reasons(part: Slice, tags: TagPattern, wall: Wall, motion: WallMotion
     if not followed[0]:
         return ()
     shortening = np.where(followed, (1 - (lengths[1:] / lengths[1]) ** 2) / 2, np.nan)
-    reasons = (_late_start(1 - lengths[1] / lengths[0], shortening, reference), _too_few_frames(shortening))
+    head_start = 1 - lengths[1] / lengths[0]
+    if MAX_HEAD_START < head_start < MAX_SPACING_ERROR and not _shows_still_tags(part, tags, wall):
+        head_start = 0
+    reasons = (_late_start(head_start, shortening, reference), _too_few_frames(shortening))
     return tuple(reason for reason in reasons if reason)
+
+
+def _shows_still_tags(cine: Slice, tags: TagPattern, wall: Wall) -> bool:
+    """Whether enough of the tags lie away from the heart to show the grid as it was laid."""
+    patches = Patches.of(cine, tags)
+    power = np.sum(np.abs(patches.phasors[tags.reference_frame]) ** 2, axis=0)
+    return bool(power @ patches.beyond(wall) > power.sum() / 4)
 
 
 def _late_start(head_start: float, shortening: Floats, reference: int) -> Reason | None:
