@@ -78,8 +78,8 @@ def test_last_frames_that_caught_the_next_beats_tags_pass(frames):
 
 
 def test_two_series_of_one_slice_in_turn_are_named():
-    phantom = simulated(tagging=Tagging.LINE_PAIR, frames=10, frame_ms=70.0)
-    cine = Slice(np.stack(phantom.slice.tag_sources, axis=1).reshape(20, *VIEW.shape), VIEW.spacing_mm)
+    phantom = simulated(tagging=Tagging.LINE_PAIR, frames=16, frame_ms=45.0)
+    cine = Slice(np.stack(phantom.slice.tag_sources, axis=1).reshape(32, *VIEW.shape), VIEW.spacing_mm)
     assert codes(sequence_reasons(cine, find_tags(cine), phantom.contours(0))) == ["slices-interleaved"]
 
 

@@ -21,10 +21,11 @@ MIN_FRAMES = 6
 # The thresholds below lie between what `benchmarks/checks.py` finds in clean cines and in spoiled ones.
 # Unlikeness of anatomy: of a blank frame to any other, and at most of one phase in two beats.
 BLANK, SAME_SLICE = 0.6, 0.004
-# Shuffled frames are typically this many times as unlike the next one as the second likest.
-SHUFFLED = 2.5
-# Interleaved frames are this many times as unlike the next one as the next of their own slice.
-INTERLEAVED = 2.0
+# Frames are shuffled if their unlikeness to the next is this share of the way from their kin's to any other's.
+# That shows only if any other is this many times as unlike them as their kin, and with this many frames.
+SHUFFLED, HAS_KIN, MIN_FRAMES_TO_SHUFFLE = 0.65, 1.4, 10
+# Of interleaved frames, this share are this many times as unlike the next as the next of their own slice.
+INTERLEAVED_SHARE, INTERLEAVED = 0.85, 1.3
 # Cines end to end fade alike: their log contrasts differ by under this share of their range.
 FADING_ALIKE = 0.3
 
@@ -58,13 +59,13 @@ def _blank(likeness: Likeness) -> Reason | None:
 def _interleaved(likeness: Likeness) -> Reason | None:
     """Slices differ in their anatomy, and two series of one slice in their tags."""
     for pairs, least in ((likeness.anatomy, ANATOMY_TEAR[1]), (likeness.heart, HEART_TEAR[1])):
-        apart = [np.sort(pairs.diagonal(lag)) for lag in range(1, len(likeness) // 3 + 1)]
-        upper_quartiles = [steps[3 * len(steps) // 4] for steps in apart]
-        if apart[0][len(likeness) // 4] > max(least, INTERLEAVED * min(upper_quartiles)):
-            sentence = (
-                f"The frames seem to come from {np.argmin(upper_quartiles) + 1} slices or series in turn."
-            )
-            return Reason("slices-interleaved", sentence)
+        steps = pairs.diagonal(1)
+        if np.mean(steps > least) < INTERLEAVED_SHARE:
+            continue
+        for lag in range(2, len(likeness) // 3 + 1):
+            if np.mean(steps[: 1 - lag] > INTERLEAVED * pairs.diagonal(lag)) >= INTERLEAVED_SHARE:
+                sentence = f"The frames seem to come from {lag} slices or series in turn."
+                return Reason("slices-interleaved", sentence)
     return None
 
 
@@ -136,8 +137,7 @@ def _detour(likeness: Likeness, frame: int) -> float:
 
 def _disordered(likeness: Likeness) -> Reason | None:
     breaks, laid = likeness.breaks, int(likeness.freshness.argmax())
-    second_likest = np.sort(likeness.heart + 2 * np.eye(len(likeness)))[1:, 1]
-    shuffled = np.median(likeness.heart.diagonal(1) / (second_likest + 1e-3)) > SHUFFLED
+    shuffled = _shuffled(likeness)
     one_restart = _restarts(likeness) and np.abs(breaks - laid).max() <= LEAD_FRAMES
     if one_restart and not shuffled and _fade_alike([np.roll(likeness.freshness, -laid)[:-1]]):
         sentence = f"Tags are laid in frame {laid}, so the frames seem to be stored from mid-beat on."
@@ -148,6 +148,15 @@ def _disordered(likeness: Likeness) -> Reason | None:
         sentence = f"The image changes abruptly at frame {breaks[0]}: frames may be missing there."
         return Reason("abrupt-change", sentence)
     return None
+
+
+def _shuffled(likeness: Likeness) -> bool:
+    """Whether frames have close kin, yet the next one is no liker than any other."""
+    # The likest may be the frame of the same size on the way back, and the second likest is then a neighbour.
+    others = np.sort(likeness.heart)[:, 1:]
+    kin, next_one, any_other = others[:, 1].mean(), likeness.heart.diagonal(1).mean(), others.mean()
+    telling = len(likeness) >= MIN_FRAMES_TO_SHUFFLE and any_other > HAS_KIN * kin
+    return bool(telling and next_one - kin > SHUFFLED * (any_other - kin))
 
 
 def _repeated(cine: Slice, likeness: Likeness) -> Reason | None:
