@@ -12,15 +12,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from myotag.results import SliceResult
 
 import myotag
-from benchmarks.faults import spoiled
+from benchmarks.faults import CODES, spoiled
 from benchmarks.phantoms import SEED, frozen_cases
 from benchmarks.tables import print_header, print_row, run_sections
-from myotag.checks import NOT_ONE_CINE, motion_reasons, sequence_reasons
+from myotag.checks import motion_reasons, sequence_reasons
 from myotag.core.study import Slice, Study
-from myotag.simulation import Phantom, View, draw_anatomy, draw_beat, draw_protocol, simulate_slice
+from myotag.result import SliceResult
+from myotag.simulation import Phantom, Tagging, View, draw_anatomy, draw_beat, draw_protocol, simulate_slice
 
 # A result is wrong if its peak Ecc, or that of a segment, is this far from the clean cine's.
 WRONG_GLOBAL, WRONG_SEGMENT = 0.015, 0.05
@@ -32,33 +32,31 @@ Subject = tuple[Slice, Sequence[Slice]]
 def checked(cine: Slice) -> tuple[SliceResult, list[str]]:
     """The analysis of a cine, and the codes that the checks give it."""
     (result,) = myotag.analyze(Study((cine,))).slices
-    codes = [reason.code for reason in sequence_reasons(cine, result.tags, result.wall)]
-    if result.motion and NOT_ONE_CINE.isdisjoint(codes):
-        codes += [reason.code for reason in motion_reasons(cine, result.tags, result.wall, result.motion)]
-    return result, codes
+    return result, [reason.code for reason in result.reasons if reason.code in CODES]
 
 
 def cines(data: Path, pattern: str) -> list[Slice]:
     return [cine for path in sorted(data.glob(pattern)) for cine in myotag.load(path).slices]
 
 
-def drawn_phantoms(count: int) -> Iterator[Phantom]:
+def drawn_phantoms(count: int, tagging: Tagging = Tagging.GRID) -> Iterator[Phantom]:
     """Healthy and failing hearts under any protocol, on seeds that no threshold was chosen on."""
     for index in range(count):
-        rng = np.random.default_rng([SEED, index, 3])
+        rng = np.random.default_rng([SEED, index, 4])
         level = rng.uniform(0.15, 0.85)
         beat = draw_beat(rng, level)
         protocol = draw_protocol(rng, beat.cycle_ms, level)
         frames = int(rng.integers(9, 13)) if index % 3 == 0 else protocol.frames
         protocol = replace(
             protocol,
+            tagging=tagging,
             frames=frames,
             frame_ms=protocol.frame_ms * protocol.frames / frames,
             first_frame_ms=rng.uniform(5, 40),
             frames_before_tags=int(index % 5 == 0),
         )
         view = View((128, 128), angle_deg=rng.uniform(0, 360))
-        yield simulate_slice(draw_anatomy(1000 + index, level), beat, protocol, view, rng)
+        yield simulate_slice(draw_anatomy(2000 + index, level), beat, protocol, view, rng)
 
 
 def clean(data: Path) -> None:
@@ -72,7 +70,10 @@ def clean(data: Path) -> None:
         "Real, untagged": cines(data, "cine/sunnybrook-dicom") + cines(data, "tagged/amrg/untagged"),
         "Line phantoms": cines(data, "tagged/line-phantoms/*/*.nii.gz"),
         "Frozen phantoms": (case.phantom.slice for case in frozen_cases(data)),
-        "Drawn phantoms": (phantom.slice for phantom in drawn_phantoms(150)),
+        "Drawn phantoms, grid": (phantom.slice for phantom in drawn_phantoms(150)),
+        "Drawn phantoms, other tags or none": (
+            phantom.slice for tagging in list(Tagging)[1:] for phantom in drawn_phantoms(10, tagging)
+        ),
     }
     print_header("Clean cines", "Slices", "Flagged")
     for name, group in groups.items():

@@ -6,11 +6,24 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from myotag.checks import NOT_ONE_CINE
 from myotag.core.arrays import Floats, Images, Indices
 from myotag.core.polygons import headings
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.tags import TagPattern
+
+# All that the checks can give.
+CODES = NOT_ONE_CINE | {
+    "blank-frame",
+    "stray-frame",
+    "repeated-frame",
+    "abrupt-change",
+    "starts-mid-beat",
+    "breath-jump",
+    "late-start",
+    "too-few-frames",
+}
 
 
 def reordered(cine: Slice, order: Indices | slice | list[int]) -> Slice:

@@ -18,6 +18,8 @@ def test_phasors_are_each_patchs_detail_times_the_wave_of_its_own_series():
     for direction, (source, vector) in enumerate(zip(tags.sources, tags.wave_vectors, strict=True)):
         detail = tiles(series[source]) - tiles(series[source]).mean(axis=(2, 3), keepdims=True)
         wave = np.exp(-1j * (1.9 * vector[0] * x + 2.66 * vector[1] * y))
-        np.testing.assert_allclose(patches.phasors[:, direction], (detail * wave).mean(axis=(2, 3)), atol=1e-5)
+        np.testing.assert_allclose(
+            patches.phasors[:, direction], (detail * wave).mean(axis=(2, 3)), atol=1e-5
+        )
     np.testing.assert_allclose(patches.brightness, tiles(cine.frames).mean(axis=(2, 3)), rtol=1e-5)
     np.testing.assert_allclose(patches.centers_mm[5], [10 * 1.9, 7 * 2.66])

@@ -19,7 +19,9 @@ def found(beat=Beat(), view=VIEW, *, factor=1.0, spacing_error=0.0, **settings):
 
 
 @pytest.mark.parametrize("factor", [1, 0.1])
-@pytest.mark.parametrize(("first_frame_ms", "wanted"), [(40, []), (80, ["late-start"]), (150, ["late-start"])])
+@pytest.mark.parametrize(
+    ("first_frame_ms", "wanted"), [(40, []), (80, ["late-start"]), (150, ["late-start"])]
+)
 def test_a_late_start_shows_in_the_tags_at_any_pixel_size(first_frame_ms, wanted, factor):
     assert found(first_frame_ms=first_frame_ms, frames=10, frame_ms=55.0, factor=factor) == wanted
 

@@ -118,12 +118,11 @@ class Likeness:
         """The frames in which faded tags are back, though they were not just laid."""
         change, heart = np.diff(self.freshness), self.heart.diagonal(1)
         excess = change - around(change)[1:3].mean(axis=0)
-        noise = max(self.noise, ROUGHNESS * np.sort(np.abs(excess))[len(excess) // 3])
+        flicker = ROUGHNESS * np.sort(np.abs(excess))[len(excess) // 3]
         out_of_line = np.maximum(heart[:-1], heart[1:]) > OUT_OF_LINE * (self.heart.diagonal(2) + 1e-4)
         beside = _steps_of(out_of_line) & self._moves
-        least = np.where(
-            beside, max(SMALL_RISE, min(noise, LARGE_RISE)), LARGE_RISE + min(noise, LARGE_RISE / 2)
-        )
+        small = max(SMALL_RISE, self.noise, min(flicker, LARGE_RISE))
+        least = np.where(beside, small, LARGE_RISE + max(self.noise, min(flicker, LARGE_RISE / 2)))
         risen = (excess > least) & (change > least / 3)
         # The frames before tagging are faded. One that is not has been moved there.
         fresh = self.fresh_frame

@@ -21,7 +21,7 @@ MIN_FRAMES = 6
 # The thresholds below lie between what `benchmarks/checks.py` finds in clean cines and in spoiled ones.
 # Unlikeness of anatomy: of a blank frame to any other, and at most of one phase in two beats.
 BLANK, SAME_SLICE = 0.6, 0.004
-# Frames are shuffled if their unlikeness to the next is this share of the way from their kin's to any other's.
+# Shuffled frames' unlikeness to the next is this share of the way from their kin's to any other's.
 # That shows only if any other is this many times as unlike them as their kin, and with this many frames.
 SHUFFLED, HAS_KIN, MIN_FRAMES_TO_SHUFFLE = 0.65, 1.4, 10
 # Of interleaved frames, this share are this many times as unlike the next as the next of their own slice.
@@ -60,7 +60,7 @@ def _interleaved(likeness: Likeness) -> Reason | None:
     """Slices differ in their anatomy, and two series of one slice in their tags."""
     for pairs, least in ((likeness.anatomy, ANATOMY_TEAR[1]), (likeness.heart, HEART_TEAR[1])):
         steps = pairs.diagonal(1)
-        if np.mean(steps > least) < INTERLEAVED_SHARE:
+        if np.mean(steps > least) < 0.5:
             continue
         for lag in range(2, len(likeness) // 3 + 1):
             if np.mean(steps[: 1 - lag] > INTERLEAVED * pairs.diagonal(lag)) >= INTERLEAVED_SHARE:
@@ -109,7 +109,9 @@ def _fade_alike(runs: list[Floats]) -> bool:
     levels = np.array([np.quantile(run, [0.1, 0.5, 1]) for run in runs])
     regained = max(np.maximum(np.diff(run[LEAD_FRAMES:]), 0).sum() for run in runs)
     fading = np.ptp(levels)
-    return bool(fading < LARGE_RISE or max(np.ptp(levels, axis=0).max(), 2 * regained) < FADING_ALIKE * fading)
+    return bool(
+        fading < LARGE_RISE or max(np.ptp(levels, axis=0).max(), 2 * regained) < FADING_ALIKE * fading
+    )
 
 
 def _restarts(likeness: Likeness) -> bool:
