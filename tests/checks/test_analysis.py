@@ -98,7 +98,14 @@ def test_a_real_frame_replaced_by_another_is_named(data, replaced, by):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["ndm*/images/*", "landmarks/*.nii.gz", "unlabelled/*", "line-phantoms/*/*-x.nii.gz"]
+    "pattern",
+    [
+        "amrg/short-axis/004*",
+        "ndm*/images/*",
+        "landmarks/*.nii.gz",
+        "unlabelled/*",
+        "line-phantoms/*/*-x.nii.gz",
+    ],
 )
 def test_no_clean_reference_cine_is_flagged(data, pattern):
     paths = sorted((data / "tagged").glob(pattern))

@@ -19,7 +19,7 @@ NEAR = 2.0
 SUSPECT_RATIO = 1.8
 SEARCH = 2.2
 # A jump is at least this long in a cine of so many frames: in fewer, the heart's own swing is more abrupt.
-MIN_JUMPS, FRAMES = (0.9, 0.55, 0.4), (6, 9, 14)
+MIN_JUMPS, FRAMES = (0.9, 0.55, 0.33), (6, 9, 17)
 # Undoing a jump leaves at most this share of the frames' unlikeness.
 MAX_LEFT = 0.6
 

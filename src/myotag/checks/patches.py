@@ -20,8 +20,9 @@ SIDE_IN_TAGS = 1.9
 UNTAGGED_PATCHES = 24
 # Fewer patches show no anatomy.
 MIN_PATCHES = 9
-# The heart's box reaches this many times as far as the epicardium.
-BOX_REACH = 1.3
+# The heart's box reaches this many times as far as the epicardium. About an adult's tip it is still this
+# wide, since a box of one or two tags matches anywhere.
+BOX_REACH, MIN_BOX_MM = 1.3, 40.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,8 @@ class Patches:
 def heart_corners(wall: Wall) -> Floats:
     """The least and the greatest (x, y) of a box about the heart, in mm."""
     low, high = wall.epicardium.min(axis=0), wall.epicardium.max(axis=0)
-    return (low + high + np.outer([-BOX_REACH, BOX_REACH], high - low)) / 2
+    size_mm = np.maximum(BOX_REACH * (high - low), MIN_BOX_MM * wall.scale)
+    return (low + high + np.outer([-1, 1], size_mm)) / 2
 
 
 def _demodulated(images: Images, waves: Phasors, height: int) -> Phasors:
