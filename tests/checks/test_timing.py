@@ -3,11 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from myotag.checks import motion_reasons
+from benchmarks.faults import reordered
+from myotag.checks import motion_reasons, sequence_reasons
 from myotag.motion import track
 from myotag.simulation import Beat, Protocol, View, simulate_study
-from myotag.tags import find_tags
+from myotag.tags import TagPattern, find_tags
 from tests.checks.cines import VIEW, codes
+from tests.motion.arches import WALL, TaggedArch
+from tests.motion.rings import WAVES
 
 
 def found(beat=Beat(), view=VIEW, *, factor=1.0, spacing_error=0.0, **settings):  # noqa: B008 (frozen)
@@ -44,3 +47,12 @@ def test_an_unsure_spacing_is_no_late_start_in_a_tight_crop():
 @pytest.mark.parametrize(("frames", "wanted"), [(5, ["too-few-frames"]), (9, []), (12, [])])
 def test_frames_too_far_apart_for_the_peak_are_flagged(frames, wanted):
     assert found(frames=frames, frame_ms=np.round(750 / frames)) == wanted
+
+
+@pytest.mark.parametrize(("missing", "wanted"), [(0, []), (2, ["late-start"])])
+def test_a_late_start_shows_in_a_long_axis_wall(missing, wanted):
+    arch = TaggedArch()
+    cine, wall = reordered(arch.slice(), slice(missing, None)), WALL.through(arch.track(WALL.points)[missing])
+    tags = TagPattern(WAVES, (0, 0), 0)
+    assert codes(motion_reasons(cine, tags, wall, track(cine, tags, wall))) == wanted
+    assert sequence_reasons(cine, tags, wall) == ()

@@ -15,6 +15,8 @@ from myotag.tags import TagPattern
 # Share of its length that the mid-wall may have lost between tagging and the reference frame. Whole real
 # cines show up to 0.014, and 0.018 costs about 0.012 of peak strain.
 MAX_HEAD_START = 0.018
+# The same for an open wall, whose free ends make it less sure: whole real cines show up to 0.021.
+MAX_OPEN_HEAD_START = 0.028
 # Where little but the wall is tagged, the spacing as laid is unsure by this share, as phantoms show.
 MAX_SPACING_ERROR = 0.04
 # The strain to which the wall may stretch once it has relaxed. Whole real cines show up to 0.04.
@@ -41,9 +43,9 @@ def motion_reasons(part: Slice, tags: TagPattern, wall: Wall, motion: WallMotion
         return ()
     shortening = np.where(followed, (1 - (lengths[1:] / lengths[1]) ** 2) / 2, np.nan)
     head_start = 1 - lengths[1] / lengths[0]
-    if MAX_HEAD_START < head_start < MAX_SPACING_ERROR and not _shows_still_tags(part, tags, wall):
-        head_start = 0
-    reasons = (_late_start(head_start, shortening, reference), _too_few_frames(shortening))
+    bent = head_start > (MAX_HEAD_START if wall.closed else MAX_OPEN_HEAD_START)
+    bent = bent and (head_start > MAX_SPACING_ERROR or _shows_still_tags(part, tags, wall))
+    reasons = (_late_start(head_start if bent else None, shortening, reference), _too_few_frames(shortening))
     return tuple(reason for reason in reasons if reason)
 
 
@@ -54,9 +56,9 @@ def _shows_still_tags(cine: Slice, tags: TagPattern, wall: Wall) -> bool:
     return bool(power @ patches.beyond(wall) > power.sum() / 4)
 
 
-def _late_start(head_start: float, shortening: Floats, reference: int) -> Reason | None:
+def _late_start(head_start: float | None, shortening: Floats, reference: int) -> Reason | None:
     peak = int(np.nanargmax(shortening))
-    if head_start > MAX_HEAD_START:
+    if head_start is not None:
         sign = f"its tags show that the wall had shortened by {head_start:.0%} before frame {reference}"
     # A tight crop has no still tissue, so the tags' spacing is taken from the wall and they seem unbent.
     elif shortening[peak] > MIN_PEAK and np.nanmin(shortening[peak:]) < -MAX_OVERSHOOT:
