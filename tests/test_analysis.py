@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -5,7 +7,10 @@ import pytest
 
 import myotag
 from myotag import InputError, Status, Study
+from myotag.core.options import Options
+from myotag.core.polygons import headings
 from myotag.core.study import Slice
+from myotag.segmentation.model import load_model
 from myotag.simulation import Beat, Protocol, Tagging, View, draw_anatomy, simulate_slice, simulate_study
 from tests.studies import SHORT_PROTOCOL, SMALL_VIEW, analyzed, one_slice, three_slices, wall_dice
 
@@ -145,3 +150,32 @@ def test_given_points_are_followed():
 def test_wrong_options_are_refused(call, message):
     with pytest.raises(InputError, match=message):
         call(three_slices().study)
+
+
+def test_the_stages_give_what_analyze_does():
+    outlined = myotag.pipeline.outline(three_slices().study, Options(), load_model())
+    result = myotag.pipeline.measure(myotag.pipeline.track(outlined))
+    assert [view.peak_ecc for view in result.slices] == [view.peak_ecc for view in analyzed().slices]
+
+
+def test_a_bare_import_lists_and_reaches_the_public_names():
+    code = "import myotag; assert {'analyze', 'io', 'Result'} <= set(dir(myotag)); myotag.io.survey"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_lines_in_one_direction_give_their_own_measures_and_say_so(tmp_path):
+    stack = only_slice(tagging=Tagging.LINES, tag_angle_deg=0.0)
+    (view,), (phantom,) = myotag.analyze(stack.study).save(tmp_path).slices, stack.phantoms
+    assert view.strain.measures == ("e_lines", "displacement_mm")
+    assert view.reasons[0].code == "one-direction"
+    assert abs(view.systolic_frame - phantom.end_systole) <= 1
+    along = view.layout.start_angle + view.layout.turn * np.linspace(0, np.pi / 3, 9)
+    tracks = phantom.track(view.wall.at(along, np.zeros(1))[:, 0])
+    truth = (tracks - tracks[0]).mean(axis=1) @ headings(np.radians(view.tags.angles_deg[0]))
+    assert view.strain.curve("displacement_mm", view.layout.names[0]) == pytest.approx(truth, abs=0.4)
+    assert "e_lines" in (tmp_path / "strain.csv").read_text().splitlines()[0]
+
+
+def test_the_papers_contours_are_mended_in_the_first_frames():
+    stack = only_slice(first_frame_ms=5.0, washout_ms=50.0)
+    assert wall_dice(myotag.segment(stack.study, model="paper").labels(0), stack.phantoms[0].labels)[0] > 0.8

@@ -39,3 +39,16 @@ def test_a_healthy_volunteer_has_normal_strain_and_only_the_ventricle_is_ok(data
 @pytest.mark.parametrize("folder", ["0062", "0065"])
 def test_long_axis_views_are_not_ok(data, folder):
     assert myotag.segment(myotag.load(data / "tagged/amrg/long-axis" / folder)).slices[0].status != Status.OK
+
+
+@pytest.mark.parametrize("name", ["basal-a", "basal-b"])
+def test_the_papers_model_holds_in_the_first_frames(data, name):
+    assert ndm_dice(data, name, "paper")[:2].min() > 0.72
+
+
+def test_where_the_papers_model_is_ok_it_agrees_with_the_default(data):
+    study = myotag.load(data / "tagged/amrg/short-axis")
+    pairs = zip(myotag.analyze(study, model="paper").slices, myotag.analyze(study).slices, strict=True)
+    differences = [paper.peak_ecc - default.peak_ecc for paper, default in pairs if paper.status == Status.OK]
+    assert len(differences) >= 5
+    assert np.abs(differences).max() < 0.015

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from myotag.core.arrays import Floats, Indices
+from myotag.core.arrays import Floats
 from myotag.core.options import Options
 from myotag.core.reasons import Reason
 from myotag.core.study import Study
@@ -18,7 +18,7 @@ from myotag.measures.orientation import typical_septum
 DEEPEST_WAIST = 0.9
 # Slices are out of order if moving a run of them shortens the way through their pictures by this many steps.
 # On 25 real stacks in their order it was at most 0.18.
-MIN_DETOUR = 0.3
+MIN_DETOUR = 0.2
 THUMBNAIL_PX = 24
 # Septa lie within about 30 degrees of the typical one.
 MAX_SEPTUM_DEG = 65.0
@@ -55,10 +55,10 @@ def order_reasons(study: Study, walls: Walls, options: Options) -> tuple[Reason,
     if len(rings) < 2:
         return ()
     positions = np.arange(len(walls)) if study.positions_mm is None else study.positions_mm
-    in_space = np.argsort(positions, kind="stable")
-    widths = np.array([rings[index].diameter_mm for index in in_space if index in rings])
+    in_space = sorted(rings, key=positions.__getitem__)
+    widths = np.array([rings[index].diameter_mm for index in in_space])
     outline = np.minimum(np.maximum.accumulate(widths), np.maximum.accumulate(widths[::-1])[::-1])
-    if np.any(widths < DEEPEST_WAIST * outline) or _detour(study, in_space) > MIN_DETOUR:
+    if np.any(widths < DEEPEST_WAIST * outline) or _detour(study, in_space, widths) > MIN_DETOUR:
         return (SHUFFLED,)
     stated = base_first_by_geometry(study, rings) if options.base_first is None else options.base_first
     tapered = base_first_by_taper(rings)
@@ -86,8 +86,11 @@ def _middle(ends: Floats) -> complex:
     return complex(np.sum(directions / np.abs(directions)))
 
 
-def _detour(study: Study, order: Indices) -> float:
-    """How much of the way from picture to picture could be saved, in usual steps between true neighbours."""
+def _detour(study: Study, order: Sequence[int], widths: Floats) -> float:
+    """How much of the way from picture to picture could be saved, in usual steps between true neighbours.
+
+    Only changes that also make the ventricle's taper smoother count.
+    """
     if len(order) < 3 or len({cine.frames.shape[1:] for cine in study.slices}) > 1:
         return 0.0
     size = (THUMBNAIL_PX, THUMBNAIL_PX)
@@ -99,10 +102,14 @@ def _detour(study: Study, order: Indices) -> float:
     small /= np.linalg.norm(small, axis=1, keepdims=True) + 1e-30
     apart = np.sqrt(np.maximum(2 - 2 * small @ small.T, 0))
     step = np.median(np.sort(apart, axis=1)[:, 1])
-    # With a stop at no distance from any slice between its ends, the stack is a loop.
-    loop = np.pad(apart, (0, 1))
-    stops, following = np.arange(len(loop)), np.roll(np.arange(len(loop)), -1)
-    links = loop[stops, following]
-    # Reversing the run between two links replaces them with two others.
-    saved = links[:, None] + links - loop - loop[following][:, following]
-    return float(np.triu(saved, 2).max() / (step + 1e-6))
+    smoother = _savings(np.abs(widths[:, None] - widths)) > 0
+    return float((_savings(apart) * smoother).max() / (step + 1e-6))
+
+
+def _savings(distances: Floats) -> Floats:
+    """By how much the way through all stops, in order, is shortened by reversing each run of them."""
+    # With one more stop, at no distance from any, the way is a loop, and a run lies between two of its links.
+    loop = np.pad(distances, (0, 1))
+    following = np.roll(np.arange(len(loop)), -1)
+    links = loop[np.arange(len(loop)), following]
+    return np.triu(links[:, None] + links - loop - loop[following][:, following], 2)

@@ -127,29 +127,45 @@ class Slice:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Short-axis slices of one heart, in order along the stack.
+    """The cines of one heart.
 
     Attributes
     ----------
     slices
-        They may differ in size and in number of frames.
+        Short-axis slices, in order along the stack. They may differ in size and in number of frames. A lone
+        cine is here too until an analysis has seen what it shows.
     slice_step_mm
         Distance between neighbouring slices, for a stack that has one but no patient geometry.
     affine
         The voxel-to-world matrix of a NIfTI input, which the labels are given back.
     files
         What was read, so that it is never overwritten.
+    long_axis
+        Long-axis views.
     """
 
     slices: tuple[Slice, ...]
     slice_step_mm: float | None = None
     affine: Floats | None = None
     files: tuple[Path, ...] = ()
+    long_axis: tuple[Slice, ...] = ()
+
+    @property
+    def views(self) -> tuple[Slice, ...]:
+        """The slices, then the long-axis views. One index counts through both."""
+        return self.slices + self.long_axis
 
     def scaled(self, factor: float) -> Self:
         """The same pixels and slices, `factor` times as large."""
-        slices = tuple(cine.scaled(factor) for cine in self.slices)
-        return replace(self, slices=slices, slice_step_mm=self.slice_step_mm and self.slice_step_mm * factor)
+        slices, long_axis = (
+            tuple(cine.scaled(factor) for cine in cines) for cines in (self.slices, self.long_axis)
+        )
+        return replace(
+            self,
+            slices=slices,
+            long_axis=long_axis,
+            slice_step_mm=self.slice_step_mm and self.slice_step_mm * factor,
+        )
 
     def slice_at(self, index: int) -> Slice:
         """The slice that a user asked for."""

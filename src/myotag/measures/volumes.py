@@ -88,6 +88,11 @@ def measure_volumes(
     if base in ends and shares[base].mean() > 0.9:
         return Reason("no-base", "Volumes need slices up to the mitral valve.")
 
+    if len({len(share) for share in shares.values()}) == 1:
+        # The valve passes through the end of the stack alone: between closed rings there is ventricle.
+        table = np.array([*shares.values()])
+        between = np.minimum(np.maximum.accumulate(table), np.maximum.accumulate(table[::-1])[::-1])
+        shares = dict(zip(shares, between, strict=True))
     middle = (first + last) // 2
     wanted, reference = study.slices[middle].times_ms, reference_frames[middle]
     depths_mm = np.abs(np.gradient(positions))

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from myotag._runtime.progress import Progress, silent
 from myotag._runtime.threads import in_parallel
 from myotag.core.options import Options
@@ -15,8 +17,8 @@ from myotag.tags import TagPattern
 
 # Where the protocol's scale shows no clear ring, hearts this much smaller and larger are looked for.
 OTHER_SIZES = (0.62, 1.5)
-# A misfit under this is not worth looking again.
-MIN_RESIZING = 0.04
+# After a change of scale by more than this share, the ventricle is looked for again.
+MAX_RESIZING = 0.15
 
 Detections = Sequence[Detection | None]
 
@@ -40,13 +42,15 @@ def find_ventricle(
     if _confidence(detections) <= SURE:
         other = max((at(scale * size) for size in OTHER_SIZES), key=lambda trial: _confidence(trial[1]))
         # An adult's ventricle is seen at the protocol's scale too, if poorly, and is best left at it.
-        if _confidence(other[1]) > SURE and misfit(_diameters(*other, scale)) != 1:
+        if _confidence(other[1]) > SURE and abs(np.log(misfit(_diameters(*other, scale)))) > MAX_RESIZING:
             scale, detections = other
-    if abs((factor := misfit(_diameters(scale, detections, scale))) - 1) > MIN_RESIZING:
+    factor = misfit(_diameters(scale, detections, scale))
+    if abs(np.log(factor)) > MAX_RESIZING:
         resized = at(scale * factor)
-        if _confidence(resized[1]) >= min(SURE, _confidence(detections)):
-            return resized
-    return scale, detections
+        return (
+            resized if _confidence(resized[1]) >= min(SURE, _confidence(detections)) else (scale, detections)
+        )
+    return scale * factor, [detection and detection.scaled(1 / factor) for detection in detections]
 
 
 def _confidence(detections: Detections) -> float:

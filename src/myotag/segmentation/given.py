@@ -16,7 +16,7 @@ from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.locate import wall_network
 from myotag.segmentation.model import Model
 from myotag.segmentation.observing import observe
-from myotag.segmentation.pooling import shows_all_motion
+from myotag.segmentation.pooling import shows_all_motion, taken_back
 from myotag.segmentation.shape.tracing import trace_ring
 from myotag.segmentation.size import ADULT_DIAMETER_MM, misfit, scale_of_protocol
 from myotag.segmentation.spokes import cavity_center, first_guess, spoke_radii, valid_contours
@@ -34,6 +34,8 @@ MISPLACED = Reason(
 )
 # Rounds of tracking a wall and taking the mask back along its motion. A third moves it by under 0.1 mm.
 ROUNDS = 2
+# The estimate of a border's drift is about as noisy as the drift is large, so this share of it is believed.
+DRIFT_SHARE = 0.6
 # A mask is misplaced if it has less overlap than the first with a wall that the network sees with the second.
 MIN_OVERLAP, CLEARLY_SEEN = 0.6, 0.85
 
@@ -125,8 +127,14 @@ def _taken_back(
     """The reference frame's wall that moves on to a mask in another frame."""
     motion = track(cine, tags, start)
     for _ in range(ROUNDS):
-        wall = _control_points(mask.through(motion.origins(mask.points, frame)))
+        wall = taken_back(motion, {frame: mask})
         motion = track(cine, tags, wall)
+    # Borders drift through the tissue as the heart moves through the plane.
+    drift_mm = _radii(carry_wall(cine, tags, motion, wall)[frame], mask) - _radii(
+        wall.through(motion.positions(wall.points)[frame]), mask
+    )
+    undrifted = _bent(mask, -DRIFT_SHARE * drift_mm)
+    wall = _control_points(undrifted.through(motion.origins(undrifted.points, frame)))
     return wall, motion
 
 
