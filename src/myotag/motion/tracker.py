@@ -135,11 +135,13 @@ class _Tracker:
             each.unknowns + self._catch_up(each.images, looks) for each in candidates[: self.search.pursued]
         ]
         candidates = _best_first(candidates + self._ranked(frame, np.array(moved), looks))
-        fits = [
-            self._step(each.unknowns, each.images, looks, STIFFNESS, MEMORY)
-            for each in candidates[: self.search.fitted]
-        ]
-        return fits[0] if len(fits) == 1 else self._ranked(frame, np.array(fits), looks)[0].unknowns
+        if self.search.fitted > 1:
+            fits = [
+                self._step(each.unknowns, each.images, looks, STIFFNESS, MEMORY)
+                for each in candidates[: self.search.fitted]
+            ]
+            candidates = self._ranked(frame, np.array(fits), looks)
+        return self._step(candidates[0].unknowns, candidates[0].images, looks, STIFFNESS, MEMORY)
 
     def _ranked(self, frame: int, guesses: Floats, looks: list[Look]) -> list[_Candidate]:
         images = self._read([frame] * len(guesses), guesses)
