@@ -1,10 +1,13 @@
 """The line-tagged rings of another simulator, tracked as a user would."""
 
+import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 import myotag
+from benchmarks.tables import print_header, print_row
 from myotag.core.arrays import Floats
 
 
@@ -20,3 +23,15 @@ def line_phantom(data: Path, subject: str, tagging: str, axes: str) -> tuple[Flo
     found, confidence = myotag.track(study, true[0], frame=0)
     spacing_mm, components = study.slices[0].spacing_mm, ["xy".index(axis) for axis in axes]
     return (found * spacing_mm)[..., components], (true * spacing_mm)[..., components], confidence
+
+
+def check_line_phantoms(data: Path) -> None:
+    """Print the RMS error over all frames, and that of the worst frame."""
+    print("Line tags, unaided: RMS error in mm over all frames (in the worst frame)\n")
+    print_header("Phantom", "Both directions", "x alone", "y alone")
+    for subject, tagging in product(("healthy", "patient"), ("spamm", "cspamm")):
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            tracks = [line_phantom(data, subject, tagging, axes) for axes in ("xy", "x", "y")]
+        squares = [((found - true) ** 2).sum(axis=2).mean(axis=1) for found, true, _ in tracks]
+        cells = (f"{each.mean() ** 0.5:.2f} ({each.max() ** 0.5:.2f})" for each in squares)
+        print_row(f"{subject}, {tagging.upper()}", *cells)

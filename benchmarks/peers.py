@@ -4,9 +4,12 @@ A tracker takes a clip and points on its first frame, and returns their position
 in pixels.
 """
 
+import hashlib
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -165,3 +168,28 @@ PEERS = {
     "SimpleITK B-splines": (b_splines, {"knot_px": 7, "iterations": 30, "contrast_px": 3}),
     "HARP": (harp, {"bandwidth": 0.4}),
 }
+LONG_AXIS_PEERS = ("OpenCV DIS", "scikit-image TV-L1", "HARP")
+
+
+@dataclass(frozen=True)
+class Peers:
+    """Runs the peers, or recalls what they gave for the very same input."""
+
+    cache: Path | None
+
+    def run(
+        self, name: str, part: Slice, tags: TagPattern, points: Floats, last_frame: int
+    ) -> tuple[Floats, float]:
+        """Tracks from the reference frame on, and CPU ms for each frame."""
+        make, settings = PEERS[name]
+        inputs = repr((name, settings, last_frame, points.round(3).tolist())).encode() + part.frames.tobytes()
+        file = self.cache and self.cache / f"{hashlib.sha256(inputs).hexdigest()[:24]}.npz"
+        if file and file.exists():
+            with np.load(file) as stored:
+                return stored["tracks"], float(stored["ms"])
+        start = time.process_time()
+        tracks = run_peer(make(**settings), part, tags, points, last_frame)
+        ms = 1e3 * (time.process_time() - start) / (len(tracks) - 1)
+        if file:
+            np.savez(file, tracks=tracks, ms=ms)
+        return tracks, ms

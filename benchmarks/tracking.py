@@ -1,63 +1,39 @@
 """Accuracy and CPU time of the tracker, beside its peers. Prints Markdown tables.
 
-python -m benchmarks.tracking [phantoms] [stacks] [ndm] [--cache DIR]
+python -m benchmarks.tracking [phantoms] [stacks] [lines] [ndm] [--cache DIR]
 
 Needs the `benchmark` extra and MYOTAG_DATA. The peers take ten minutes; --cache keeps their tracks.
 """
 
 import argparse
-import hashlib
 import os
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.peers import PEERS, run_peer
+from benchmarks.line_phantoms import check_line_phantoms
+from benchmarks.peers import LONG_AXIS_PEERS, PEERS, Peers
 from benchmarks.phantoms import SEED, frozen_cases
 from benchmarks.tables import print_header, print_row
 from benchmarks.timing import threads
 from myotag.core.arrays import Floats
 from myotag.core.polygons import radii_along, spokes
-from myotag.core.study import Slice
 from myotag.core.wall import Label, Wall
 from myotag.io import load
 from myotag.measures import SegmentLayout, lay_out_segments, measure_strain, measure_twist
 from myotag.measures.kinematics import green_lagrange
 from myotag.motion import carry_wall, track
+from myotag.segmentation.long_axis import trace_open_wall
 from myotag.segmentation.shape.control_points import resampled
 from myotag.segmentation.shape.tracing import trace_contours
 from myotag.simulation import Beat, Phantom, Protocol, View, simulate_study
-from myotag.tags import TagPattern, find_tags
+from myotag.tags import find_tags
 
 SPOKES, LAYERS, SEGMENTS = 72, 9, 6
 STACKS = 8
-
-
-@dataclass(frozen=True)
-class Peers:
-    """Runs the peers, or recalls what they gave for the very same input."""
-
-    cache: Path | None
-
-    def run(
-        self, name: str, part: Slice, tags: TagPattern, points: Floats, last_frame: int
-    ) -> tuple[Floats, float]:
-        """Tracks from the reference frame on, and CPU ms for each frame."""
-        make, settings = PEERS[name]
-        inputs = repr((name, settings, last_frame, points.round(3).tolist())).encode() + part.frames.tobytes()
-        file = self.cache and self.cache / f"{hashlib.sha256(inputs).hexdigest()[:24]}.npz"
-        if file and file.exists():
-            with np.load(file) as stored:
-                return stored["tracks"], float(stored["ms"])
-        start = time.process_time()
-        tracks = run_peer(make(**settings), part, tags, points, last_frame)
-        ms = 1e3 * (time.process_time() - start) / (len(tracks) - 1)
-        if file:
-            np.savez(file, tracks=tracks, ms=ms)
-        return tracks, ms
 
 
 def wall_points(wall: Wall) -> Floats:
@@ -192,9 +168,15 @@ def overlap(carried: list[Wall], labels: np.ndarray, spacing_mm: tuple[float, fl
 
 
 def compare_on_ndm(data: Path, peers: Peers) -> None:
+    compare_on_masks(data / "tagged" / "ndm", peers, PEERS)
+    print()
+    compare_on_masks(data / "tagged" / "ndm-long-axis", peers, LONG_AXIS_PEERS)
+
+
+def compare_on_masks(folder: Path, peers: Peers, names: Iterable[str]) -> None:
     import nibabel as nib
 
-    files = sorted((data / "tagged" / "ndm" / "images").glob("*.nii.gz"))
+    files = sorted(folder.glob("images/*.nii.gz"))
     rows: dict[str, list[float]] = {}
     for file in files:
         (part,) = load(file).slices
@@ -202,14 +184,15 @@ def compare_on_ndm(data: Path, peers: Peers) -> None:
         first = tags.reference_frame
         labels = np.squeeze(nib.load(file.parents[1] / "labels" / file.name).dataobj).T
         ring = np.where(labels[first] <= Label.MYOCARDIUM, labels[first], 0).astype(np.uint8)
-        wall = trace_contours(ring, part.spacing_mm, inner=SPOKES, outer=SPOKES)
+        wall = trace_open_wall(ring, part.spacing_mm)
+        wall = wall or trace_contours(ring, part.spacing_mm, inner=SPOKES, outer=SPOKES)
         motion = track(part, tags, wall)
         tracks = {
             "myotag, `carry_wall`": [each.points for each in carry_wall(part, tags, motion, wall)[first:]],
             "myotag, tissue alone": motion.positions(wall.points)[first:],
-        } | {name: peers.run(name, part, tags, wall.points, len(labels) - 1)[0] for name in PEERS}
+        } | {name: peers.run(name, part, tags, wall.points, len(labels) - 1)[0] for name in names}
         for name, points in tracks.items():
-            carried = [Wall(*np.split(np.ascontiguousarray(each), 2)) for each in points[1:]]
+            carried = [wall.through(np.ascontiguousarray(each)) for each in points[1:]]
             rows.setdefault(name, []).append(overlap(carried, labels[first + 1 :], part.spacing_mm))
     print("Dice of the reference frame's myocardium, carried to each later frame\n")
     print_header("Carried by", *(file.name.removesuffix(".nii.gz") for file in files), "Mean")
@@ -220,6 +203,7 @@ def compare_on_ndm(data: Path, peers: Peers) -> None:
 PARTS: dict[str, Callable[[Path, Peers], None]] = {
     "phantoms": compare_on_phantoms,
     "stacks": check_stacks,
+    "lines": lambda data, _: check_line_phantoms(data),
     "ndm": compare_on_ndm,
 }
 

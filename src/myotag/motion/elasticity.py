@@ -5,6 +5,8 @@ in area across a ring, because muscle keeps its volume and its layers shorten al
 In an arch that direction lies in the plane, so it is the length that changes alike in all layers.
 """
 
+from functools import cache
+
 import numpy as np
 from scipy import linalg
 
@@ -47,18 +49,7 @@ class Elasticity:
         self._gradient = np.stack([x * by_x + y * by_y, x * by_y - y * by_x], axis=1)
         self._gradient_by_value = np.tile(self._gradient, 3)
         self._axes = np.concatenate([x, y, -y, x], axis=1)
-        around, across = np.eye(3), np.eye(LAYERS)
-        operators = [
-            np.kron(around, across),
-            np.kron(around, np.diff(across, axis=0) * (LAYERS - 1)),
-            np.kron(np.diff(around, axis=0) / step, across),
-            np.kron(np.diff(around, 2, axis=0) / step**2, across),
-        ]
-        squares = np.array([operator.T @ operator / len(operator) for operator in operators])
-        # Each radian of wall counts as one observation.
-        spreads = np.array([*(RING_SPREADS if mesh.chart.closed else ARCH_SPREADS).values()])
-        precisions = 2 * step * np.tensordot(spreads**-2.0, squares, 1)
-        self._root = linalg.block_diag(*np.linalg.cholesky(precisions)).astype(np.float32)
+        self._root = _precision_root(step, mesh.chart.closed)
 
     def linearise(self, local: Images) -> tuple[Images, Images]:
         """Jacobians, shape (frames, cells, 2 * WEIGHTS, rows), and residuals, shape (frames, cells, rows)."""
@@ -79,6 +70,23 @@ class Elasticity:
         area, length = np.exp(np.moveaxis(changes.reshape(*changes.shape[:3], 3, LAYERS)[..., 1:-1], 2, 0))
         shares = np.interp(area, AREA_RATIOS, (0, 1, 1, 0)) * np.interp(length, LENGTH_RATIOS, (1, 0))
         return shares.min(axis=(2, 3))
+
+
+@cache
+def _precision_root(step: float, closed: bool) -> Images:
+    """What turns a cell's `shape_changes`, at nodes `step` radians apart, into residuals, from the right."""
+    around, across = np.eye(3), np.eye(LAYERS)
+    operators = [
+        np.kron(around, across),
+        np.kron(around, np.diff(across, axis=0) * (LAYERS - 1)),
+        np.kron(np.diff(around, axis=0) / step, across),
+        np.kron(np.diff(around, 2, axis=0) / step**2, across),
+    ]
+    squares = np.array([operator.T @ operator / len(operator) for operator in operators])
+    # Each radian of wall counts as one observation.
+    spreads = np.array([*(RING_SPREADS if closed else ARCH_SPREADS).values()])
+    precisions = 2 * step * np.tensordot(spreads**-2.0, squares, 1)
+    return linalg.block_diag(*np.linalg.cholesky(precisions)).astype(np.float32)
 
 
 @kernel(fastmath=FAST)
