@@ -79,6 +79,11 @@ def test_a_breath_in_a_real_cine_is_seen_even_if_it_is_one_tag_long(amrg, jump_m
     assert_flagged(analyzed(breathed(amrg[1], 5, np.array(jump_mm), wall)), "breath-jump")
 
 
+def test_a_breath_just_after_tagging_is_seen(data):
+    (cine,) = myotag.load(data / "tagged/unlabelled/twelve-frames.nii.gz").slices
+    assert "breath-jump" in codes(analyzed(breathed(cine, 1, np.array([6.7, -4.0]))).reasons)
+
+
 def test_real_slices_end_to_end_get_no_strain(amrg):
     assert_flagged(analyzed(joined(*amrg)), "slices-end-to-end")
 

@@ -43,7 +43,9 @@ def sequence_reasons(part: Slice, tags: TagPattern | None, wall: Wall | None) ->
     breaks = likeness.breaks
     in_order = len(breaks) <= 2 and 1 not in np.diff(breaks) and not _restarts(likeness)
     if not reason and wall and in_order:
-        reason = find_jump(part, tags, wall, patches, likeness.fresh_frame)
+        # A jump just after tagging can make the frame after it seem the fresher.
+        first = min(likeness.fresh_frame, tags.reference_frame if tags else 0)
+        reason = find_jump(part, tags, wall, patches, first)
     reason = reason or _stray(likeness) or _end_to_end(likeness) or _disordered(likeness)
     reason = reason or _repeated(part, likeness)
     return (reason,) if reason else ()
