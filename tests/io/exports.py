@@ -81,6 +81,19 @@ def stack(levels=(0, 1, 2), *, one_series=False, **attributes):
     ]
 
 
+def long_axis(number, angle_deg=0, frames=None, **attributes):
+    """A view through the middle of the stack's images, turned about its normal."""
+    across = np.cos(np.radians(angle_deg)) * X_AXIS + np.sin(np.radians(angle_deg)) * Y_AXIS
+    corner = ORIGIN + 40 * (X_AXIS + Y_AXIS - across - NORMAL)
+    position = {"ImagePositionPatient": np.round(corner, 6).tolist()}
+    return cine(frames, number=number, axes=(across, NORMAL), **position | attributes)
+
+
+def fan(angles_deg=(0, 60, 120)):
+    """Long-axis views, as series 11 and on."""
+    return [image for number, angle in enumerate(angles_deg, 11) for image in long_axis(number, angle)]
+
+
 def item(**attributes):
     dataset = Dataset()
     dataset.update(attributes)

@@ -30,14 +30,18 @@ def info(
     _print_findings(found)
     if found.study is None:
         raise InputError(found.problem)
-    print()
-    _print_table(
-        ["slice", "frames", "spacing", "times", "geometry", "tags"],
-        [[str(index), *_describe(part)] for index, part in enumerate(found.study.slices)],
-    )
-    for index, part in enumerate(found.study.slices):
-        for warning in part.warnings:
-            print(f"warning: slice {index}: {warning}")
+    kinds = {"slice": found.study.slices, "long axis": found.study.long_axis}
+    for kind, cines in kinds.items():
+        if cines:
+            print()
+            _print_table(
+                [kind, "frames", "spacing", "times", "geometry", "tags"],
+                [[str(index), *_describe(cine)] for index, cine in enumerate(cines)],
+            )
+    for kind, cines in kinds.items():
+        for index, cine in enumerate(cines):
+            for warning in cine.warnings:
+                print(f"warning: {kind} {index}: {warning}")
 
 
 def _print_findings(found: "Survey") -> None:

@@ -41,9 +41,13 @@ class _Image:
     labels: Labels
     header: Dataset
     index: int
+    frame_of_reference: str
 
     def shares_grid(self, other: "_Image") -> bool:
-        return self.labels.shape == other.labels.shape and np.allclose(
+        alike = (
+            self.labels.shape == other.labels.shape and self.frame_of_reference == other.frame_of_reference
+        )
+        return alike and np.allclose(
             [*self.plane.x_axis, *self.plane.y_axis, *self.part.spacing_mm],
             [*other.plane.x_axis, *other.plane.y_axis, *other.part.spacing_mm],
             atol=2e-4,
@@ -52,7 +56,7 @@ class _Image:
 
 def check_source(study: Study) -> None:
     """Refuse, before any long work, a study that a segmentation object could not refer to."""
-    if not all(part.dicom_frames and part.plane is not None for part in study.slices):
+    if not all(part.dicom_frames and part.plane is not None for part in study.views):
         raise InputError(
             "DICOM-SEG needs DICOM input with patient geometry. Use labels.nii.gz for this input."
         )
@@ -61,27 +65,41 @@ def check_source(study: Study) -> None:
 def write_segmentations(
     directory: Path, study: Study, labels: Sequence[Labels], *, corrected: bool = False
 ) -> None:
-    """Write seg/phase-N.dcm for each frame, from one (frames, rows, columns) array per slice.
+    """Write seg/phase-N.dcm for each frame, from a (frames, rows, columns) array for each of `study.views`.
 
-    One object holds one pixel grid, so slices on other grids go to phase-N-1.dcm and so on.
+    One object holds one pixel grid, so long-axis views and slices on other grids go to phase-N-1.dcm and on.
     """
     check_source(study)
     (directory / "seg").mkdir(exist_ok=True)
-    first = study.slices[0].dicom_frames[0][0]
-    uids = {key: first.get(key) or hd.UID() for key in ("StudyInstanceUID", "FrameOfReferenceUID")}
+    study_uid = study.views[0].dicom_frames[0][0].get("StudyInstanceUID") or hd.UID()
+    references = _frames_of_reference(study)
     # Identifiers are copied as they are, valid or not, or the objects would not match their study.
     with warnings.catch_warnings(action="ignore"):
         for phase in range(max(map(len, labels))):
             images = [
-                _Image(part, part.plane, array[phase], *part.dicom_frames[phase])
-                for part, array in zip(study.slices, labels, strict=True)
+                _Image(part, part.plane, array[phase], *part.dicom_frames[phase], reference)
+                for part, array, reference in zip(study.views, labels, references, strict=True)
                 if phase < len(array) and part.plane is not None
             ]
-            series_uid = hd.UID()
+            # A DICOM series has one frame of reference.
+            series_uids = {reference: hd.UID() for reference in set(references)}
             for grid, alike in enumerate(clustered(images, _Image.shares_grid)):
                 name = f"phase-{phase:03}" + (f"-{grid}" if grid else "")
-                segmentation = _segmentation(alike, uids, series_uid, phase, grid, corrected)
+                reference = alike[0].frame_of_reference
+                uids = {"StudyInstanceUID": study_uid, "FrameOfReferenceUID": reference}
+                segmentation = _segmentation(alike, uids, series_uids[reference], phase, grid, corrected)
                 segmentation.save_as(directory / "seg" / f"{name}.dcm")
+
+
+def _frames_of_reference(study: Study) -> list[str]:
+    """Each view's UID. Slices share the first's, as an anonymiser may have given each its own."""
+    unknown = hd.UID()
+    own = [cine.dicom_frames[0][0].get("FrameOfReferenceUID") or unknown for cine in study.views]
+    moved = [
+        any(doubt.code == "other-frame-of-reference" for doubt in cine.warnings) for cine in study.slices
+    ]
+    stack = [index for index, apart in enumerate(moved) if not apart]
+    return [own[stack[0]] if index in stack else reference for index, reference in enumerate(own)]
 
 
 def _segmentation(

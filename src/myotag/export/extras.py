@@ -31,7 +31,8 @@ def write_extras(directory: Path, result: Result, extras: Collection[str]) -> No
         from myotag.export.dicom_seg import write_segmentations
 
         labels = [result.labels(index) for index in range(len(result.slices))]
-        write_segmentations(directory, result.study, labels, corrected=bool(result.corrections))
+        stack = Study(result.study.slices)
+        write_segmentations(directory, stack, labels, corrected=bool(result.corrections))
     if "points" in extras:
         write_table(directory / "points.csv", POINT_COLUMNS, point_rows(result))
     if "vtk" in extras:

@@ -33,7 +33,7 @@ def load(
     series: int | Sequence[int] | None = None,
     axes: str | None = None,
 ) -> Study:
-    """Read the tagged short-axis slices of a study.
+    """Read the tagged short-axis slices and long-axis views of a study.
 
     Parameters
     ----------
@@ -77,7 +77,7 @@ def survey(
         name = "The array" if len(parts) == 1 else "The input"
         studies = [study_from_array("The array", np.asarray(part), overrides) for part in parts]
         found = _whole(name, studies, "array")
-    if found.study is not None and all(np.ptp(part.frames) == 0 for part in found.study.slices):
+    if found.study is not None and all(np.ptp(part.frames) == 0 for part in found.study.views):
         return replace(found, study=None, problem=f"{name} is blank: all its pixels have the same value.")
     return found
 

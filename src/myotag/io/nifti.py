@@ -131,6 +131,8 @@ def study_affine(study: Study) -> Floats | None:
     """Voxel to RAS mm, or None where no single matrix places every slice."""
     if study.affine is not None:
         return study.affine
+    if not study.slices:
+        return None
     first, last = study.slices[0], study.slices[-1]
     if first.plane is None or last.plane is None:
         return None

@@ -14,7 +14,7 @@ from myotag.io.files import reading
 
 def with_sources(study: Study, paths: Iterable[Path]) -> Study:
     """The study with a header for each frame, from the segmentation objects that were written for it."""
-    planes = [part.plane for part in study.slices if part.plane]
+    planes = [part.plane for part in study.views if part.plane]
     places = np.array([[*each.origin, *each.x_axis, *each.y_axis] for each in planes])
     found: list[dict[int, tuple[Dataset, int]]] = [{} for _ in planes]
     for path in paths:
@@ -31,11 +31,11 @@ def with_sources(study: Study, paths: Iterable[Path]) -> Study:
                 index = np.linalg.norm(places - np.array(place, float), axis=1).argmin()
                 source = group.DerivationImageSequence[0].SourceImageSequence[0]
                 found[index][phase] = _header(seg, source, series[source.ReferencedSOPInstanceUID])
-    slices = (
+    views = tuple(
         replace(part, dicom_frames=tuple(frames[phase] for phase in range(len(part.frames))))
-        for part, frames in zip(study.slices, found, strict=True)
+        for part, frames in zip(study.views, found, strict=True)
     )
-    return replace(study, slices=tuple(slices))
+    return replace(study, slices=views[: len(study.slices)], long_axis=views[len(study.slices) :])
 
 
 def _header(seg: Dataset, source: Dataset, series_uid: str) -> tuple[Dataset, int]:

@@ -6,13 +6,9 @@ from pydicom import uid
 
 from myotag.core.errors import InputError
 from myotag.io import load, survey
-from tests.io.exports import NORMAL, X_AXIS, Y_AXIS, assert_clean, cine, save, stack, tagged
+from tests.io.exports import assert_clean, cine, long_axis, save, stack, tagged
 
 UNTAGGED = tagged(7, angles=())
-
-
-def long_axis(number, across=X_AXIS):
-    return cine(number=number, axes=(across, NORMAL))
 
 
 def test_a_whole_examination_gives_its_tagged_short_axis_stack_and_a_reason_for_the_rest(tmp_path):
@@ -40,7 +36,6 @@ def test_a_whole_examination_gives_its_tagged_short_axis_stack_and_a_reason_for_
     assert {finding.series_number: finding.verdict for finding in found.findings if not finding.used} == {
         10: "single images, not a cine",
         11: "no tags found",
-        12: "long-axis view",
         13: "DENSE, which is not tagging",
     }
     assert sum(found.ignored.values()) == 5
@@ -64,11 +59,8 @@ def test_series_overrides_the_choice(tmp_path):
         load(tmp_path, series=[5])
 
 
-def test_a_lone_long_axis_view_loads_with_a_warning_but_two_are_ambiguous(tmp_path):
-    assert load(save(tmp_path / "one", long_axis(1))).slices[0].warnings[0].code == "long-axis-view"
-    save(tmp_path / "two", long_axis(2, Y_AXIS))
-    with pytest.raises(InputError, match=r"2 long-axis views.*series 1; series 2"):
-        load(tmp_path)
+def test_a_lone_long_axis_view_loads_as_a_slice_with_a_warning(tmp_path):
+    assert load(save(tmp_path, long_axis(1))).slices[0].warnings[0].code == "long-axis-view"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.io.dicom.cines import Cine
+from myotag.io.dicom.grouping import clustered
 from myotag.io.pairs import arranged, merged, parallel_planes, same_plane
 
 _OTHER_LEFT_OUT = Reason(
@@ -24,6 +25,11 @@ def same_level(first: Cine, second: Cine) -> bool:
         return False
     frame = second.frames[0]
     return same_plane(first.plane, second.plane, frame.shape, frame.spacing_mm)
+
+
+def count_levels(cines: list[Cine]) -> int:
+    """How many planes these cines lie in."""
+    return len(clustered(cines, same_level))
 
 
 def combine(cines: list[Cine]) -> tuple[Slice, dict[Cine, str]]:

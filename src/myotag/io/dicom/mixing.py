@@ -1,4 +1,4 @@
-"""Keep a stack to one state of the heart and one position of the patient."""
+"""Keep a study to one state of the heart and one position of the patient."""
 
 import re
 
@@ -8,7 +8,7 @@ from myotag.core.errors import InputError
 from myotag.core.reasons import Reason
 from myotag.io.dicom.cines import Cine, series_names
 from myotag.io.dicom.grouping import clustered, grouped
-from myotag.io.dicom.levels import same_level
+from myotag.io.dicom.levels import count_levels, same_level
 from myotag.io.pairs import crossed
 
 # The longer beat over the shorter. Between the breath-holds of one healthy volunteer it reaches 1.08. Under
@@ -20,30 +20,34 @@ _STRESS = re.compile(
 )
 # Slices that were planned as one stack have the same axes, to rounding in headers.
 _SAME_COSINE = 0.001
+# No two slices of one stack are further from parallel.
+_OTHER_VIEW_COSINE = np.cos(np.radians(20))
 
 _OTHER_STATE = Reason(
     "other-heart-state",
-    "Its series name or heart rate differs from the rest of the stack's, as stress does from rest.",
+    "Its series name or heart rate differs from the rest of the study's, as stress does from rest.",
 )
 _OTHER_REFERENCE = Reason(
     "other-frame-of-reference",
-    "Its DICOM frame of reference differs from the rest of the stack's, so its place in the stack is unsure.",
+    "Its DICOM frame of reference differs from the rest of the study's, so its place in the heart is unsure.",
 )
 
+Doubts = dict[Cine, list[Reason]]
 
-def unmixed(stack: list[Cine], verdicts: dict[Cine, str], *, chosen: bool) -> dict[Cine, list[Reason]]:
+
+def unmixed(stack: list[Cine], verdicts: dict[Cine, str], *, chosen: bool) -> Doubts:
     """The cines to use, each with the doubts on its belonging. `chosen` says that the user named the series.
 
     The largest set that belongs together is the stack. Others are left out where they would replace one of
-    its slices, and doubted where they add one.
+    its slices, and doubted where they add one. Long-axis views with no stack beside them are treated as one.
     """
-    doubts: dict[Cine, list[Reason]] = {cine: [] for cine in stack}
+    doubts: Doubts = {cine: [] for cine in stack}
 
     def keep_largest(sets: list[list[Cine]], kinds: str, doubt: Reason, may_add: bool) -> None:
-        main, *others = sorted(sets, key=_levels, reverse=True)
+        main, *others = sorted(sets, key=count_levels, reverse=True)
         for other in others:
             replacing = [cine for cine in other if any(same_level(cine, kept) for kept in main)]
-            tied = replacing and _levels(other) == _levels(main)
+            tied = replacing and count_levels(other) == count_levels(main)
             if tied or (len(replacing) < len(other) and not may_add):
                 raise InputError(
                     f"The input holds {len(sets)} {kinds} ({'; '.join(map(series_names, sets[:6]))}), which "
@@ -57,11 +61,11 @@ def unmixed(stack: list[Cine], verdicts: dict[Cine, str], *, chosen: bool) -> di
 
     references = grouped(stack, lambda cine: cine.frame_of_reference)
     if all(cine.frame_of_reference for cine in stack) and len(references) > 1:
-        if any(len({cine.series for cine in cines}) > 1 for cines in references):
+        if _references_count(stack):
             keep_largest(references, "frames of reference", _OTHER_REFERENCE, may_add=chosen)
-        else:
-            # An anonymiser may have given each series its own, so only the geometry can tell.
-            main = max(clustered(stack, _planned_together), key=_levels)
+        elif not any(_other_view(stack[0], cine) for cine in stack):
+            # Only the geometry can tell.
+            main = max(clustered(stack, _planned_together), key=count_levels)
             for cine in set(stack) - set(main):
                 if not any(same_level(cine, kept) for kept in main):
                     doubts[cine].append(_OTHER_REFERENCE)
@@ -70,8 +74,40 @@ def unmixed(stack: list[Cine], verdicts: dict[Cine, str], *, chosen: bool) -> di
     return doubts
 
 
-def _levels(cines: list[Cine]) -> int:
-    return len(clustered(cines, same_level))
+def beside(stack: list[Cine], views: list[Cine], verdicts: dict[Cine, str], *, chosen: bool) -> Doubts:
+    """The long-axis cines to use with a stack, each with doubts on its belonging. It refuses nothing."""
+    by_beat = sorted(stack, key=lambda cine: cine.beat_ms or 0)
+    usual = by_beat[len(by_beat) // 2]
+    references = {cine.frame_of_reference for cine in stack}
+    trusted = _references_count([*stack, *views])
+    doubts: Doubts = {cine: [] for cine in views}
+    for cine in views:
+        if not _same_state(usual, cine):
+            doubts[cine].append(_OTHER_STATE)
+        if trusted and cine.frame_of_reference not in references:
+            doubts[cine].append(_OTHER_REFERENCE)
+
+    def unlikeness(cine: Cine) -> tuple[bool, int, float]:
+        beats = _ratio(cine.beat_ms, usual.beat_ms) if cine.beat_ms and usual.beat_ms else 1.0
+        return _OTHER_REFERENCE in doubts[cine], len(doubts[cine]), beats
+
+    for level in clustered(views, same_level):
+        likest = min(level, key=unlikeness)
+        for cine in level:
+            moved = _OTHER_REFERENCE in doubts[cine]
+            if moved and not (chosen and _OTHER_REFERENCE in doubts[likest]):
+                verdicts[cine] = "long-axis view in another frame of reference than the stack"
+            elif doubts[cine] != doubts[likest] or not _same_state(likest, cine):
+                verdicts[cine] = "long-axis view in another state of the heart, such as stress beside rest"
+    return {cine: doubts[cine] for cine in views if cine not in verdicts}
+
+
+def _references_count(cines: list[Cine]) -> bool:
+    """Whether the UIDs mean anything: an anonymiser may have given each file or series its own."""
+    references = grouped(cines, lambda cine: cine.frame_of_reference)
+    return all(cine.frame_of_reference for cine in cines) and any(
+        len({cine.series for cine in alike}) > 1 for alike in references
+    )
 
 
 def _planned_together(first: Cine, second: Cine) -> bool:
@@ -101,8 +137,13 @@ def _same_state(first: Cine, second: Cine) -> bool:
         ratio = _ratio(*spans) if all(spans) else 1.0
     if names[0] == names[1] or ratio < _OTHER_BEAT_RENAMED:
         return True
-    # The two directions of line tags have two names anyway.
-    return crossed((first.slice, first.tags), (second.slice, second.tags))
+    # Two views have two names anyway, and so have the two directions of line tags.
+    return _other_view(first, second) or crossed((first.slice, first.tags), (second.slice, second.tags))
+
+
+def _other_view(first: Cine, second: Cine) -> bool:
+    a, b = first.plane, second.plane
+    return a is not None and b is not None and bool(abs(a.normal @ b.normal) < _OTHER_VIEW_COSINE)
 
 
 def _ratio(first: float, second: float) -> float:

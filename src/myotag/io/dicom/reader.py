@@ -1,10 +1,10 @@
 """From DICOM files to a study, and an account of the rest."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from myotag.core.errors import InputError
-from myotag.core.study import Study
 from myotag.io.dicom.cines import Cine
 from myotag.io.dicom.frames import Frame, check_deflated, read_frames
 from myotag.io.dicom.grouping import grouped
@@ -34,7 +34,9 @@ def survey_dicom(name: str, paths: list[Path], overrides: Overrides) -> Survey:
     verdicts: dict[Cine, str] = {}
     study, problem, files = None, None, tuple(dict.fromkeys(frame.path for frame in frames))
     try:
-        study = Study(tuple(select(cines, overrides, verdicts)), overrides.slice_step_mm, files=files)
+        study = replace(
+            select(cines, overrides, verdicts), slice_step_mm=overrides.slice_step_mm, files=files
+        )
     except InputError as error:
         problem = str(error)
     for frame in frames:

@@ -1,41 +1,20 @@
-"""Pick the tagged short-axis stack from all the cines of an export, with a reason for each that is left."""
+"""Pick the tagged cines of one heart from all those of an export, with a reason for each that is left."""
 
 import math
-import re
 from collections.abc import Callable
-from dataclasses import replace
-from enum import IntEnum
 
-import numpy as np
-
-from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
-from myotag.core.reasons import Reason
-from myotag.core.study import TOWARDS_BASE, Slice
+from myotag.core.study import Study
 from myotag.io import limits
+from myotag.io.dicom.assembly import assemble
 from myotag.io.dicom.cines import PROBED_FRAMES, Cine, series_names
-from myotag.io.dicom.grouping import clustered, grouped
-from myotag.io.dicom.levels import combine, parallel, same_level
-from myotag.io.dicom.mixing import unmixed
+from myotag.io.dicom.grouping import grouped
+from myotag.io.dicom.levels import count_levels, same_level
 from myotag.io.overrides import Overrides
 
-# Cosines between a slice's normal and a typical long axis.
-_SHORT_AXIS_COSINE = 0.7
-_LONG_AXIS_COSINE = 0.4
-_LONG_AXIS_NAME = re.compile(r"(?<![a-z])(lax?|[hv]la|lvot|long|[234][ _-]?(ch|chamber|cv))(?![a-z])", re.I)
-_SHORT_AXIS_NAME = re.compile(r"(?<![a-z])(sax?|short)(?![a-z])", re.I)
 
-
-class View(IntEnum):
-    """In order of preference."""
-
-    LONG_AXIS = 0
-    UNKNOWN = 1
-    SHORT_AXIS = 2
-
-
-def select(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -> list[Slice]:
-    """The slices of the study, base first. `verdicts` is filled in as far as it gets, even on failure."""
+def select(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -> Study:
+    """The study that the cines hold. `verdicts` is filled in as far as it gets, even on failure."""
 
     def narrow(keep: Callable[[Cine], bool], reason: str) -> None:
         """Drop the cines that fail the test, unless all do."""
@@ -80,8 +59,7 @@ def select(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -
             f"The input holds {len(exams)} examinations ({'; '.join(map(series_names, exams))}), which are "
             "never merged. Give one's folder, or choose with `series`."
         )
-    stack = _best_stack(cines, overrides, verdicts)
-    return _slices(unmixed(stack, verdicts, chosen=bool(overrides.series)), verdicts)
+    return assemble(cines, verdicts, chosen=bool(overrides.series))
 
 
 def _refuse_other_encodings(cines: list[Cine], verdicts: dict[Cine, str], *, all_needed: bool) -> None:
@@ -112,7 +90,7 @@ def _protocol(cine: Cine) -> tuple[object, ...]:
 def _one_protocol(cines: list[Cine]) -> bool:
     """Then there is nothing to choose between, and the pixels need not be searched for tags."""
     named_alike = len({_protocol(cine) for cine in cines}) == 1 and bool(cines[0].series.description)
-    return len(cines) == 1 or (named_alike and len(clustered(cines, same_level)) == len(cines))
+    return len(cines) == 1 or (named_alike and count_levels(cines) == len(cines))
 
 
 def _tagged(cines: list[Cine]) -> set[Cine]:
@@ -128,95 +106,3 @@ def _tagged(cines: list[Cine]) -> set[Cine]:
         if named and 2 * len(found) > len(alike):
             tagged |= {cine for cine in alike if not any(same_level(cine, other) for other in found)}
     return tagged
-
-
-def _best_stack(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -> list[Cine]:
-    def rank(stack: list[Cine]) -> tuple[View, bool]:
-        return _view(stack), len(clustered(stack, same_level)) > 1
-
-    stacks = sorted(clustered(cines, parallel), key=rank, reverse=True)
-    rivals = [stack for stack in stacks if overrides.series or rank(stack) == rank(stacks[0])]
-    for stack in stacks[len(rivals) :]:
-        reason = (
-            "long-axis view" if _view(stack) == View.LONG_AXIS else "not parallel to the short-axis stack"
-        )
-        verdicts.update(dict.fromkeys(stack, reason))
-    if len(rivals) > 1:
-        kind = (
-            "long-axis views and no short-axis stack"
-            if _view(stacks[0]) == View.LONG_AXIS
-            else "stacks at different angles"
-        )
-        raise InputError(
-            f"The input has {len(rivals)} {kind} ({'; '.join(map(series_names, rivals[:6]))}). "
-            "Choose one with `series`."
-        )
-    return stacks[0]
-
-
-def _view(stack: list[Cine]) -> View:
-    """By the series' name, else by its angle in the patient."""
-    for view, pattern in ((View.SHORT_AXIS, _SHORT_AXIS_NAME), (View.LONG_AXIS, _LONG_AXIS_NAME)):
-        if all(pattern.search(cine.series.description) for cine in stack):
-            return view
-    if stack[0].plane is None:
-        return View.UNKNOWN
-    cosine = abs(stack[0].plane.normal @ TOWARDS_BASE)
-    if cosine < _LONG_AXIS_COSINE and len(clustered(stack, same_level)) > 2:
-        return View.UNKNOWN  # Long-axis views seldom come in stacks, and some hearts lie oddly.
-    if cosine > _SHORT_AXIS_COSINE:
-        return View.SHORT_AXIS
-    return View.LONG_AXIS if cosine < _LONG_AXIS_COSINE else View.UNKNOWN
-
-
-def _slices(doubts: dict[Cine, list[Reason]], verdicts: dict[Cine, str]) -> list[Slice]:
-    stack = list(doubts)
-    levels = clustered(stack, same_level)
-    limits.check_shape(
-        "The input", len(levels), max(len(cine.frames) for cine in stack), *stack[0].frames[0].shape
-    )
-    limits.check_pixels(
-        "The input", [sum(len(cine.frames) * math.prod(cine.frames[0].shape) for cine in stack)]
-    )
-    if stack[0].plane is not None:
-        direction = _toward_apex(stack[0].plane.normal)
-        levels.sort(key=lambda level: level[0].plane.origin @ direction if level[0].plane else 0)
-    if _view(stack) == View.LONG_AXIS:
-        for cine in stack:
-            doubts[cine].append(Reason("long-axis-view", "The header shows a long-axis view."))
-    slices = []
-    for index, level in enumerate(levels):
-        verdicts.update({cine: cine.problem for cine in level if cine.problem})
-        if level[-1].problem:
-            raise InputError(
-                f"The frames of {level[-1].series.name} cannot be put in order: it {level[-1].problem}."
-            )
-        part, roles = combine([cine for cine in level if not cine.problem])
-        warnings = dict.fromkeys(doubt for cine in roles for doubt in doubts[cine])
-        slices.append(replace(part, warnings=(*part.warnings, *warnings)))
-        for cine in level:
-            if cine in roles:
-                verdicts[cine] = ", ".join(filter(None, [f"used as slice {index}", roles[cine]]))
-            else:
-                verdicts.setdefault(
-                    cine, f"repeats slice {index}, for which {series_names(list(roles))} was preferred"
-                )
-    return _with_late_starts_named(slices)
-
-
-def _with_late_starts_named(slices: list[Slice]) -> list[Slice]:
-    """A lost first frame leaves no gap in its own slice, yet moves the reference of every strain."""
-    earliest = min((part.times_ms[0] for part in slices if part.times_ms is not None), default=0)
-    for index, part in enumerate(slices):
-        times = part.times_ms
-        if times is not None and len(times) > 1 and times[0] - earliest > 0.75 * np.diff(times).min():
-            warning = Reason(
-                "missing-first-frame",
-                f"It starts {times[0] - earliest:.0f} ms late, as if its first frame is missing.",
-            )
-            slices[index] = replace(part, warnings=(*part.warnings, warning))
-    return slices
-
-
-def _toward_apex(normal: Floats) -> Floats:
-    return -normal if normal @ TOWARDS_BASE > _SHORT_AXIS_COSINE else normal
