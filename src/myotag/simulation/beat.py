@@ -26,6 +26,17 @@ class Infarct:
     angle: float
     width: float = 1.4
     severity: float = 1.0
+    from_level: float = -1.0
+    post_systolic: float = 0.0
+
+
+@dataclass(frozen=True)
+class Delay:
+    """A sector that contracts late: its middle and width in radians, and by how long."""
+
+    angle: float = 0.0
+    width: float = 2.2
+    ms: float = 90.0
 
 
 @dataclass(frozen=True)
@@ -63,6 +74,11 @@ class Beat:
     systole_ms: float = 330.0
     cycle_ms: float = 900.0
     seed: int = 0
+    long_shortening: float = 0.15
+    twist_deg: float | None = None
+    apex_lift_mm: float = 1.0
+    volume_loss: float = 0.0
+    delay: Delay | None = None
 
     @cached_property
     def _curve(self) -> PchipInterpolator:
@@ -75,6 +91,14 @@ class Beat:
     def activation(self, time_ms: float) -> float:
         """0 at end-diastole and 1 at end-systole."""
         return float(self._curve(time_ms % self.cycle_ms))
+
+    def activations(self, times_ms: Floats) -> Floats:
+        """As `activation`, for an array. A late sector rests until its time comes."""
+        return self._curve(np.maximum(times_ms, 0) % self.cycle_ms)  # type: ignore[no-any-return]
+
+    def after_systole(self, time_ms: float) -> float:
+        """A bump that peaks at 1 as the rest of the wall relaxes, when weak muscle gets to shorten."""
+        return float(np.exp(-(((time_ms % self.cycle_ms / self.systole_ms - 1.3) / 0.22) ** 2)))
 
 
 def draw_beat(rng: np.random.Generator, level: float) -> Beat:

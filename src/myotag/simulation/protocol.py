@@ -96,11 +96,17 @@ class Protocol:
     snr: float = 22.0
     shading: float = 0.35
     ghosting: float = 0.0
+    thickness_mm: float = 8.0
 
     @property
     def times_ms(self) -> Floats:
         """Time of each frame since tagging; negative before it."""
         return self.first_frame_ms + self.frame_ms * (np.arange(self.frames) - self.frames_before_tags)
+
+    @property
+    def reference_frame(self) -> int:
+        """The first frame after tagging."""
+        return int(np.argmax(self.times_ms >= 0))
 
 
 def draw_protocol(rng: np.random.Generator, cycle_ms: float, level: float) -> Protocol:
