@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from math import pi
+from math import hypot, pi
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +44,9 @@ class Traits(NamedTuple):
     fat_mm: float
     apical_fat_mm: float
     groove_mm: float
+    groove_fat_mm: float
     fat_share: float
+    seam_share: float
     pericardium_mm: float
     pericardium_share: float
     valve_share: float
@@ -130,19 +132,21 @@ def draw_heart(rng: np.random.Generator, ventricle: Ventricle, trabeculae: float
     for angle in (rng.normal(-0.65, 0.25), rng.normal(1.25, 0.25), rng.uniform(-1, 2)):
         radius = rng.uniform(2.5, 6.5) * (0.6 if len(solids) == PAPILLARY + 2 else 1)
         foot, head = ventricle.points(angle, base * rng.uniform([0.36, 0.66], [0.5, 0.8]), -1)
-        head[:2] *= 1 - radius * rng.uniform(0.7, 2.0) / np.linalg.norm(head[:2])
+        head[:2] *= 1 - radius * rng.uniform(0.1, 1.9) / np.linalg.norm(head[:2])
         radii = (radius, radius * rng.uniform(0.8, 1.4), 0.62 * np.linalg.norm(head - foot))
         solids.append(ellipsoid((head + foot) / 2, radii, head - foot))
     traits = Traits(
         right_wall_mm=rng.uniform(1.5, 4.5),
         atrial_wall_mm=rng.uniform(1.0, 2.5),
         trabeculae_mm=trabeculae * rng.uniform(0, 3),
-        apical_trabeculae_mm=rng.uniform(0, 8),
+        apical_trabeculae_mm=trabeculae * rng.uniform(0, 12),
         right_trabeculae_mm=rng.uniform(0, 10),
-        fat_mm=rng.uniform(-2.5, 3.5),
+        fat_mm=rng.uniform(-2.5, 3.5) + 6 * rng.random() ** 5,
         apical_fat_mm=rng.uniform(0, 5),
         groove_mm=rng.uniform(10, 30),
-        fat_share=rng.uniform(0.5, 1.0),
+        groove_fat_mm=rng.uniform(1, 7.5),
+        fat_share=rng.uniform(0.35, 1.0),
+        seam_share=max(rng.uniform(-0.8, 0.9), 0),
         pericardium_mm=rng.uniform(0, 2.2),
         pericardium_share=rng.uniform(0.1, 0.9),
         valve_share=rng.uniform(0, 0.8),
@@ -216,8 +220,14 @@ def _tissues(
             artery = distance(solids, PULMONARY, x, y, z)
             right_atrium = distance(solids, RIGHT_ATRIUM, x, y, z) - lumps
             wall = traits.atrial_wall_mm
+            # A ring of fat lies on the wall's rim, except where the other chambers do.
+            groove = traits.groove_fat_mm * (1 + 0.25 * lumps)
+            groove = hypot(outer + 0.1 * groove, above - 0.6 * groove) - groove
             if aorta < 0:
                 pool = 4
+            elif groove < 0 < inner and min(min(right, right_atrium), aorta) > wall:
+                density[i, 1], density[i, 2] = 1.1 * (1 - traits.fat_share), 1.1 * traits.fat_share
+                continue
             elif aorta < wall and atrium + z > 3:
                 muscle = 0.9
             elif atrium < 0:
@@ -241,7 +251,8 @@ def _tissues(
                 beyond = blend(ventricles, above_valves, traits.groove_mm) - fat
                 outside[i] = beyond - traits.pericardium_mm
                 if beyond < 0:
-                    density[i, 1], density[i, 2] = 1 - traits.fat_share, traits.fat_share
+                    bright = 1 - traits.seam_share * _share(1.8 - left)
+                    density[i, 1], density[i, 2] = bright * (1 - traits.fat_share), bright * traits.fat_share
                 elif outside[i] < 0:
                     density[i, 1] = traits.pericardium_share
                 continue

@@ -11,9 +11,9 @@ from scipy import fft
 from myotag.core.arrays import Floats, Images
 from myotag.core.polygons import headings
 from myotag.core.study import Plane
-from myotag.simulation.canvas import Tissue, smooth_noise
+from myotag.simulation.canvas import Tissue, ramp, smooth_noise
 from myotag.simulation.protocol import Protocol, Tagging, View
-from myotag.simulation.scene import DEPTHS, Snapshot, fine
+from myotag.simulation.scene import DEPTHS, Scene, Snapshot, fine
 
 FAT_T1_MS = 210.0
 SIGNAL_OF_MUSCLE = 200.0
@@ -43,9 +43,8 @@ class Scanner:
     """Images one beating slice. What stays the same from frame to frame is drawn once."""
 
     def __init__(
-        self, protocol: Protocol, view: View, tags: TagPlanes, long_axis: Floats, rng: np.random.Generator
+        self, protocol: Protocol, view: View, tags: TagPlanes, scene: Scene, rng: np.random.Generator
     ) -> None:
-        """`long_axis` is the heart's, along the image's x, y and normal: the way that blood flows."""
         self.protocol, self.view, self._tags = protocol, view, tags
         y, x = np.indices(view.shape, np.float32)
         x, y = (
@@ -63,11 +62,13 @@ class Scanner:
             * (0.5 + 2 * np.tile(DEPTHS, view.shape))
             * rng.uniform(0, 0.09)
         )
+        stasis_ms = protocol.stasis_ms * ramp(scene.above_tip_mm, protocol.stasis_mm, 5) ** 1.5
+        speed = fine(100 / (100 + stasis_ms))
         self._swirl = [
-            fine(self._noise(rng, 14) * rng.uniform(0.01, 0.05)) + stream * float(along)
-            for along in long_axis
+            speed * (fine(self._noise(rng, 14) * rng.uniform(0.01, 0.05)) + stream * float(along))
+            for along in scene.long_axis
         ]
-        self._washout = fine(protocol.washout_ms * np.exp(0.4 * self._noise(rng, 22)))
+        self._washout = fine((protocol.washout_ms + stasis_ms) * np.exp(0.4 * self._noise(rng, 22)))
         self._eddies = [fine(self._noise(rng, rng.uniform(10, 30))) for _ in range(3)]
         self._turbulence = rng.uniform(0.02, 0.12)
         self._organ = (rng.uniform(0.8, 1.35), rng.uniform(0.55, 1.0))

@@ -62,6 +62,8 @@ class Protocol:
         Steady-state signal as a share of the signal just after tagging.
     washout_ms
         How fast flow erases the tags in blood.
+    stasis_ms, stasis_mm
+        How much longer they last in the slow blood at the apex, and how far that reaches from the tip.
     blood, fat
         Signal relative to muscle. Negative fat is out of phase with water, which darkens its borders.
     resolution
@@ -97,6 +99,8 @@ class Protocol:
     shading: float = 0.35
     ghosting: float = 0.0
     thickness_mm: float = 8.0
+    stasis_ms: float = 0.0
+    stasis_mm: float = 25.0
 
     @property
     def times_ms(self) -> Floats:

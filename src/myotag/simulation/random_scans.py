@@ -95,6 +95,8 @@ def draw_settings(
         tagging=tagging or drawn,
         frames_before_tags=int(rng.random() < 0.25),
         thickness_mm=rng.uniform(5, 9),
+        stasis_ms=rng.uniform(120, 500) * (rng.random() < 0.55),
+        stasis_mm=rng.uniform(18, 40),
         blood=protocol.blood * (rng.uniform(0.05, 0.5) if rng.random() < 0.08 else 1),
     )
     if frames:

@@ -196,7 +196,7 @@ def scan_plane(
         if tags
         else TagPlanes.in_plane(protocol.tag_angle_deg, rng)
     )
-    scanner = Scanner(protocol, view, tags, scene.long_axis, rng)
+    scanner = Scanner(protocol, view, tags, scene, rng)
     ages = np.where(
         protocol.times_ms < 0, protocol.times_ms % (subject.beat.cycle_ms / pace), protocol.times_ms
     )

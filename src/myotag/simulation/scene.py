@@ -52,7 +52,10 @@ class Scene:
         self._axes = subject.axes.T @ np.stack([plane.x_axis, plane.y_axis, plane.normal], axis=1)
         self._depth = np.tile(DEPTHS * np.float32(thickness_mm), view.shape)[..., None]
         self._pixels = np.dstack([pixels_mm, np.zeros(view.shape)]).astype(np.float32)
-        self._pools = np.exp(rng.normal(0, 0.05, 5)), rng.uniform(-0.08, [0.1, 0.35, 0.35, 0.3, 0.45])
+        self._pools = (
+            np.exp(rng.normal(0, 0.05, 5)),
+            rng.uniform(-0.08, [0.1, 0.35, 0.35, 0.3, 0.45]) * rng.random(),
+        )
 
         _, outside, _ = self._heart.tissues(self._points.reshape(-1, 3), 0.0, self._pools[0])
         outside = outside.reshape(view.shape)
@@ -73,6 +76,9 @@ class Scene:
         ] + subject.beat.drag * np.eye(3)
         self._follow = (self._pull[..., None, None] * follow).reshape(-1, 3, 3)[self._moving]
         self.long_axis: Floats = self._axes[2]
+        # How far each pixel of the heart lies above the cavity's tip.
+        above_tip = self._points[..., 2] + self._heart.ventricle.cavity_length_mm
+        self.above_tip_mm = np.where(outside < 0, above_tip, np.inf).astype(np.float32)
 
     def snapshot(self, instant: Instant) -> Snapshot:
         """The slice at an instant of the beat."""

@@ -125,13 +125,14 @@ def draw_ventricle(rng: np.random.Generator, build: Build) -> Ventricle:
     levels = np.cos(np.linspace(0, np.pi / 2, 90))
     widest = rng.uniform(0.15, 0.36)
     bluntness = rng.uniform(2.0, 3.0) if build == Build.DILATED else rng.uniform(1.45, 2.9)
-    outline = np.sqrt(1 - np.clip((levels - widest) / (1 - widest), 0, 1) ** bluntness)
-    outline *= 1 - rng.uniform(0.05, 0.3) * np.clip(1 - levels / widest, 0, 1) ** 2
+    pointedness = 0.5 + (0.1 if build == Build.DILATED else 0.3) * rng.random() ** 2
+    outline = (1 - np.clip((levels - widest) / (1 - widest), 0, 1) ** bluntness) ** pointedness
+    outline *= 1 - rng.uniform(0.05, 0.36) * np.clip(1 - levels / widest, 0, 1) ** 2
     tip = rng.uniform(2.5, 3.5 + 0.35 * thickness)
-    if build == Build.HYPERTROPHIC and rng.random() < 0.2:
-        tip = thickness * rng.uniform(0.7, 1.0)
+    if rng.random() < 0.2:
+        tip = thickness * rng.uniform(0.8, 1.05)
     wall = thickness + (tip - thickness) * levels ** rng.uniform(2.5, 9)
-    wall *= 1 - rng.uniform(0.1, 0.5) * np.exp(-((levels / rng.uniform(0.06, 0.14)) ** 2))
+    wall *= 1 - rng.uniform(0.1, 0.68) * np.exp(-((levels / rng.uniform(0.06, 0.14)) ** 2))
     even = Ventricle.of_revolution(radius * outline, -length * levels, wall)
 
     inner, walls = even.girths[..., 0], np.diff(even.girths)[..., 0]
@@ -144,8 +145,9 @@ def draw_ventricle(rng: np.random.Generator, build: Build) -> Ventricle:
     if rng.random() < 0.15:
         scar = patch(rng.uniform(0, 7), rng.uniform(1, 2.2)) * walls * rng.uniform(0.2, 0.5)
         inner, walls = inner + 0.7 * scar, walls - scar
+    walls *= 1 - rng.uniform(0, 0.5) * patch(OUTFLOW_ANGLE, 1.2) * np.exp(-((even.levels / 0.18) ** 2))
     walls = np.hypot(walls, 2.0)
-    rim = -rng.uniform(4, 13) * sector(OUTFLOW_ANGLE, rng.uniform(0.8, 1.3))
+    rim = -rng.uniform(0, 9) * sector(OUTFLOW_ANGLE, rng.uniform(0.8, 1.3))
     rim += rng.normal(0, 1.5) * np.cos(ANGLES + rng.uniform(0, 7))
     return Ventricle(even.foci, np.stack([inner, inner + walls], axis=-1), rim)
 
