@@ -54,3 +54,12 @@ def test_points_of_end_systole_are_followed_both_ways(motion):
 def test_a_mouse_moves_as_an_adult_does(motion):
     small = track(ARCH.slice().scaled(0.1), TAGS.scaled(0.1), WALL.scaled(0.1))
     assert rms_mm(10 * small.positions(0.1 * POINTS), motion.positions(POINTS)) < 0.01
+
+
+@pytest.mark.parametrize(
+    "points", [WALL.points + 500, 0.05 * WALL.points + 45], ids=["outside the image", "a speck in the blood"]
+)
+def test_nothing_to_track_gives_finite_motion_without_confidence(points):
+    motion = track(ARCH.slice(), TAGS, WALL.through(points))
+    assert np.isfinite(motion.coefficients).all()
+    assert motion.quality.mean() < 0.2

@@ -10,6 +10,9 @@ from scipy.linalg import lapack
 from myotag._runtime.compiling import FAST, kernel
 from myotag.core.arrays import Floats, Images, Indices
 
+# Single-precision sums can leave a matrix short of positive definite. This share of its diagonal makes it so.
+ROUNDING = 1e-5
+
 
 @kernel(nogil=True, fastmath=FAST)
 def add_equations(
@@ -28,7 +31,13 @@ def add_equations(
                 matrix[line, np.uintp(slots[cell, j])] += np.float32(weight) * block[i, j]
 
 
+def allow_for_rounding(matrices: Images) -> None:
+    """Raise the diagonals, in place. That matters for a cramped wall, whose equations span many orders."""
+    np.einsum("...ii->...i", matrices)[:] *= np.float32(1 + ROUNDING)
+
+
 def solve(matrix: Images, vector: Floats) -> Floats:
     """By Cholesky's method, which overwrites the matrix. Zero if that is not positive definite."""
+    allow_for_rounding(matrix)
     _, solution, failed = lapack.sposv(matrix.T, vector, lower=True, overwrite_a=True)
     return np.zeros_like(vector) if failed or not np.isfinite(solution).all() else solution

@@ -13,6 +13,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from myotag.core.arrays import Floats, Images
 from myotag.motion.appearance import Channel
 from myotag.motion.elasticity import Elasticity
+from myotag.motion.equations import allow_for_rounding
 
 # More steps, or a second Gauss-Newton round, gained nothing on the tuning phantoms.
 CONJUGATE_GRADIENT_STEPS = 12
@@ -72,6 +73,7 @@ class _Equations:
         for channel in channels:
             images = channel.read(np.arange(len(unknowns)), local)
             channel.add_equations(images, channel.fit(images), local, self.squares, self.gradient)
+        allow_for_rounding(self.squares)
 
     def product(self, step: Floats) -> Floats:
         change = self.mesh.local(step).reshape(len(step), self.mesh.cells, 1, -1) @ self.rows

@@ -31,6 +31,8 @@ MEMORY = 0.5
 UNFOLDING_FRAMES = 3
 # Confidence rises from 0 to 1 with the correlation of the image and each direction's tags.
 COHERENCE = (0.1, 0.35)
+# It also rises with the wall's length, in tags: over less than two, noise correlates as well as tags do.
+LENGTH_IN_TAGS = (1.5, 2.5)
 
 
 def why_untrackable(part: Slice, tags: TagPattern | None) -> Reason | None:
@@ -79,6 +81,7 @@ class _Tracker:
         ]
         wave_vectors = np.concatenate([channel.wave_vectors for channel in self.channels])
         self._directions = wave_vectors / np.linalg.norm(wave_vectors, axis=1, keepdims=True)
+        self._length_in_tags = chart.length_mm / tags.spacing_mm
         self._mm_per_radian = np.linalg.pinv(wave_vectors)
         self._sidesteps = [*sidesteps(mesh, *self._directions)] if len(wave_vectors) == 1 else []
 
@@ -176,5 +179,6 @@ class _Tracker:
         plausible = self.elasticity.plausibility(self.mesh.local(unknowns))
         quality = self.mesh.at_stations(np.interp(coherence, COHERENCE, (0, 1)))
         quality *= self.mesh.at_stations(plausible)[:, None]
+        quality *= np.interp(self._length_in_tags, LENGTH_IN_TAGS, (0, 1))
         # Every position is measured from the reference frame, so it is no surer than that frame.
         return np.minimum(quality, quality[self.reference])
