@@ -1,6 +1,6 @@
 """Accuracy and CPU time of the tracker, beside its peers. Prints Markdown tables.
 
-python -m benchmarks.tracking [phantoms] [stacks] [lines] [ndm] [--cache DIR]
+python -m benchmarks.tracking [phantoms] [stacks] [lines] [one-direction] [long-axis] [ndm] [--cache DIR]
 
 Needs the `benchmark` extra and MYOTAG_DATA. The peers take ten minutes; --cache keeps their tracks.
 """
@@ -15,6 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.line_phantoms import check_line_phantoms
+from benchmarks.long_axis_tracking import compare_on_long_axis
+from benchmarks.one_direction import check_one_direction
 from benchmarks.peers import LONG_AXIS_PEERS, PEERS, Peers
 from benchmarks.phantoms import SEED, frozen_cases
 from benchmarks.tables import print_header, print_row
@@ -204,6 +206,8 @@ PARTS: dict[str, Callable[[Path, Peers], None]] = {
     "phantoms": compare_on_phantoms,
     "stacks": check_stacks,
     "lines": lambda data, _: check_line_phantoms(data),
+    "one-direction": lambda *_: check_one_direction(),
+    "long-axis": lambda _, peers: compare_on_long_axis(peers),
     "ndm": compare_on_ndm,
 }
 
