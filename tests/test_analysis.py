@@ -79,9 +79,9 @@ def test_a_late_reference_frame_is_flagged():
 
 
 @pytest.mark.parametrize("model", ["default", "paper"])
-def test_noise_atria_the_tip_and_a_long_axis_are_never_ok(model):
+def test_noise_atria_and_the_tip_are_never_ok(model):
     rng = np.random.default_rng(0)
-    anatomies = [draw_anatomy(3, -0.15), draw_anatomy(3, 1.1), draw_anatomy(3, 0.3, long_axis=True)]
+    anatomies = [draw_anatomy(3, -0.15), draw_anatomy(3, 1.1)]
     parts = [simulate_slice(each, Beat(), SHORT_PROTOCOL, SMALL_VIEW, rng).slice for each in anatomies]
     for part in (*parts, Slice(rng.rayleigh(size=(5, 90, 90)).astype(np.float32), (1.4, 1.4))):
         result = myotag.segment(Study((part,)), model=model)

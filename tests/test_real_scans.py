@@ -37,8 +37,10 @@ def test_a_healthy_volunteer_has_normal_strain_and_only_the_ventricle_is_ok(data
 
 
 @pytest.mark.parametrize("folder", ["0062", "0065"])
-def test_long_axis_views_are_not_ok(data, folder):
-    assert myotag.segment(myotag.load(data / "tagged/amrg/long-axis" / folder)).slices[0].status != Status.OK
+def test_a_lone_long_axis_cine_is_recognised(data, folder):
+    result = myotag.segment(myotag.load(data / "tagged/amrg/long-axis" / folder))
+    assert not result.slices
+    assert not result.long_axis[0].wall.closed
 
 
 @pytest.mark.parametrize("name", ["basal-a", "basal-b"])

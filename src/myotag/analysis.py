@@ -91,15 +91,15 @@ def track(
     They lie on `frame`, by default the reference frame. Returns their positions in pixels, shape
     (frames, n, 2), and the confidence of each from 0 to 1, shape (frames, n).
     """
-    if slice is None and len(study.slices) > 1:
+    if slice is None and len(study.views) > 1:
         raise InputError(
-            f"The study has {len(study.slices)} slices. Say which the points lie on with `slice`."
+            f"The study has {len(study.views)} slices. Say which the points lie on with `slice`."
         )
     cine = study.slice_at(slice or 0)
     if frame is not None and not 0 <= frame < len(cine.frames):
         raise InputError(f"There is no frame {frame}: they run from 0 to {len(cine.frames) - 1}.")
     points_mm = cine.to_mm(points, "A point")
-    (view,) = pipeline.outline(Study((cine,)), Options(heart_size=heart_size), load_model()).slices
+    (view,) = pipeline.outline(Study((cine,)), Options(heart_size=heart_size), load_model()).views
     if view.tags is None:
         raise InputError("No tags were found in this slice, so its tissue cannot be followed.")
     # The final wall tracks better than the first guess at it, which the segmentation followed.

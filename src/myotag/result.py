@@ -1,7 +1,7 @@
 """What was found in a study. Positions are in image mm."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +16,9 @@ from myotag.core.reasons import Reason
 from myotag.core.study import Slice, Study
 from myotag.core.wall import Wall
 from myotag.correction import Correction, Corrections
-from myotag.measures import SegmentLayout, SliceStrain, Twist, Volumes
+from myotag.measures import SliceStrain, Twist, Volumes
 from myotag.measures.mesh import TrackedWall, tracked_wall
+from myotag.measures.strain import Layout
 from myotag.motion import WallMotion
 from myotag.segmentation.walls import Segmentation
 from myotag.tags import TagPattern
@@ -37,7 +38,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class SliceResult:
-    """One slice. Without a ventricle it has no contours, and before `analyze` no strain.
+    """One slice or long-axis view. Without a ventricle it has no contours, and before `analyze` no strain.
 
     Attributes
     ----------
@@ -54,7 +55,7 @@ class SliceResult:
     tags: TagPattern | None
     segmentation: Segmentation = field(default_factory=Segmentation)
     motion: WallMotion | None = None
-    layout: SegmentLayout | None = None
+    layout: Layout | None = None
     strain: SliceStrain | None = None
     strain_reasons: tuple[Reason, ...] = ()
     accepted_reasons: tuple[Reason, ...] = ()
@@ -101,6 +102,11 @@ class SliceResult:
         """The most negative mid-wall mean Green-Lagrange circumferential strain, as a fraction."""
         return self.strain.peak_ecc if self.strain else None
 
+    @property
+    def peak_ell(self) -> float | None:
+        """The same of longitudinal strain, in a long-axis view."""
+        return self.strain.summary("peak", "ell") if self.strain else None
+
     @cached_property
     def mesh(self) -> TrackedWall | None:
         """The wall's points through the cycle, where it has strain."""
@@ -113,7 +119,7 @@ class Result:
 
     Attributes
     ----------
-    slices
+    slices, long_axis
         One for each of the study's.
     scale
         The size of the heart against the adult one that the models were shown; see `Wall`.
@@ -135,11 +141,22 @@ class Result:
     volumes: Volumes | Reason = Reason("not-measured", "Volumes have not been measured.")  # noqa: RUF009 (a str)
     twist: Twist | None = None
     automatic: "Result | None" = None
+    long_axis: tuple[SliceResult, ...] = ()
+
+    @property
+    def views(self) -> tuple[SliceResult, ...]:
+        """The slices, then the long-axis views. One index counts through both."""
+        return self.slices + self.long_axis
+
+    def with_views(self, views: Sequence[SliceResult]) -> "Result":
+        """This result with these in place of its `views`."""
+        count = len(self.study.slices)
+        return replace(self, slices=tuple(views[:count]), long_axis=tuple(views[count:]))
 
     @property
     def corrections(self) -> Corrections:
         """What a person did in review."""
-        return {index: view.correction for index, view in enumerate(self.slices) if view.correction}
+        return {index: view.correction for index, view in enumerate(self.views) if view.correction}
 
     def to_review(self, indices: Iterable[int] | None = None) -> list[int]:
         """Which of these slices, by default all, have the status `review`."""
@@ -147,8 +164,8 @@ class Result:
         return [index for index in chosen if self.slices[index].status == Status.REVIEW]
 
     def labels(self, index: int) -> Labels:
-        """One slice's labels, shape (frames, rows, columns): 0 background, 1 cavity, 2 myocardium."""
-        return labels_of(self.study.slices[index], self.slices[index].contours)
+        """One of `views` as labels, shape (frames, rows, columns): 0 background, 1 cavity, 2 myocardium."""
+        return labels_of(self.study.views[index], self.views[index].contours)
 
     def save(
         self,
@@ -183,7 +200,7 @@ class Result:
         return Figures(self)
 
     def __repr__(self) -> str:
-        return f"<myotag.Result: {', '.join(view.status for view in self.slices)}>"
+        return f"<myotag.Result: {', '.join(view.status for view in self.views)}>"
 
     def _repr_html_(self) -> str:
         from myotag.report.page import notebook_html

@@ -10,11 +10,11 @@ import numpy as np
 from myotag._runtime.threads import in_parallel
 from myotag.core.errors import InputError
 from myotag.core.study import Study
-from myotag.export import documents, strain_tables
+from myotag.export import documents
 from myotag.export.extras import check_extras, write_extras
 from myotag.export.nifti import write_labels
 from myotag.export.overlay import write_overlay
-from myotag.export.table import write_table
+from myotag.export.strain_tables import write_strain_tables
 from myotag.pipeline import correct
 from myotag.report.page import NAME as REPORT
 from myotag.report.page import write_report
@@ -60,9 +60,7 @@ def check_replaceable(directory: Path, study: Study, *, analyzed: bool) -> None:
     earlier = load_result(directory)
     remedy = "Choose another folder with `output`, or replace it with `overwrite=True`."
     # Another spacing, or another choice of series, is still the same study.
-    if not any(
-        np.array_equal(old.frames, new.frames) for old in earlier.study.slices for new in study.slices
-    ):
+    if not any(np.array_equal(old.frames, new.frames) for old in earlier.study.views for new in study.views):
         raise InputError(f"The folder holds the result of other images. {remedy}")
     if earlier.analyzed and not analyzed:
         raise InputError(
@@ -71,11 +69,8 @@ def check_replaceable(directory: Path, study: Study, *, analyzed: bool) -> None:
 
 
 def _write_measurements(folder: Path, result: Result) -> None:
-    write_labels(folder, result.study, [result.labels(index) for index in range(len(result.slices))])
+    write_labels(folder, result.study, [result.labels(index) for index in range(len(result.views))])
     documents.write_json(folder / "summary.json", documents.summary(result))
     documents.write_json(folder / "contours.json", documents.contours(result), indented=False)
     if result.analyzed:
-        write_table(
-            folder / "strain.csv", strain_tables.strain_columns(result), strain_tables.strain_rows(result)
-        )
-        write_table(folder / "peaks.csv", strain_tables.PEAK_COLUMNS, strain_tables.peak_rows(result))
+        write_strain_tables(folder, result)

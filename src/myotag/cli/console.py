@@ -41,12 +41,16 @@ def announce_compiling() -> None:
 
 
 def print_result(result: "Result", directory: Path) -> None:
-    """A line for each slice, then the stack's results."""
-    for index, (part, view) in enumerate(zip(result.study.slices, result.slices, strict=True)):
-        name = f"slice {index}" + ("" if part.series_number is None else f" (series {part.series_number})")
-        peak = "" if view.peak_ecc is None else f"peak Ecc {view.peak_ecc:+.3f}  "
-        print(f"{name:<21} {view.status:<13}{peak}{' '.join(view.reasons)}".rstrip())
-    for note in dict.fromkeys(note for view in result.slices for note in view.notes):
+    """A line for each view, then the stack's results."""
+    for index, (part, view) in enumerate(zip(result.study.views, result.views, strict=True)):
+        name = result.study.name_of(index) + (
+            "" if part.series_number is None else f" (series {part.series_number})"
+        )
+        peaks = (("Ecc", view.peak_ecc), ("Ell", view.peak_ell))
+        facts = [f"peak {symbol} {peak:+.3f}" for symbol, peak in peaks if peak is not None]
+        facts += filter(None, [view.segmentation.view, " ".join(view.reasons)])
+        print(f"{name:<23} {view.status:<13}{'  '.join(facts)}".rstrip())
+    for note in dict.fromkeys(note for view in result.views for note in view.notes):
         print(f"Note: {note}")
     if twist := result.twist:
         doubt = _doubt(result.to_review([twist.basal_slice, twist.apical_slice]))

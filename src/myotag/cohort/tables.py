@@ -13,7 +13,7 @@ from myotag.cohort.listing import MANIFEST_COLUMNS
 from myotag.core.errors import with_flags
 from myotag.export.table import write_table
 
-NAMES = ("cohort.csv", "segments.csv", "index.html")
+NAMES = ("cohort.csv", "segments.csv", "segments-long-axis.csv", "index.html")
 # In the order of the index page.
 STATUSES = ("review", "failed", "no-ventricle", "ok", "skipped")
 TWIST = ("peak_twist_deg", "peak_torsion_deg_per_cm")
@@ -30,28 +30,30 @@ COLUMNS = (
     *VOLUMES,
     "twist_status",
     "volumes_status",
+    "long_axis",
+    "long_axis_ok",
+    "peak_ell",
 )
 SKIPPED = "This is no kind of file that myotag reads as a study."
+NOTHING_FOUND = "No view shows the left ventricle."
 TEXT_COLUMNS = ("segment", "layer", "measure", "status")
 
 
 def write_tables(
     folder: Path, jobs: Sequence[Job], failures: Mapping[str, str], skipped: Sequence[str] = ()
 ) -> Counter[str]:
-    """Write all three, and count the studies of each status."""
+    """Write them all, and count the studies of each status."""
     from jinja2 import Environment, PackageLoader
 
-    from myotag.export.strain_tables import PEAK_COLUMNS
+    from myotag.export.strain_tables import LONG_AXIS, PEAK_COLUMNS, SHORT_AXIS
 
     rows = [_study_row(job, failures.get(job.entry.name)) for job in jobs]
     finished = [job for job, row in zip(jobs, rows, strict=True) if row["status"] != "failed"]
     rows += [{"study": name, "status": "skipped", "reason": SKIPPED} for name in skipped]
     write_table(folder / "cohort.csv", COLUMNS, rows)
-    write_table(
-        folder / "segments.csv",
-        ("study", *PEAK_COLUMNS),
-        (row for job in finished for row in _segment_rows(job)),
-    )
+    for counter, ending in (SHORT_AXIS, LONG_AXIS):
+        segments = (row for job in finished for row in _segment_rows(job, f"peaks{ending}"))
+        write_table(folder / f"segments{ending}", ("study", counter, *PEAK_COLUMNS), segments)
     counts = Counter(row["status"] for row in rows)
     page = Environment(loader=PackageLoader("myotag.cohort", "."), autoescape=True).get_template("index.html")
     rows.sort(key=lambda row: STATUSES.index(row["status"]))
@@ -69,26 +71,36 @@ def _study_row(job: Job, failure: str | None) -> dict[str, Any]:
         summary = json.loads((job.directory / "summary.json").read_bytes())
     except (OSError, ValueError):
         return row | {"reason": "Its summary.json cannot be read. Remove the study's folder and run again."}
-    ok, review = (
-        [each for each in summary["slices"] if each["status"] == status] for status in ("ok", "review")
+    slices, long_axis = summary["slices"], summary["long_axis"]
+    statuses = {view["status"] for view in slices + long_axis}
+    status = next((status for status in ("review", "ok") if status in statuses), "no-ventricle")
+    doubts = " ".join(
+        f"{noun} {index}: {' '.join(view['reasons'])}"
+        for noun, views in (("Slice", slices), ("Long axis", long_axis))
+        for index, view in enumerate(views)
+        if view["status"] == "review"
     )
-    peaks = [each["peak_ecc"] for each in ok if each["peak_ecc"] is not None]
-    doubts = " ".join(f"Slice {each['slice']}: {' '.join(each['reasons'])}" for each in review)
     return row | {
-        "status": "review" if review else "ok" if ok else "no-ventricle",
-        "reason": with_flags(doubts, columns=MANIFEST_COLUMNS)
-        if ok or review
-        else "No slice shows a ring of the left ventricle.",
-        "slices": len(summary["slices"]),
-        "slices_ok": len(ok),
-        "slices_review": len(review),
-        "peak_ecc": fmean(peaks) if peaks else None,
+        "status": status,
+        "reason": NOTHING_FOUND if status == "no-ventricle" else with_flags(doubts, columns=MANIFEST_COLUMNS),
+        "slices": len(slices),
+        "slices_ok": sum(view["status"] == "ok" for view in slices),
+        "slices_review": sum(view["status"] == "review" for view in slices),
+        "peak_ecc": _mean_where_ok(slices, "peak_ecc"),
+        "long_axis": len(long_axis),
+        "long_axis_ok": sum(view["status"] == "ok" for view in long_axis),
+        "peak_ell": _mean_where_ok(long_axis, "peak_ell"),
         "picture": "report.html" if (job.directory / "report.html").exists() else "overlay.png",
         **{name: (summary["twist"] or {}).get(name) for name in TWIST},
         **{name: (summary["volumes"] or {}).get(name) for name in VOLUMES},
         "twist_status": _status(summary["twist"]),
         "volumes_status": _status(summary["volumes"]),
     }
+
+
+def _mean_where_ok(views: Sequence[Mapping[str, Any]], name: str) -> float | None:
+    values = [view[name] for view in views if view["status"] == "ok" and view[name] is not None]
+    return fmean(values) if values else None
 
 
 def _status(measure: Mapping[str, Any] | None) -> str | None:
@@ -98,8 +110,10 @@ def _status(measure: Mapping[str, Any] | None) -> str | None:
     return "review" if measure["slices_to_review"] else "ok"
 
 
-def _segment_rows(job: Job) -> Iterator[dict[str, object]]:
-    with (job.directory / "peaks.csv").open(encoding="utf-8", newline="") as file:
+def _segment_rows(job: Job, name: str) -> Iterator[dict[str, object]]:
+    if not (job.directory / name).exists():
+        return
+    with (job.directory / name).open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
             values = {
                 name: text if name in TEXT_COLUMNS or not text else float(text) for name, text in row.items()

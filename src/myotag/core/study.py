@@ -168,10 +168,14 @@ class Study:
         )
 
     def slice_at(self, index: int) -> Slice:
-        """The slice that a user asked for."""
-        if not 0 <= index < len(self.slices):
-            raise InputError(f"There is no slice {index}: they run from 0 to {len(self.slices) - 1}.")
-        return self.slices[index]
+        """The one of `views` that a user asked for."""
+        if not 0 <= index < len(self.views):
+            raise InputError(f"There is no slice {index}: they run from 0 to {len(self.views) - 1}.")
+        return self.views[index]
+
+    def name_of(self, index: int) -> str:
+        """What outputs call one of `views`."""
+        return f"slice {index}" if index < len(self.slices) else f"long axis {index - len(self.slices)}"
 
     @property
     def positions_mm(self) -> Floats | None:

@@ -1,5 +1,6 @@
 """summary.json and contours.json."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from myotag.core.arrays import Floats
 from myotag.core.study import Slice
-from myotag.measures import DEFINITIONS, Twist
+from myotag.core.wall import Wall
+from myotag.measures import DEFINITIONS, SegmentLayout, SliceStrain, Twist
 from myotag.measures.volumes import Volumes
 from myotag.result import Result, SliceResult
 
@@ -41,8 +43,14 @@ def summary(result: Result) -> Document:
         "options": asdict(result.options),
         "heart_scale": result.scale,
         "slices": [
-            _slice_summary(index, part, view) | (_strain_summary(view) if result.analyzed else {})
-            for index, (part, view) in enumerate(zip(result.study.slices, result.slices, strict=True))
+            {"slice": index} | _view_summary(cine, view) | (_strain_summary(view) if result.analyzed else {})
+            for index, (cine, view) in enumerate(zip(result.study.slices, result.slices, strict=True))
+        ],
+        "long_axis": [
+            {"long_axis": index, "view": view.segmentation.view}
+            | _view_summary(cine, view)
+            | _long_axis_summary(view)
+            for index, (cine, view) in enumerate(zip(result.study.long_axis, result.long_axis, strict=True))
         ],
         "volumes": _volumes_summary(volumes, result) if isinstance(volumes, Volumes) else None,
         "volumes_note": None if isinstance(volumes, Volumes) else volumes,
@@ -53,10 +61,9 @@ def summary(result: Result) -> Document:
     return document
 
 
-def _slice_summary(index: int, part: Slice, view: SliceResult) -> Document:
+def _view_summary(part: Slice, view: SliceResult) -> Document:
     tags = view.tags
     return {
-        "slice": index,
         "series_number": part.series_number,
         "status": view.status,
         "reasons": view.reasons,
@@ -86,18 +93,37 @@ def _review_summary(view: SliceResult) -> Document | None:
 
 def _strain_summary(view: SliceResult) -> Document:
     strain, layout = view.strain, view.layout
-    if strain is None or layout is None:
+    if strain is None or not isinstance(layout, SegmentLayout):
         return {"peak_ecc": None}
     return {
         "peak_ecc": strain.peak_ecc,
-        "end_systolic_frame": strain.end_systolic_frame,
-        **{f"end_systolic_{name}": strain.summary("end_systolic", name) for name in strain.measures},
+        **_at_end_systole(strain),
         "level": layout.level,
         "segments": layout.names,
         "segments_note": layout.note,
         "insertion_source": layout.source,
         "seen_from_apex": layout.seen_from_apex,
     }
+
+
+def _long_axis_summary(view: SliceResult) -> Document:
+    if not (view.strain and view.layout):
+        return {"peak_ell": None}
+    return {
+        "peak_ell": view.peak_ell,
+        **_at_end_systole(view.strain),
+        "peak_valve_descent_mm": view.strain.peak_valve_descent_mm,
+        "valve_descent_mm": None
+        if (descent := view.strain.valve_descent_mm) is None
+        else rounded(descent, 3),
+        "segments": view.layout.names,
+        "segments_note": view.layout.note,
+    }
+
+
+def _at_end_systole(strain: SliceStrain) -> Document:
+    values = {f"end_systolic_{name}": strain.summary("end_systolic", name) for name in strain.measures}
+    return {"end_systolic_frame": strain.end_systolic_frame, **values}
 
 
 def _volumes_summary(volumes: Volumes, result: Result) -> Document:
@@ -128,21 +154,30 @@ def contours(result: Result) -> Document:
             f"{name}_patient_mm": rounded(part.plane.to_patient(points_mm), 3) if part.plane else None,
         }
 
-    return {
-        "coordinates": "px: (column, row), from 0 at a pixel's centre. patient_mm: DICOM LPS.",
-        "slices": [
+    def frame(wall: Wall, cine: Slice) -> Document:
+        lines = {"endocardium": wall.endocardium, "epicardium": wall.epicardium}
+        if not wall.closed:
+            lines |= {"hinges": wall.endocardium[[0, -1]], "apex": wall.epicardium[len(wall.epicardium) // 2]}
+        return {
+            key: value for name, points in lines.items() for key, value in line(name, points, cine).items()
+        }
+
+    def entries(counter: str, cines: Sequence[Slice], views: Sequence[SliceResult]) -> list[Document]:
+        return [
             {
-                "slice": index,
-                "series_number": part.series_number,
+                counter: index,
+                "series_number": cine.series_number,
                 "status": view.status,
-                "spacing_mm": part.spacing_mm,
+                "spacing_mm": cine.spacing_mm,
                 "frames": [
-                    {"frame": frame}
-                    | line("endocardium", pair.endocardium, part)
-                    | line("epicardium", pair.epicardium, part)
-                    for frame, pair in enumerate(view.contours)
+                    {"frame": number} | frame(wall, cine) for number, wall in enumerate(view.contours)
                 ],
             }
-            for index, (part, view) in enumerate(zip(result.study.slices, result.slices, strict=True))
-        ],
+            for index, (cine, view) in enumerate(zip(cines, views, strict=True))
+        ]
+
+    return {
+        "coordinates": "px: (column, row), from 0 at a pixel's centre. patient_mm: DICOM LPS.",
+        "slices": entries("slice", result.study.slices, result.slices),
+        "long_axis": entries("long_axis", result.study.long_axis, result.long_axis),
     }

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from myotag.core.errors import InputError
 from myotag.core.study import Study
-from myotag.export.table import write_table
-from myotag.export.wall import POINT_COLUMNS, point_rows, write_meshes
+from myotag.export.wall import write_meshes, write_points
 from myotag.result import Result
 
 EXTRAS = ("seg", "points", "vtk")
@@ -30,10 +29,9 @@ def write_extras(directory: Path, result: Result, extras: Collection[str]) -> No
     if "seg" in extras:
         from myotag.export.dicom_seg import write_segmentations
 
-        labels = [result.labels(index) for index in range(len(result.slices))]
-        stack = Study(result.study.slices)
-        write_segmentations(directory, stack, labels, corrected=bool(result.corrections))
+        labels = [result.labels(index) for index in range(len(result.views))]
+        write_segmentations(directory, result.study, labels, corrected=bool(result.corrections))
     if "points" in extras:
-        write_table(directory / "points.csv", POINT_COLUMNS, point_rows(result))
+        write_points(directory, result)
     if "vtk" in extras:
         write_meshes(directory, result)

@@ -21,32 +21,41 @@ _TIME_TOLERANCE_MS = 2.5
 
 
 def write_labels(directory: Path, study: Study, labels: Sequence[Labels]) -> None:
-    """Write labels.nii.gz and its legend, labels.json, from one (frames, rows, columns) array per slice.
+    """Write labels.nii.gz and its legend, labels.json, from one (frames, rows, columns) array per view.
 
     Smaller slices are padded with background at the far end of each axis. If the slices have patient
     geometry but form no regular volume, labels.nii.gz claims none, and each slice is also written with its
-    own as labels-slice-N.nii.gz.
+    own as labels-slice-N.nii.gz. Each long-axis view has its own labels-long-axis-N.nii.gz.
     """
-    if [array.shape for array in labels] != [part.frames.shape for part in study.slices]:
-        raise ValueError("The labels must have the shapes of the study's slices.")
-    placed = _write(directory / "labels.nii.gz", study, labels)
-    entries = []
-    for index, (part, array) in enumerate(zip(study.slices, labels, strict=True)):
-        entry = dict[str, object](zip(("frames", "rows", "columns"), array.shape, strict=True))
-        entry["spacing_mm"] = [float(size) for size in part.spacing_mm]
-        entry["times_ms"] = None if part.times_ms is None else part.times_ms.tolist()
-        if part.plane is not None and not placed:
+    if [array.shape for array in labels] != [cine.frames.shape for cine in study.views]:
+        raise ValueError("The labels must have the shapes of the study's views.")
+    count, entries = len(study.slices), list(map(_entry, study.views))
+    placed = count > 0 and _write(directory / "labels.nii.gz", study, labels[:count])
+    for index, (cine, array, entry) in enumerate(zip(study.views, labels, entries, strict=True)):
+        if index >= count:
+            entry["file"] = name = f"labels-long-axis-{index - count}.nii.gz"
+            _write(
+                directory / name, Study((cine,), affine=study.affine if len(labels) == 1 else None), [array]
+            )
+        elif cine.plane is not None and not placed:
             entry["file"] = name = f"labels-slice-{index}.nii.gz"
-            _write(directory / name, Study((part,)), [array])
-        entries.append(entry)
+            _write(directory / name, Study((cine,)), [array])
     legend = {
         "format_version": LEGEND_VERSION,
         "labels": {label.value: label.name.lower() for label in Label},
         "axes": ["column", "row", "slice", "frame"],
         "patient_geometry": placed and study.slices[0].plane is not None,
-        "slices": entries,
+        "slices": entries[:count],
+        "long_axis": entries[count:],
     }
     (directory / "labels.json").write_text(json.dumps(legend, indent=1) + "\n", encoding="utf-8")
+
+
+def _entry(cine: Slice) -> dict[str, object]:
+    entry = dict[str, object](zip(("frames", "rows", "columns"), cine.frames.shape, strict=True))
+    entry["spacing_mm"] = [float(size) for size in cine.spacing_mm]
+    entry["times_ms"] = None if cine.times_ms is None else cine.times_ms.tolist()
+    return entry
 
 
 def write_images(path: Path, study: Study) -> None:

@@ -10,7 +10,8 @@ from myotag.export import palette
 from myotag.result import Result, SliceResult, Status
 
 TILE_PX = 200
-FIELD_MM = 125.0
+# Around a ring, and around a U.
+FIELD_MM = {True: 125.0, False: 150.0}
 SLICES_IN_ROW = 8
 # OpenCV's colours are blue, green, red.
 ENDOCARDIUM, EPICARDIUM = (
@@ -26,8 +27,8 @@ STATUS_COLOURS = {
 def write_overlay(path: Path, result: Result) -> None:
     """Draw a column for each slice."""
     columns = [
-        _column(index, part, view)
-        for index, (part, view) in enumerate(zip(result.study.slices, result.slices, strict=True))
+        _column(result.study.name_of(index), part, view)
+        for index, (part, view) in enumerate(zip(result.study.views, result.views, strict=True))
     ]
     width = min(len(columns), SLICES_IN_ROW)
     columns += [np.zeros_like(columns[0])] * (-len(columns) % width)
@@ -35,16 +36,16 @@ def write_overlay(path: Path, result: Result) -> None:
     path.write_bytes(cv2.imencode(".png", sheet)[1].tobytes())
 
 
-def _column(index: int, part: Slice, view: SliceResult) -> np.ndarray:
+def _column(name: str, part: Slice, view: SliceResult) -> np.ndarray:
     count, rows, columns = part.frames.shape
     extent = np.array([columns, rows]) * part.spacing_mm
     center, zoom, systole = extent / 2, TILE_PX / extent.max(), count // 3
     if view.wall:
-        center, zoom = view.wall.center, TILE_PX / (FIELD_MM * view.wall.scale)
+        center, zoom = view.wall.center, TILE_PX / (FIELD_MM[view.wall.closed] * view.wall.scale)
         systole = view.systolic_frame
     matrix = np.c_[zoom * np.diag(part.spacing_mm), TILE_PX / 2 - zoom * center]
     tiles = [np.zeros((24, TILE_PX, 3), np.uint8)]
-    _write(tiles[0], f"slice {index}: {view.status}", STATUS_COLOURS[view.status])
+    _write(tiles[0], f"{name}: {view.status}", STATUS_COLOURS[view.status])
     for frame in (0, systole, count - 1):
         image = cv2.warpAffine(part.frames[frame], matrix, (TILE_PX, TILE_PX), flags=cv2.INTER_CUBIC)
         grey = np.clip(255 * image / (np.percentile(image[::4, ::4], 99) + 1e-20), 0, 255).astype(np.uint8)
@@ -53,7 +54,7 @@ def _column(index: int, part: Slice, view: SliceResult) -> np.ndarray:
             pair = view.contours[frame]
             for line, colour in ((pair.endocardium, ENDOCARDIUM), (pair.epicardium, EPICARDIUM)):
                 corners = (16 * (TILE_PX / 2 + zoom * (line - center))).astype(np.int32)
-                cv2.polylines(tile, [corners], True, colour, 1, cv2.LINE_AA, shift=4)
+                cv2.polylines(tile, [corners], pair.closed, colour, 1, cv2.LINE_AA, shift=4)
         tile[:22, :72] //= 3
         _write(tile, f"frame {frame}", STATUS_COLOURS[Status.OK])
         tiles.append(tile)

@@ -2,7 +2,7 @@
 
 # Okabe and Ito's colours.
 ENDOCARDIUM, EPICARDIUM = "#e69f00", "#56b4e9"
-SEGMENTS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+SEGMENTS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7f7f7f")
 # ColorBrewer's blue to red, from -limit to +limit.
 DIVERGING = (
     "#053061",

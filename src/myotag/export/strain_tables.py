@@ -1,35 +1,55 @@
-"""strain.csv and peaks.csv, as tidy rows."""
+"""Curves and their summaries, as tidy rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
-from myotag.measures import SegmentLayout, SliceStrain
+from myotag.export.table import write_table
 from myotag.measures.catalogue import MEASURES, Imaging, measures_of
+from myotag.measures.strain import Layout, SliceStrain
 from myotag.measures.summaries import SUMMARIES
-from myotag.result import Result
+from myotag.result import Result, SliceResult
 
-PEAK_COLUMNS = ("slice", "segment", "aha_segment", "layer", "measure", *SUMMARIES, "status")
+PEAK_COLUMNS = ("segment", "aha_segment", "layer", "measure", *SUMMARIES, "status")
+# For slices and for long-axis views: the column that counts them, and how their files' names end.
+SHORT_AXIS, LONG_AXIS = ("slice", ".csv"), ("long_axis", "-long-axis.csv")
 
 
-def measure_names(result: Result) -> list[str]:
-    """The measures that any view has. Those of the short axis are always among them, and come first."""
-    usual = [measure.name for measure in measures_of(Imaging.SHORT_AXIS)]
-    taken = {name for view in result.slices if view.strain for name in view.strain.measures}
+def write_strain_tables(folder: Path, result: Result) -> None:
+    """Write the slices' two tables and, if there are long-axis views, theirs."""
+    groups = [(SHORT_AXIS, Imaging.SHORT_AXIS, result.slices)]
+    if result.long_axis:
+        groups.append((LONG_AXIS, Imaging.LONG_AXIS, result.long_axis))
+    for (counter, ending), imaging, views in groups:
+        names = measure_names(views, imaging)
+        values = (*names, *(f"{name}_rate" for name in names))
+        columns = (
+            counter,
+            "frame",
+            "time",
+            "segment",
+            "aha_segment",
+            "layer",
+            *values,
+            "confidence",
+            "trusted",
+            "status",
+        )
+        write_table(folder / f"strain{ending}", columns, _strain_rows(views, names))
+        write_table(folder / f"peaks{ending}", (counter, *PEAK_COLUMNS), _peak_rows(views))
+
+
+def measure_names(views: Sequence[SliceResult], imaging: Imaging) -> list[str]:
+    """The measures of this kind of imaging, then any others that these views have."""
+    usual = [measure.name for measure in measures_of(imaging)]
+    taken = {name for view in views if view.strain for name in view.strain.measures}
     return usual + [name for name in MEASURES if name in taken and name not in usual]
 
 
-def strain_columns(result: Result) -> tuple[str, ...]:
-    """The header of `strain_rows`."""
-    names = measure_names(result)
-    place = ("slice", "frame", "time", "segment", "aha_segment", "layer")
-    return (*place, *names, *(f"{name}_rate" for name in names), "confidence", "trusted", "status")
-
-
-def strain_rows(result: Result) -> Iterator[list[object]]:
-    """A row for each slice, frame, segment and layer. Time is in ms."""
-    names = measure_names(result)
-    for index, view in enumerate(result.slices):
+def _strain_rows(views: Sequence[SliceResult], names: Sequence[str]) -> Iterator[list[object]]:
+    """A row for each view, frame, segment and layer. Time is in ms."""
+    for index, view in enumerate(views):
         if not (view.strain and view.layout):
             continue
         strain, status, segments = view.strain, view.status, _segments(view.strain, view.layout)
@@ -48,9 +68,9 @@ def strain_rows(result: Result) -> Iterator[list[object]]:
                     yield [index, frame, time, *segment, layer, *measures, *marks]
 
 
-def peak_rows(result: Result) -> Iterator[list[object]]:
-    """A row for each slice, segment, layer and measure."""
-    for index, view in enumerate(result.slices):
+def _peak_rows(views: Sequence[SliceResult]) -> Iterator[list[object]]:
+    """A row for each view, segment, layer and measure."""
+    for index, view in enumerate(views):
         if not (view.strain and view.layout):
             continue
         summaries, status = view.strain.summaries.along("summary", SUMMARIES), view.status
@@ -61,6 +81,6 @@ def peak_rows(result: Result) -> Iterator[list[object]]:
                     yield [index, *segment, layer, measure, *row, status]
 
 
-def _segments(strain: SliceStrain, layout: SegmentLayout) -> list[tuple[str, int | None]]:
+def _segments(strain: SliceStrain, layout: Layout) -> list[tuple[str, int | None]]:
     numbers = layout.aha_numbers or (None,) * len(layout.names)
     return list(zip(strain.segments, (None, *numbers), strict=True))

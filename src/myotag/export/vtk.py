@@ -16,7 +16,7 @@ _TYPES = {"Float32": "<f4", "Int32": "<i4"}
 
 @dataclass(frozen=True, eq=False)
 class WallMesh:
-    """The wall of one slice, as closed rings of points.
+    """The wall of one slice, as rows of points, which are rings if `closed`.
 
     Attributes
     ----------
@@ -28,6 +28,7 @@ class WallMesh:
 
     points: Floats
     point_data: Mapping[str, Floats]
+    closed: bool = True
 
 
 def write_wall_series(directory: Path, walls: Sequence[WallMesh], times_ms: Floats | None = None) -> None:
@@ -51,9 +52,7 @@ def _surface(walls: list[WallMesh], frame: int) -> Element:
     points = [wall.points[frame].reshape(-1, 3) for wall in walls]
     counts = [len(part) for part in points]
     starts = np.cumsum([0, *counts[:-1]])
-    quads = np.concatenate(
-        [start + _quads(*wall.points.shape[1:3]) for start, wall in zip(starts, walls, strict=True)]
-    )
+    quads = np.concatenate([start + _quads(wall) for start, wall in zip(starts, walls, strict=True)])
 
     root = Element("VTKFile", type="PolyData", version="1.0", byte_order="LittleEndian", header_type="UInt32")
     piece = SubElement(
@@ -64,17 +63,21 @@ def _surface(walls: list[WallMesh], frame: int) -> Element:
     _add_array(polygons, "connectivity", "Int32", quads.reshape(-1, 1))
     _add_array(polygons, "offsets", "Int32", 4 * np.arange(1, len(quads) + 1)[:, None])
     data = SubElement(piece, "PointData")
-    for name in walls[0].point_data:
+    for name in dict.fromkeys(name for wall in walls for name in wall.point_data):
         values = [
-            wall.point_data[name][frame].reshape(count, -1) for wall, count in zip(walls, counts, strict=True)
+            wall.point_data[name][frame].reshape(count, -1)
+            if name in wall.point_data
+            else np.full((count, 1), np.nan)
+            for wall, count in zip(walls, counts, strict=True)
         ]
         _add_array(data, name, "Float32", np.concatenate(values))
     return root
 
 
-def _quads(spokes: int, layers: int) -> Indices:
+def _quads(wall: WallMesh) -> Indices:
+    spokes, layers = wall.points.shape[1:3]
     here = np.arange(spokes * layers).reshape(spokes, layers)
-    ahead = np.roll(here, -1, axis=0)
+    here, ahead = (here, np.roll(here, -1, axis=0)) if wall.closed else (here[:-1], here[1:])
     return np.stack([here[:, :-1], here[:, 1:], ahead[:, 1:], ahead[:, :-1]], axis=-1).reshape(-1, 4)
 
 

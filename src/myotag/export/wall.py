@@ -1,20 +1,32 @@
 """The tracked wall as a mesh of points, for the exports that users ask for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from myotag.core.study import Slice
+from myotag.export.strain_tables import LONG_AXIS, SHORT_AXIS
+from myotag.export.table import write_table
 from myotag.export.vtk import WallMesh, write_wall_series
 from myotag.measures.mesh import DEPTHS
-from myotag.result import Result
+from myotag.result import Result, SliceResult
 
-POINT_COLUMNS = ("slice", "point", "frame", "x", "y", "depth", "confidence")
+POINT_COLUMNS = ("point", "frame", "x", "y", "depth", "confidence")
 
 
-def point_rows(result: Result) -> Iterator[list[object]]:
+def write_points(directory: Path, result: Result) -> None:
+    """points.csv and, if there are long-axis views, points-long-axis.csv."""
+    groups = [(SHORT_AXIS, result.study.slices, result.slices)]
+    if result.long_axis:
+        groups.append((LONG_AXIS, result.study.long_axis, result.long_axis))
+    for (counter, ending), cines, views in groups:
+        write_table(directory / f"points{ending}", (counter, *POINT_COLUMNS), _point_rows(cines, views))
+
+
+def _point_rows(cines: Sequence[Slice], views: Sequence[SliceResult]) -> Iterator[list[object]]:
     """A row for each slice, point and frame, in pixels. Depth runs from 0 inside to 1 outside."""
-    for index, (part, view) in enumerate(zip(result.study.slices, result.slices, strict=True)):
+    for index, (part, view) in enumerate(zip(cines, views, strict=True)):
         if wall := view.mesh:
             depths = np.broadcast_to((DEPTHS + 1) / 2, wall.positions.shape[:3])
             extra = np.stack([depths, wall.values["confidence"]], axis=-1)
@@ -27,12 +39,14 @@ def write_meshes(directory: Path, result: Result) -> None:
     """The VTK series: in patient mm, or else in image mm with the slice's position as z."""
     positions = result.study.positions_mm
     meshes, times = [], []
-    for index, (part, view) in enumerate(zip(result.study.slices, result.slices, strict=True)):
+    for index, (part, view) in enumerate(zip(result.study.views, result.views, strict=True)):
         if wall := view.mesh:
-            z = index if positions is None else positions[index]
+            z = index if positions is None or index >= len(positions) else positions[index]
             flat = np.concatenate([wall.positions, np.full_like(wall.positions[..., :1], z)], axis=-1)
             meshes.append(
-                WallMesh(part.plane.to_patient(wall.positions) if part.plane else flat, wall.values)
+                WallMesh(
+                    part.plane.to_patient(wall.positions) if part.plane else flat, wall.values, wall.closed
+                )
             )
             times += [] if part.times_ms is None else [part.times_ms]
     write_wall_series(directory, meshes, max(times, key=len) if times and len(times) == len(meshes) else None)

@@ -3,6 +3,7 @@
 from myotag.core.options import Level
 from myotag.measures.catalogue import MEASURES, Measure
 from myotag.measures.definitions import DEFINITIONS, Definition
+from myotag.measures.long_axis import ArchLayout, lay_out_arch
 from myotag.measures.orientation import lay_out_segments
 from myotag.measures.segments import SegmentLayout
 from myotag.measures.strain import GLOBAL, LAYERS, SliceStrain, measure_strain
@@ -14,6 +15,7 @@ __all__ = [
     "GLOBAL",
     "LAYERS",
     "MEASURES",
+    "ArchLayout",
     "Definition",
     "Level",
     "Measure",
@@ -21,6 +23,7 @@ __all__ = [
     "SliceStrain",
     "Twist",
     "Volumes",
+    "lay_out_arch",
     "lay_out_segments",
     "measure_strain",
     "measure_twist",

@@ -48,18 +48,25 @@ DEFINITIONS = {
         reference=_FRESH,
     ),
     "end_systolic": Definition(
-        "A measure in the trusted frame with the most negative global mid-wall ecc",
+        "A measure in the trusted frame with the most negative global mid-wall ecc, or ell",
         _OWN_UNIT,
         reference=_FRESH,
     ),
     "peak": Definition(
         "A measure's extreme over the trusted frames; empty if end-systole is not among them",
         _OWN_UNIT,
-        "the lowest ecc and e2, the highest err and e1; rotation in the slice's end-systolic direction; "
-        "others in each segment's own",
+        "the lowest ecc, ell and e2, the highest err, ett and e1; rotation in the slice's end-systolic "
+        "direction; others in each segment's own",
         _FRESH,
     ),
     "peak_ecc": Definition("The peak of global mid-wall ecc", "fraction", _LONGER, _FRESH),
+    "peak_ell": Definition("The peak of a long-axis view's global mid-wall ell", "fraction", _LONGER, _FRESH),
+    "valve_descent_mm": Definition(
+        "How far the middle of the two ends of a long-axis view's wall has moved along the long axis",
+        "mm",
+        "positive is towards the apex",
+        _FRESH,
+    ),
     "time_to_peak_ms": Definition("Trigger time of the frame with the peak", "ms", reference="the trigger"),
     "systolic_rate": Definition(
         "The fastest change between neighbouring frames up to end-systole",

@@ -21,6 +21,13 @@ class TrackedWall:
 
     positions: Floats
     values: dict[str, Floats]
+    closed: bool
+
+    def cell_means(self, name: str) -> Floats:
+        """A value's mean over the four corners of each cell."""
+        nodes = self.values[name]
+        along = nodes + np.roll(nodes, -1, axis=1) if self.closed else nodes[:, 1:] + nodes[:, :-1]
+        return (along[..., 1:] + along[..., :-1]) / 4
 
 
 def tracked_wall(motion: Motion, wall: Wall) -> TrackedWall:
@@ -28,4 +35,4 @@ def tracked_wall(motion: Motion, wall: Wall) -> TrackedWall:
     tissue = Kinematics(motion, wall, np.linspace(0, 2 * np.pi, SPOKES, endpoint=not wall.closed), DEPTHS)
     mapped = [measure for measure in measures_of(Imaging.of(wall, motion)) if measure.mapped]
     values = {measure.name: measure.function(tissue) for measure in mapped}
-    return TrackedWall(tissue.positions, values | {"confidence": tissue.confidence})
+    return TrackedWall(tissue.positions, values | {"confidence": tissue.confidence}, wall.closed)

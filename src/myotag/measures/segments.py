@@ -66,6 +66,11 @@ class SegmentLayout:
         return turn_sign(self.seen_from_apex)
 
     @property
+    def borders(self) -> Floats:
+        """The angle at which each segment starts, and that at which the last one ends."""
+        return self.start_angle + self.turn * np.linspace(0, 2 * np.pi, len(self.names) + 1)
+
+    @property
     def insertion_angle(self) -> float:
         """Where the anterior right-ventricular insertion point lies, if there is a `source` for it."""
         return self.start_angle + self.turn * insertion_lead(self.level)

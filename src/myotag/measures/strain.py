@@ -11,6 +11,7 @@ from myotag.core.reasons import Reason
 from myotag.core.wall import Wall
 from myotag.measures.catalogue import Imaging, measures_of
 from myotag.measures.kinematics import Kinematics
+from myotag.measures.long_axis import ArchLayout, valve_descent_mm
 from myotag.measures.segments import SegmentLayout
 from myotag.measures.summaries import SUMMARIES, summarise, systole_reasons
 
@@ -23,6 +24,9 @@ SPOKES = 96
 MIN_CONFIDENCE = 0.5
 # The whole slice's value stands while no more than this share of its segments is lost.
 MAX_LOST_SHARE = 1 / 3
+
+
+Layout = SegmentLayout | ArchLayout
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,8 @@ class SliceStrain:
         By summary, measure, segment and layer, from trusted values only.
     reasons
         Why the view should be reviewed.
+    valve_descent_mm
+        In a long-axis view, for each frame. It is NaN where the tags were lost at either end of the wall.
     """
 
     reference_frame: int
@@ -52,6 +58,7 @@ class SliceStrain:
     trusted: Labelled
     summaries: Labelled
     reasons: tuple[Reason, ...]
+    valve_descent_mm: Floats | None = None
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -67,6 +74,18 @@ class SliceStrain:
     def peak_ecc(self) -> float | None:
         """The most negative mid-wall mean circumferential strain, unless the tags were lost."""
         return self.summary("peak", "ecc")
+
+    @property
+    def peak_valve_descent_mm(self) -> float | None:
+        """The valve plane's greatest descent, unless the tags were lost at end-systole."""
+        descent = self.valve_descent_mm
+        if (
+            descent is None
+            or self.summary("peak", "ell") is None
+            or np.isnan(descent[self.end_systolic_frame])
+        ):
+            return None
+        return float(np.nanmax(descent[self.reference_frame :]))
 
     def curve(self, measure: str, segment: str = GLOBAL, layer: str = "mid") -> Floats:
         """One value for each frame, trusted or not."""
@@ -84,7 +103,7 @@ class SliceStrain:
         return None if np.isnan(value) else value
 
 
-def measure_strain(motion: Motion, wall: Wall, times_ms: Floats | None, layout: SegmentLayout) -> SliceStrain:
+def measure_strain(motion: Motion, wall: Wall, times_ms: Floats | None, layout: Layout) -> SliceStrain:
     """Measure the wall that the contours outline on the motion's reference frame."""
     along = layout.start_angle + (np.arange(SPOKES) + 0.5) * (2 * np.pi / SPOKES)
     tissue, reference = Kinematics(motion, wall, along, DEPTHS, layout.turn), motion.reference_frame
@@ -124,6 +143,9 @@ def measure_strain(motion: Motion, wall: Wall, times_ms: Floats | None, layout: 
         curves, _with_global(steps, areas, sound[1:] & sound[:-1]), usable, signs, times, end
     )
     summary_axes = {"summary": SUMMARIES} | {name: axes[name] for name in ("measure", "segment", "layer")}
+    descent = None
+    if isinstance(layout, ArchLayout) and len(motion.directions) > 1:
+        descent = np.where(sound[:, 0] & sound[:, -1], valve_descent_mm(motion, wall, layout), np.nan)
     return SliceStrain(
         reference_frame=reference,
         end_systolic_frame=end,
@@ -134,6 +156,7 @@ def measure_strain(motion: Motion, wall: Wall, times_ms: Floats | None, layout: 
         trusted=Labelled(trusted, frame_axes),
         summaries=Labelled(summaries, summary_axes),
         reasons=systole_reasons(whole, sound, layout.names, shortening, reference, end),
+        valve_descent_mm=descent,
     )
 
 

@@ -20,17 +20,18 @@ def correct(result: Result, corrections: Corrections) -> Result:
     if not corrections:
         return automatic
     views = tuple(
-        _corrected(view, corrections[index], result.slices[index]) if index in corrections else view
-        for index, view in enumerate(automatic.slices)
+        _corrected(view, corrections[index], result.views[index]) if index in corrections else view
+        for index, view in enumerate(automatic.views)
     )
-    outlined = replace(automatic, slices=views, automatic=automatic)
+    outlined = replace(automatic.with_views(views), automatic=automatic)
     return measure(track(outlined) if automatic.analyzed else outlined)
 
 
 def _corrected(automatic: SliceResult, correction: Correction, latest: SliceResult) -> SliceResult:
     segmentation = correction.drawing or automatic.segmentation
+    segmentation = replace(segmentation, view=segmentation.view or automatic.segmentation.view)
     if correction.verdict == "excluded":
-        segmentation = Segmentation(reasons=(EXCLUDED,))
+        segmentation = Segmentation(reasons=(EXCLUDED,), view=segmentation.view)
     view = SliceResult(automatic.tags, segmentation, notes=automatic.notes, correction=correction)
     # An unchanged wall keeps the motion that the person saw. Any other is tracked, unless it just has been.
     known = (other.motion for other in (automatic, latest) if _same_wall(other, view))

@@ -24,7 +24,7 @@ class Masks:
     Attributes
     ----------
     source
-        Anything that `myotag.io.load_masks` reads, or an array for each slice, of shape (frames, rows,
+        Anything that `myotag.io.load_view_masks` reads, or an array for each view, of shape (frames, rows,
         columns) or (rows, columns). A frame without myocardium is unlabelled.
     frame
         The frame that a mask of one frame lies on; by default the reference frame.
@@ -43,27 +43,29 @@ class Masks:
         return input_files(Path(self.source)) if isinstance(self.source, str | PathLike) else []
 
     def read(self, study: Study, tags: Sequence[TagPattern | None]) -> list[Labels]:
-        """For each slice, `Label` values of shape (frames, rows, columns)."""
+        """For each view, `Label` values of shape (frames, rows, columns)."""
         frames = [pattern.reference_frame if pattern else 0 for pattern in tags]
         if self.frame is not None:
             frames = [self.frame] * len(tags)
-            if not 0 <= self.frame < (count := min(len(cine.frames) for cine in study.slices)):
+            if not 0 <= self.frame < (count := min(len(cine.frames) for cine in study.views)):
                 raise InputError(f"There is no `mask_frame={self.frame}`: frames run from 0 to {count - 1}.")
         if isinstance(self.source, str | PathLike):
-            from myotag.io.masks import load_masks
+            from myotag.io.masks import load_view_masks
 
             try:
-                labels = load_masks(
+                labels = load_view_masks(
                     self.source, study, cavity=self.cavity, myocardium=self.myocardium, frame=frames
                 )
             except InputError as error:
                 raise error.renamed(frame="mask_frame") from error
         else:
-            lone = len(study.slices) == 1 and np.ndim(self.source[0]) < 3 and len(self.source) > 1
+            lone = len(study.views) == 1 and np.ndim(self.source[0]) < 3 and len(self.source) > 1
             arrays = [np.asarray(self.source)] if lone else list(self.source)
-            if len(arrays) != len(study.slices):
-                raise InputError(f"`masks` holds {len(arrays)} arrays, for {len(study.slices)} slices.")
-            labels = list(map(self._placed, arrays, study.slices, frames))
+            if len(arrays) == len(study.slices):
+                arrays += [np.zeros(cine.frames.shape) for cine in study.long_axis]
+            if len(arrays) != len(study.views):
+                raise InputError(f"`masks` holds {len(arrays)} arrays, for {len(study.views)} views.")
+            labels = list(map(self._placed, arrays, study.views, frames))
         if not any((array == Label.MYOCARDIUM).any() for array in labels):
             raise InputError("`masks` holds no myocardium. Give its value with `myocardium`.")
         return labels

@@ -14,8 +14,9 @@ from myotag.core.options import Level
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
-from myotag.measures import SegmentLayout, Twist, Volumes, lay_out_segments, measure_strain, measure_twist
-from myotag.measures.strain import MIN_CONFIDENCE
+from myotag.measures import Twist, Volumes, lay_out_segments, measure_strain, measure_twist
+from myotag.measures.long_axis import lay_out_arch
+from myotag.measures.strain import MIN_CONFIDENCE, Layout
 from myotag.measures.summaries import LOST_TAGS
 from myotag.measures.volumes import measure_volumes
 from myotag.motion import why_untrackable
@@ -27,7 +28,7 @@ MIN_WALL_FOR_STRAIN = 0.7
 OPEN_RING = Reason("open-ring", "An open ring gives no strain.")
 ONE_DIRECTION = Reason(
     "one-direction",
-    "Tag lines in one direction show only the displacement and strain across them, and no Ecc. "
+    "Tag lines in one direction show only the displacement and strain across them. "
     "Add the series with the other direction.",
 )
 
@@ -35,13 +36,21 @@ ONE_DIRECTION = Reason(
 @one_blas_thread()
 def measure(tracked: Result) -> Result:
     """Add volumes and, if the result has been tracked, segments, strain and twist."""
-    views, twist = _strain_and_twist(tracked) if tracked.analyzed else (list(tracked.slices), None)
+    views, twist = list(tracked.views), None
+    if tracked.analyzed:
+        slices, twist = _strain_and_twist(tracked)
+        views = slices + in_parallel(
+            lambda view: _with_long_axis_strain(*view),
+            [*zip(tracked.study.long_axis, tracked.long_axis, strict=True)],
+        )
     return replace(
-        tracked, slices=tuple(map(_with_acceptance, views)), twist=twist, volumes=_volumes(tracked)
+        tracked.with_views(list(map(_with_acceptance, views))), twist=twist, volumes=_volumes(tracked)
     )
 
 
 def _strain_and_twist(result: Result) -> tuple[list[SliceResult], Twist | None]:
+    if not result.slices:
+        return [], None
     study, options, walls = result.study, result.options, _closed_walls(result)
     septum_ends = [view.segmentation.septum_ends for view in result.slices]
     sound = [
@@ -75,7 +84,14 @@ def _strain_and_twist(result: Result) -> tuple[list[SliceResult], Twist | None]:
     return views, twist
 
 
-def _with_strain(cine: Slice, view: SliceResult, layout: SegmentLayout | None) -> SliceResult:
+def _with_long_axis_strain(cine: Slice, view: SliceResult) -> SliceResult:
+    wall = view.wall
+    return _with_strain(
+        cine, view, lay_out_arch(wall, view.segmentation.sides) if wall and not wall.closed else None
+    )
+
+
+def _with_strain(cine: Slice, view: SliceResult, layout: Layout | None) -> SliceResult:
     tags, wall, motion = view.tags, view.wall, view.motion
     view = replace(view, layout=layout, strain=None, strain_reasons=())
     if wall is None or any(reason.code in NOT_ONE_CINE for reason in view.segmentation.reasons):

@@ -11,9 +11,9 @@ from myotag.result import Result, SliceResult
 def track(outlined: Result) -> Result:
     """Follow every wall that shows tags, unless that was done in outlining it."""
     views = in_parallel(
-        lambda pair: _tracked(*pair), [*zip(outlined.study.slices, outlined.slices, strict=True)]
+        lambda pair: _tracked(*pair), [*zip(outlined.study.views, outlined.views, strict=True)]
     )
-    return replace(outlined, slices=tuple(views), analyzed=True)
+    return replace(outlined.with_views(views), analyzed=True)
 
 
 def _tracked(cine: Slice, view: SliceResult) -> SliceResult:

@@ -4,7 +4,6 @@ from dataclasses import asdict
 
 import numpy as np
 
-from myotag.core.arrays import Floats
 from myotag.core.labelled import Labelled
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
@@ -12,22 +11,23 @@ from myotag.export import palette
 from myotag.export.documents import Document, rounded, summary
 from myotag.export.strain_tables import measure_names
 from myotag.measures import LAYERS, MEASURES, Measure
+from myotag.measures.catalogue import Imaging
+from myotag.measures.segments import SegmentLayout
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.measures.volumes import Volumes
 from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
 from myotag.report.sheets import Sheet, view_box
 from myotag.result import Result, SliceResult
-from myotag.segmentation.shape.control_points import ENDOCARDIAL_POINTS
 
 
 def content(result: Result) -> Document:
     """Everything but the images."""
-    measures = measure_names(result)
+    measures = measure_names(result.views, Imaging.SHORT_AXIS if result.slices else Imaging.LONG_AXIS)
     eye, twist, volumes = bullseye(result, measures), result.twist, result.volumes
     return {
         "summary": summary(result),
         "analyzed": result.analyzed,
-        "slices": [_slice(*pair, measures) for pair in zip(result.study.slices, result.slices, strict=True)],
+        "slices": [_slice(*pair, measures) for pair in zip(result.study.views, result.views, strict=True)],
         "bullseye": {"note": eye}
         if isinstance(eye, Reason)
         else {
@@ -43,7 +43,6 @@ def content(result: Result) -> Document:
             "segments": palette.SEGMENTS,
             "diverging": palette.DIVERGING,
             "borders": (palette.ENDOCARDIUM, palette.EPICARDIUM),
-            "endocardial_points": ENDOCARDIAL_POINTS,
         },
     }
 
@@ -75,31 +74,30 @@ def _slice(part: Slice, view: SliceResult, measures: list[str]) -> Document:
     strain, layout, wall = view.strain, view.layout, view.wall
     document: Document = {
         "times": None if part.times_ms is None else rounded(part.times_ms, 1),
-        "view": rounded(view_box(part, view), digits),
+        "box": rounded(view_box(part, view), digits),
         "systole": view.systolic_frame,
         "contours": rounded([each.points for each in view.contours], digits + 1),
         "pins": [asdict(pin) for pin in view.correction.pins] if view.correction else [],
+        "closed": wall.closed if wall else True,
+        "endocardial_points": len(wall.endocardium) if wall else 0,
         "insertion": None,
     }
-    if layout and layout.source and wall:
+    if isinstance(layout, SegmentLayout) and layout.source and wall:
         document["insertion"] = rounded(wall.on_epicardium(np.array([layout.insertion_angle]))[0], digits + 1)
     if strain and layout and wall and view.motion and (tracked := view.mesh):
         # The start of each segment, then its middle.
-        angles = layout.start_angle + layout.turn * np.linspace(0, 2 * np.pi, 2 * len(layout.names) + 1)[:-1]
+        angles = np.interp(np.arange(2 * len(layout.names)) / 2, range(len(layout.borders)), layout.borders)
         marks = wall.at(angles, np.array([-1.0, 1.0]))
         document["wall"] = {
             "nodes": rounded(tracked.positions, digits),
             "values": {
-                name: rounded(cell_means(tracked.values[name]), 2)
-                for name in measures
-                if name in tracked.values
+                name: rounded(tracked.cell_means(name), 2) for name in measures if name in tracked.values
             },
-            "trusted": (cell_means(tracked.values["confidence"]) >= MIN_CONFIDENCE).astype(
-                np.uint8, order="C"
-            ),
+            "trusted": (tracked.cell_means("confidence") >= MIN_CONFIDENCE).astype(np.uint8, order="C"),
             "marks": rounded(view.motion.positions(marks.reshape(-1, 2)).reshape(-1, *marks.shape), digits),
         }
         document["strain"] = {
+            "measures": strain.measures,
             "segments": strain.segments,
             "numbers": layout.aha_numbers,
             "curves": rounded(
@@ -111,9 +109,3 @@ def _slice(part: Slice, view: SliceResult, measures: list[str]) -> Document:
             for name in SUMMARIES
         }
     return document
-
-
-def cell_means(nodes: Floats) -> Floats:
-    """Means over the four corners of each cell, from shape (frames, spokes, depths)."""
-    along = nodes + np.roll(nodes, -1, axis=1)
-    return (along[..., 1:] + along[..., :-1]) / 4

@@ -18,9 +18,9 @@ from myotag.core.reasons import Reason
 from myotag.export import palette
 from myotag.export.strain_tables import measure_names
 from myotag.measures import LAYERS, MEASURES
+from myotag.measures.catalogue import Imaging
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
-from myotag.report.content import cell_means
 from myotag.report.sheets import cropped, view_box, white_level
 from myotag.result import Result, SliceResult, Status
 
@@ -43,9 +43,9 @@ class Figures:
 
     def image(self, slice: int = 0, frame: int | None = None, *, measure: str | None = None) -> Figure:
         """A frame, by default end-systole, with its contours and perhaps a map of ecc, err, e1 or e2."""
-        view, part = self._slice(slice), self.result.study.slices[slice]
+        view, part = self._slice(slice), self.result.study.views[slice]
         frame = view.systolic_frame if frame is None else _one_of(frame, range(len(part.frames)), "frame")
-        figure, axes = _new(f"{_title(slice, view)}, frame {frame}", (5.2, 4.6))
+        figure, axes = _new(f"{_title(self.result.study.name_of(slice), view)}, frame {frame}", (5.2, 4.6))
         square = view_box(part, view)
         frames, (left, top, width, height) = cropped(part, square)
         extent = (left, left + width, top + height, top)
@@ -61,9 +61,11 @@ class Figures:
             if (wall := view.mesh) is None:
                 raise _no_strain(slice, view)
             _one_of(measure, [name for name in wall.values if name in MEASURES], "map of")
-            lost = cell_means(wall.values["confidence"])[frame] < MIN_CONFIDENCE
-            values = np.ma.masked_where(lost, cell_means(wall.values[measure])[frame])
-            x, y = np.concatenate([wall.positions[frame], wall.positions[frame, :1]]).transpose(2, 0, 1)
+            lost = wall.cell_means("confidence")[frame] < MIN_CONFIDENCE
+            values = np.ma.masked_where(lost, wall.cell_means(measure)[frame])
+            x, y = np.concatenate(
+                [wall.positions[frame], wall.positions[frame, : int(wall.closed)]]
+            ).transpose(2, 0, 1)
             low, high = _colour_bar(axes, measure).get_clim()
             axes.pcolormesh(x, y, values, cmap=_COLOURS, vmin=low, vmax=high)
         if view.contours:
@@ -72,17 +74,22 @@ class Figures:
                 (pair.endocardium, palette.ENDOCARDIUM),
                 (pair.epicardium, palette.EPICARDIUM),
             ):
-                axes.add_patch(patches.Polygon(line, fill=False, edgecolor=colour, linewidth=1.5))
+                axes.add_patch(
+                    patches.Polygon(line, closed=pair.closed, fill=False, edgecolor=colour, linewidth=1.5)
+                )
         axes.set(xlabel="x (mm)", ylabel="y (mm)")
         return figure
 
-    def strain(self, slice: int = 0, *, measure: str = "ecc", layer: str = "mid") -> Figure:
-        """A curve for each segment of a slice, and for the whole ring."""
+    def strain(self, slice: int = 0, *, measure: str | None = None, layer: str = "mid") -> Figure:
+        """A curve for each segment of one of the views, and for its whole wall; by default of ecc or ell."""
         view = self._slice(slice)
         if (strain := view.strain) is None:
             raise _no_strain(slice, view)
-        measure, layer = _one_of(measure, strain.measures, "measure"), _one_of(layer, LAYERS, "layer")
-        figure, axes = _new(_title(slice, view), (7.6, 4))
+        measure, layer = (
+            _one_of(measure or strain.measures[0], strain.measures, "measure"),
+            _one_of(layer, LAYERS, "layer"),
+        )
+        figure, axes = _new(_title(self.result.study.name_of(slice), view), (7.6, 4))
         steps = self._time_axis(axes, slice, strain.end_systolic_frame)
         for name, colour in zip(strain.segments, ("k", *palette.SEGMENTS), strict=False):
             _curve(axes, steps, strain.curve(measure, name, layer), strain.trusted_frames(name), colour, name)
@@ -94,7 +101,7 @@ class Figures:
         """The 16 AHA segments; `summary` is "end_systolic" or "peak"."""
         at = {
             "summary": _one_of(summary, SUMMARIES, "summary"),
-            "measure": _one_of(measure, measure_names(self.result), "measure"),
+            "measure": _one_of(measure, measure_names(self.result.views, Imaging.SHORT_AXIS), "measure"),
             "layer": _one_of(layer, LAYERS, "layer"),
         }
         if isinstance(eye := bullseye(self.result, [measure]), Reason):
@@ -154,10 +161,10 @@ class Figures:
         return " (needs review)" if self.result.to_review(counted) else ""
 
     def _slice(self, index: int) -> SliceResult:
-        return self.result.slices[_one_of(index, range(len(self.result.slices)), "slice")]
+        return self.result.views[_one_of(index, range(len(self.result.views)), "slice")]
 
     def _time_axis(self, axes: Axes, index: int, systole: int) -> Floats:
-        part = self.result.study.slices[index]
+        part = self.result.study.views[index]
         steps = np.arange(len(part.frames), dtype=np.float64) if part.times_ms is None else part.times_ms
         axes.set_xlabel("Frame" if part.times_ms is None else "Time (ms)")
         axes.axhline(0, color="0.6", linewidth=0.8)
@@ -171,9 +178,9 @@ def _new(title: str, size: tuple[float, float]) -> tuple[Figure, Axes]:
     return figure, figure.add_subplot(title=title)
 
 
-def _title(index: int, view: SliceResult) -> str:
+def _title(name: str, view: SliceResult) -> str:
     return (
-        f"Slice {index}"
+        name.capitalize()
         + {Status.OK: "", Status.REVIEW: " (needs review)", Status.NO_VENTRICLE: " (no ventricle)"}[
             view.status
         ]

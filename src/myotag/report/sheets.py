@@ -11,7 +11,9 @@ from myotag.core.study import Slice
 from myotag.result import SliceResult
 
 # The view of a ventricle is this many times its width, so that the right ventricle shows beside it.
+# In long axis it is the second number times its length.
 VIEW_WIDTHS = 1.75
+VIEW_LENGTHS = 1.45
 MIN_VIEW_MM = 100.0
 # A crop fills a stage this much wider than the view, and keeps values this far above white for windowing.
 SURROUNDINGS = 1.4
@@ -41,7 +43,10 @@ def view_box(part: Slice, view: SliceResult) -> Floats:
     if view.contours:
         points = np.concatenate([each.epicardium for each in view.contours])
         center = (points.min(axis=0) + points.max(axis=0)) / 2
-        side = max(MIN_VIEW_MM * view.contours[0].scale, VIEW_WIDTHS * np.ptp(points, axis=0).max())
+        side = max(
+            MIN_VIEW_MM * view.contours[0].scale,
+            (VIEW_WIDTHS if view.contours[0].closed else VIEW_LENGTHS) * np.ptp(points, axis=0).max(),
+        )
     else:
         size = np.array(part.frames.shape[:0:-1])
         center, side = (size - 1) / 2 * part.spacing_mm, (size * part.spacing_mm).max()

@@ -16,6 +16,7 @@ from myotag.mrf import SOLVERS
 from myotag.pipeline import outline
 from myotag.result import Result
 from myotag.review.pinning import Pinning
+from myotag.segmentation.long_axis import long_axis_model, observe_long_axis
 from myotag.segmentation.model import Model
 from myotag.segmentation.observing import observe
 from myotag.segmentation.pooling import shows_all_motion
@@ -35,7 +36,8 @@ class SliceEditor:
 
     def __init__(self, automatic: Result, index: int, model: Model) -> None:
         self._automatic, self._model = automatic, model
-        self._cine, self._view = automatic.study.slices[index], automatic.slices[index]
+        self._cine, self._view = automatic.study.views[index], automatic.views[index]
+        self._is_slice = index < len(automatic.slices)
         self._observed: tuple[Wall, Pinning] | None = None
 
     def prepare(self, correction: Correction) -> None:
@@ -91,14 +93,19 @@ class SliceEditor:
         """Outline the ventricle afresh around a point."""
         self._check_inside(at_mm)
         automatic, (x, y) = self._automatic, np.divide(at_mm, self._cine.spacing_mm)
-        sized = automatic.options.heart_size or any(view.contours for view in automatic.slices)
+        sized = automatic.options.heart_size or any(view.contours for view in automatic.views)
         size_mm = ADULT_DIAMETER_MM * automatic.scale if sized else None
         options = Options(solver=automatic.options.solver, center=(x, y), heart_size=size_mm)
-        (view,) = outline(Study((self._cine,)), options, self._model).slices
+        study = Study((self._cine,)) if self._is_slice else Study((), long_axis=(self._cine,))
+        (view,) = outline(study, options, self._model).views
+        if not view.wall or view.wall.closed != self._is_slice:
+            raise InputError(f"No {'short' if self._is_slice else 'long'}-axis ventricle was found there.")
         return Correction(center=at_mm, insertion=correction.insertion, drawing=view.segmentation)
 
     def insertion(self, correction: Correction, at_mm: Point) -> Correction:
         """Place the anterior right-ventricular insertion point, on the reference frame."""
+        if not self._is_slice:
+            raise InputError("The insertion point lies on a short-axis slice.")
         self._check_inside(at_mm)
         return replace(correction, insertion=at_mm)
 
@@ -118,8 +125,13 @@ class SliceEditor:
             if last.scale == scale and np.linalg.norm(mean.center - last.center) < MAX_OFF_CENTER_MM * scale:
                 return pinning
         cine, tags = self._cine.scaled(1 / scale), tags and tags.scaled(1 / scale)
-        evidence = observe(cine, tags, self._model.source, mean.center / scale)
-        self._observed = mean, Pinning(evidence, self._model, SOLVERS[self._automatic.options.solver])
+        if mean.closed:
+            model = self._model
+            evidence = observe(cine, tags, model.source, mean.center / scale)
+        else:
+            model = long_axis_model(self._model)
+            evidence = observe_long_axis(cine, tags, model, _adult(walls)[self._view.reference_frame])
+        self._observed = mean, Pinning(evidence, model, SOLVERS[self._automatic.options.solver])
         return self._observed[1]
 
     def _check_inside(self, point_mm: Point) -> None:

@@ -8,17 +8,17 @@ import numpy as np
 
 from myotag.core.arrays import Floats, Mask
 from myotag.core.errors import InputError
-from myotag.core.polygons import radii_along
+from myotag.core.polygons import nearest_on, radii_along
 from myotag.core.wall import Wall
 from myotag.correction import Pin
 from myotag.motion import WallMotion
 from myotag.mrf import Solver
-from myotag.review.bending import closeness, directions, nearby, whole
+from myotag.review.bending import closeness, directions, nearby, outwards, whole
 from myotag.segmentation.energy import Energy, Guide
 from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.model import Model
 from myotag.segmentation.search import FROM_GUESS, Schedule, search
-from myotag.segmentation.shape.control_points import IS_ENDOCARDIAL, POINTS, wall_through
+from myotag.segmentation.shape.control_points import layout_of, wall_through
 from myotag.segmentation.validity import is_valid
 
 # Stiffness of the guide that holds a contour in its bent shape: beside a pin the hand outweighs the
@@ -48,9 +48,9 @@ class Pinning:
     def around(self, contours: Sequence[Wall], pins: Sequence[Pin], to_mm: Floats) -> Wall:
         """The new pin's frame, with that point at `to_mm` and its other pins where they were."""
         frame, point = pins[-1].frame, pins[-1].point
-        current, held = contours[frame], _held(pins, frame)
+        current, held = contours[frame], _held(contours[frame], pins, frame)
         # Places that were pinned on other frames have been put right, so they stay if they can.
-        vetted = np.isin(np.arange(POINTS), [pin.point for pin in pins]) & (
+        vetted = np.isin(range(len(held)), [pin.point for pin in pins]) & (
             closeness(current)[point] < SAME_PLACE
         )
         # The prior is left out of the choice, as it prefers any move that keeps contours round.
@@ -81,7 +81,7 @@ class Pinning:
             shares *= _shares_by_tracks(contours, source, move, moved, motion)
         found = list(contours)
         for frame in set(range(len(contours))) - {source}:
-            still = ~moved | _held(pins, frame) | (shares[frame] < 0.05)
+            still = ~moved | _held(after, pins, frame) | (shares[frame] < 0.05)
             step = move * (shares[frame] * ~still)[:, None]
             starts = (contours[frame].points + part * step for part in (1.0, 0.7, 0.4))
             if (start := next(filter(is_valid, starts), None)) is not None:
@@ -92,21 +92,22 @@ class Pinning:
         # Pins of all frames count, or the image would undo here what was carried from there.
         near = closeness(start)[[pin.point for pin in pins]].max(axis=0)
         # Each further pin on a contour says again that the image misled it.
-        inner = np.count_nonzero(IS_ENDOCARDIAL[[pin.point for pin in pins]])
-        far = FAR_FROM_PIN * np.maximum(np.where(IS_ENDOCARDIAL, inner, len(pins) - inner), 1) ** 2
+        endocardial = layout_of(start.points).is_endocardial
+        inner = np.count_nonzero(endocardial[[pin.point for pin in pins]])
+        far = FAR_FROM_PIN * np.maximum(np.where(endocardial, inner, len(pins) - inner), 1) ** 2
         guide = Guide.towards(start, far + NEAR_PIN * near**2)
         weights = replace(self.model.weights, within=max(self.model.weights.within, MIN_SPACING_WEIGHT))
         energy = Energy(self.evidence[frame], self.model.prior, weights, guide)
         return search(energy, start, schedule, solver=self.solver, pinned=still)
 
 
-def _held(pins: Sequence[Pin], frame: int) -> Mask:
-    return np.isin(np.arange(POINTS), [pin.point for pin in pins if pin.frame == frame])
+def _held(wall: Wall, pins: Sequence[Pin], frame: int) -> Mask:
+    return np.isin(range(len(wall.points)), [pin.point for pin in pins if pin.frame == frame])
 
 
 def _shares_by_time(contours: Wall, pins: Sequence[Pin], count: int) -> Floats:
     """A change fades towards a frame that has its own pin at that place. Shape (frames, points)."""
-    source, shares = pins[-1].frame, np.ones((count, POINTS))
+    source, shares = pins[-1].frame, np.ones((count, len(contours.points)))
     near = closeness(contours)
     for pin in pins:
         if pin.frame != source:
@@ -123,12 +124,12 @@ def _shares_by_tracks(
     So a frame that was right already stays.
     """
     tissue = motion.origins(contours[source].points, source)
-    shares = []
+    shares, endocardial = [], layout_of(move).is_endocardial
     for own, track in zip(contours, motion.positions(tissue), strict=True):
         border = wall_through(track)
         gap, left = (_inside_mm(points, border) for points in (own.points, own.points + move))
         gain = gap - left
-        for contour in (IS_ENDOCARDIAL, ~IS_ENDOCARDIAL):
+        for contour in (endocardial, ~endocardial):
             # Borders drift through the tissue, by as much as the untouched points show.
             if np.count_nonzero(untouched := contour & ~moved) > 3:
                 gap[contour] -= np.median(gap[untouched])
@@ -137,8 +138,12 @@ def _shares_by_tracks(
 
 
 def _inside_mm(points: Floats, border: Wall) -> Floats:
-    """How far each control point lies inside its border, along the spoke."""
+    """How far each control point lies inside its border, along the spoke or, in a U, across the border."""
+    if not border.closed:
+        inner, outer = np.split(points, 2)
+        nearest = np.r_[nearest_on(border.endocardium, inner), nearest_on(border.epicardium, outer)]
+        return np.vecdot(nearest - points, outwards(border))
     center = border.center
     outward = directions(points, center)
     inner, outer = (radii_along(line, center, outward) for line in (border.endocardium, border.epicardium))
-    return np.where(IS_ENDOCARDIAL, inner, outer) - np.linalg.norm(points - center, axis=1)
+    return np.where(layout_of(points).is_endocardial, inner, outer) - np.linalg.norm(points - center, axis=1)

@@ -99,9 +99,7 @@ def _viewing(session: Session) -> APIRouter:
 
     @cache
     def sheets() -> list[Sheet]:
-        return [
-            sheet(*pair, whole=True) for pair in zip(automatic.study.slices, automatic.slices, strict=True)
-        ]
+        return [sheet(*pair, whole=True) for pair in zip(automatic.study.views, automatic.views, strict=True)]
 
     def document() -> Document:
         return content(session.result()) | {

@@ -86,7 +86,7 @@ class Session:
     def judge(self, index: int, verdict: Verdict | None) -> None:
         """Accept a slice as it now stands, exclude it, or take that back."""
         with self._measuring, self._editing:
-            seen = tuple(reason.code for reason in self.result().slices[self._checked(index)].strain_reasons)
+            seen = tuple(reason.code for reason in self.result().views[self._checked(index)].strain_reasons)
             self.edit(index, lambda editor, old: editor.verdict(old, verdict, seen))
 
     def undo(self) -> int | None:

@@ -9,7 +9,9 @@ from myotag._runtime.progress import Progress, silent
 from myotag._runtime.threads import in_parallel
 from myotag.core.options import Options
 from myotag.core.study import Study
+from myotag.segmentation import long_axis
 from myotag.segmentation.locate import MIN_CONFIDENCE, SURE, Detection, locate, look_at
+from myotag.segmentation.long_axis.pose import USUAL_LENGTH_MM
 from myotag.segmentation.model import Model
 from myotag.segmentation.size import ADULT_DIAMETER_MM, misfit, scale_of_protocol
 from myotag.segmentation.stack import reconcile
@@ -20,7 +22,7 @@ OTHER_SIZES = (0.62, 1.5)
 # After a change of scale by more than this share, the ventricle is looked for again.
 MAX_RESIZING = 0.15
 
-Detections = Sequence[Detection | None]
+Detections = Sequence[Detection | long_axis.Detection | None]
 
 
 def find_ventricle(
@@ -30,7 +32,10 @@ def find_ventricle(
     options: Options,
     progress: Progress = silent,
 ) -> tuple[float, Detections]:
-    """The heart's scale, and each slice's ventricle in the study as shrunk or grown to an adult's size."""
+    """The heart's scale, and each slice's ventricle in the study as shrunk or grown to an adult's size.
+
+    A study without slices gets those of its long-axis views, and a lone cine may show either kind.
+    """
 
     def at(scale: float) -> tuple[float, Detections]:
         adult_tags = [pattern and pattern.scaled(1 / scale) for pattern in tags]
@@ -50,7 +55,7 @@ def find_ventricle(
         return (
             resized if _confidence(resized[1]) >= min(SURE, _confidence(detections)) else (scale, detections)
         )
-    return scale * factor, [detection and detection.scaled(1 / factor) for detection in detections]
+    return scale * factor, [detection and _scaled(detection, 1 / factor) for detection in detections]
 
 
 def _confidence(detections: Detections) -> float:
@@ -61,10 +66,39 @@ def _diameters(scale: float, detections: Detections, seen_at: float) -> list[flo
     """Of the clearest rings in early systole, as they would be at another scale."""
     least = 0.9 * _confidence(detections)
     clear = (detection for detection in detections if detection and detection.confidence >= least)
-    return [detection.contours[min(detection.contours)].diameter_mm * scale / seen_at for detection in clear]
+    return [_diameter_mm(detection) * scale / seen_at for detection in clear]
+
+
+def _diameter_mm(detection: Detection | long_axis.Detection) -> float:
+    if isinstance(detection, Detection):
+        return detection.contours[min(detection.contours)].diameter_mm
+    return detection.length_mm * ADULT_DIAMETER_MM / USUAL_LENGTH_MM
+
+
+def _scaled(detection: Detection | long_axis.Detection, factor: float) -> Detection | long_axis.Detection:
+    if isinstance(detection, Detection):
+        contours = {frame: wall.through(wall.points * factor) for frame, wall in detection.contours.items()}
+        return replace(detection, center_mm=detection.center_mm * factor, contours=contours)
+    return replace(detection, base_mm=detection.base_mm * factor, apex_mm=detection.apex_mm * factor)
 
 
 def _detect(
+    study: Study, tags: Sequence[TagPattern | None], model: Model, options: Options, progress: Progress
+) -> Detections:
+    def arch(index: int) -> long_axis.Detection | None:
+        cine, given = study.views[index], options.center
+        near_mm = None if given is None else cine.to_mm(given, "The centre")[0]
+        return long_axis.detect_long_axis(cine, tags[index], model=model, near_mm=near_mm)
+
+    if not study.slices:
+        return in_parallel(arch, range(len(study.long_axis)), progress, "Locating")
+    rings = _rings(study, tags, model, options, progress)
+    if len(study.views) == 1 and _confidence(other := [arch(0)]) > _confidence(rings):
+        return other
+    return rings
+
+
+def _rings(
     study: Study, tags: Sequence[TagPattern | None], model: Model, options: Options, progress: Progress
 ) -> Detections:
     cines, indices = study.slices, range(len(study.slices))

@@ -1,6 +1,6 @@
 """Walls from the user's masks, carried with the tissue to the frames that have none."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def scale_of_masks(
     scale = scale_of_protocol(study, tags)
     areas = [
         np.count_nonzero(masks, axis=(1, 2)).max() * np.prod(cine.spacing_mm)
-        for cine, masks in zip(study.slices, labels, strict=True)
+        for cine, masks in zip(study.slices or study.long_axis, labels, strict=False)
     ]
     return scale * misfit([2 * np.sqrt(size / np.pi) / scale for size in areas if size])
 
@@ -80,7 +80,7 @@ def walls_of_masks(
     shares = _closed_shares(shares, labels, index, evidence, walls, list(drawn))
     resting = slice(reference, reference + 1 + round(0.15 * count))
     return Segmentation(
-        tuple(walls), tuple(reasons), shares, septum_ends(evidence[resting], walls[resting]), motion
+        tuple(walls), tuple(reasons), shares, septum_ends(evidence[resting], walls[resting]), motion=motion
     )
 
 
@@ -110,15 +110,21 @@ def _carried(
         )
     carried = carry_wall(cine, tags, motion, wall)
     # Each frame is bent by as much as the drawn frames on either side differ from the carried wall.
-    frames = sorted({reference, *drawn})
-    gaps = [
-        _radii(drawn.get(frame, wall), carried[frame]) - _radii(carried[frame], carried[frame])
-        for frame in frames
-    ]
-    weights = [np.interp(range(len(carried)), frames, unit) for unit in np.eye(len(frames))]
-    bends = np.tensordot(np.transpose(weights), gaps, 1)
+    known = {reference: wall} | drawn
+    gaps = {
+        frame: _radii(own, carried[frame]) - _radii(carried[frame], carried[frame])
+        for frame, own in known.items()
+    }
+    bends = between_frames(gaps, len(carried))
     walls = [_bent(moved, bend) for moved, bend in zip(carried, bends, strict=True)]
-    return [({reference: wall} | drawn).get(frame, bent) for frame, bent in enumerate(walls)], motion
+    return [known.get(frame, bent) for frame, bent in enumerate(walls)], motion
+
+
+def between_frames(known: Mapping[int, Floats], count: int) -> Floats:
+    """Arrays for all frames, linear between those that are known and constant beyond them."""
+    frames = sorted(known)
+    weights = [np.interp(range(count), frames, unit) for unit in np.eye(len(frames))]
+    return np.tensordot(np.transpose(weights), [known[frame] for frame in frames], 1)
 
 
 def _taken_back(

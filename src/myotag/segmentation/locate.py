@@ -4,7 +4,7 @@ One network proposes centres, and a wall network takes a closer look at each: th
 model of mixtures, the default's.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
@@ -44,11 +44,6 @@ class Detection:
     contours: dict[int, Wall]
     confidence: float
     off_axis: bool = False
-
-    def scaled(self, factor: float) -> "Detection":
-        """This detection in an image whose pixels are `factor` times as large."""
-        contours = {frame: wall.through(wall.points * factor) for frame, wall in self.contours.items()}
-        return replace(self, center_mm=self.center_mm * factor, contours=contours)
 
 
 def locate(part: Slice, tags: TagPattern | None, model: Model) -> Detection | None:

@@ -66,5 +66,5 @@ def _with_network(
         tuple(quality.network_reasons(supports) + quality.shape_reasons(part, contours, center)),
         quality.closed_shares(supports),
         septum_ends(evidence[resting], contours[resting]),
-        motion,
+        motion=motion,
     )

@@ -21,6 +21,8 @@ class Segmentation:
         For each frame, the share of the ring that has wall.
     septum_ends
         Where the right ventricle meets the wall on the reference frame, shape (2, 2), in any order.
+    view, sides
+        Of a long-axis view: its name, such as "four-chamber", and the walls that its U starts and ends in.
     motion
         The motion of this wall, if it was tracked in finding it. A result takes it over, and measures it.
     """
@@ -29,6 +31,8 @@ class Segmentation:
     reasons: tuple[Reason, ...] = ()
     closed_shares: Floats | None = None
     septum_ends: Floats | None = None
+    view: str | None = None
+    sides: tuple[str, ...] | None = None
     motion: WallMotion | None = None
 
     def doubted(self, *reasons: Reason) -> Self:

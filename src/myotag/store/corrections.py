@@ -17,14 +17,17 @@ from myotag.core.study import Study
 from myotag.core.wall import Wall
 from myotag.correction import Correction, Corrections, Pin, Verdict
 from myotag.io.files import check_version, reading
-from myotag.segmentation.shape.control_points import POINTS, wall_through
+from myotag.segmentation.shape.control_points import ARCH_BORDER, POINTS, wall_through
 from myotag.segmentation.validity import is_valid
 from myotag.segmentation.walls import Segmentation
 from myotag.store.migrations import corrections_from_format_1
 
 NAME = "corrections.json"
 FORMAT_VERSION = 2
-_Points = Annotated[list[Point], Field(min_length=POINTS, max_length=POINTS)]
+_Points = (
+    Annotated[list[Point], Field(min_length=POINTS, max_length=POINTS)]
+    | Annotated[list[Point], Field(min_length=2 * ARCH_BORDER, max_length=2 * ARCH_BORDER)]
+)
 
 
 class _Reason(BaseModel, extra="forbid"):
@@ -42,6 +45,8 @@ class _Slice(BaseModel, allow_inf_nan=False, extra="forbid"):
     scale: PositiveFloat
     closed_shares: list[float] | None
     septum_ends_mm: tuple[Point, Point] | None
+    view: str | None
+    sides: tuple[str, ...] | None
     contours_mm: list[_Points]
     uncarried_mm: _Points | None
 
@@ -55,7 +60,7 @@ class _File(BaseModel, extra="forbid"):
 def images_hash(study: Study) -> str:
     """Names the images that corrections belong to: their pixels, order and pixel size."""
     digest = hashlib.sha256()
-    for part in study.slices:
+    for part in study.views:
         digest.update(np.array([*part.frames.shape, *part.spacing_mm], "<f4").tobytes())
         digest.update(np.ascontiguousarray(part.frames, "<f4").data)
     return digest.hexdigest()
@@ -72,12 +77,14 @@ def read_corrections(directory: Path, study: Study) -> Corrections | None:
         if content["format_version"] == 1:
             content = corrections_from_format_1(content)
         stored = _File.model_validate(content)
-        if stored.slices and stored.images_sha256 != images_hash(study):
+        # Corrections that were made without the long-axis views hold for the slices.
+        digests = (images_hash(each) for each in (study, replace(study, long_axis=())))
+        if stored.slices and stored.images_sha256 not in digests:
             raise InputError(
                 f"{named(path)} holds corrections that were made on other images, or with another pixel "
                 "size, so it is kept. Choose another folder with `output`, or move that file away."
             )
-        frames = {index: len(part.frames) for index, part in enumerate(study.slices)}
+        frames = {index: len(part.frames) for index, part in enumerate(study.views)}
         return {index: _decoded(each, frames[index]) for index, each in stored.slices.items()}
 
 
@@ -123,6 +130,8 @@ def _encoded(correction: Correction) -> _Slice:
         scale=drawing.walls[0].scale if drawing.walls else 1.0,
         closed_shares=None if drawing.closed_shares is None else drawing.closed_shares.tolist(),
         septum_ends_mm=None if drawing.septum_ends is None else drawing.septum_ends.tolist(),
+        view=drawing.view,
+        sides=drawing.sides,
         contours_mm=[each.points.tolist() for each in drawing.walls],
         uncarried_mm=correction.uncarried.points.tolist() if correction.uncarried else None,
     )
@@ -136,7 +145,10 @@ def _decoded(stored: _Slice, frames: int) -> Correction:
     reasons = tuple(Reason(reason.code, reason.sentence) for reason in stored.reasons)
     if len(contours) not in (0, frames) or not all(is_valid(each.points / each.scale) for each in contours):
         raise ValueError("its contours do not fit the slice")
-    if not all(0 <= pin.frame < len(contours) and 0 <= pin.point < POINTS for pin in stored.pins):
+    if not all(
+        0 <= pin.frame < len(contours) and 0 <= pin.point < len(contours[pin.frame].points)
+        for pin in stored.pins
+    ):
         raise ValueError("a pin lies on no contour")
     if stored.uncarried_mm and not stored.pins:
         raise ValueError("a pin is missing")
@@ -149,6 +161,8 @@ def _decoded(stored: _Slice, frames: int) -> Correction:
         center=stored.center_mm,
         insertion=stored.insertion_mm,
         pins=stored.pins,
-        drawing=Segmentation(contours, reasons, shares, ends) if contours or reasons else None,
+        drawing=Segmentation(contours, reasons, shares, ends, stored.view, stored.sides)
+        if contours or reasons
+        else None,
         uncarried=wall(stored.uncarried_mm) if stored.uncarried_mm else None,
     )

@@ -67,7 +67,12 @@ def corrections_from_format_1(content: Node) -> Node:
     """Format 1 said only whether strain had been seen."""
     slices = {}
     for index, stored in content["slices"].items():
-        slices[index] = stored | {"reasons": _reasons(stored["reasons"]), "scale": 1.0}
+        slices[index] = stored | {
+            "reasons": _reasons(stored["reasons"]),
+            "scale": 1.0,
+            "view": None,
+            "sides": None,
+        }
         slices[index]["seen"] = _SEEN_1 if slices[index].pop("saw_strain") else ()
     return content | {"slices": slices}
 
@@ -75,7 +80,7 @@ def corrections_from_format_1(content: Node) -> Node:
 def result_from_format_1(document: Node) -> Node:
     """Format 1 was a tree of classes, in which arrays had no names for their axes."""
     findings, automatic = document["findings"], document.get("automatic")
-    study = _named(findings["study"])
+    study: Node = _named(findings["study"]) | {"long_axis": []}
     study["slices"] = [
         _named(cine)
         | {
@@ -114,6 +119,7 @@ def _findings(node: Node) -> Node:
     return node | {
         "slices": list(map(_view, node["slices"])),
         "options": _named(node["options"]) | {"heart_size": None, "masks": False},
+        "long_axis": [],
         "scale": 1.0,
         "volumes": {"missing": _reason(volumes)}
         if isinstance(volumes, str)
@@ -130,7 +136,7 @@ def _view(node: Node) -> Node:
         "tags": node["tags"] and _named(node["tags"]),
         "segmentation": _segmentation(node, node["contour_reasons"]),
         "motion": node["motion"] and _motion(node["motion"], node["tags"]["wave_vectors"].values),
-        "layout": node["layout"] and _named(node["layout"]),
+        "layout": node["layout"] and {"ring": _named(node["layout"])},
         "strain": node["strain"] and _strain(node["strain"]),
         "strain_reasons": _reasons(node["strain_reasons"]),
         "accepted_reasons": _reasons(accepted),
@@ -144,7 +150,12 @@ def _wall(node: Node) -> Node:
 
 
 def _segmentation(node: Node, sentences: list[str]) -> Node:
-    return _named(node) | {"walls": list(map(_wall, node["contours"])), "reasons": _reasons(sentences)}
+    return _named(node) | {
+        "walls": list(map(_wall, node["contours"])),
+        "reasons": _reasons(sentences),
+        "view": None,
+        "sides": None,
+    }
 
 
 def _correction(node: Node) -> Node:
@@ -192,5 +203,5 @@ def _strain(node: Node) -> Node:
         }
         | {name: labelled(node[name].values, "frame", "segment") for name in ("confidence", "trusted")}
         | {"summaries": labelled(summaries, "summary", "measure", "segment", "layer")}
-        | {"reasons": _reasons(node["reasons"])}
+        | {"reasons": _reasons(node["reasons"]), "valve_descent_mm": None}
     )

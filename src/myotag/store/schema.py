@@ -11,7 +11,7 @@ from myotag.core.ring import Ring
 from myotag.core.study import Plane, Slice, Study
 from myotag.core.wall import Wall
 from myotag.correction import Correction, Pin
-from myotag.measures import SegmentLayout, SliceStrain, Twist, Volumes
+from myotag.measures import ArchLayout, SegmentLayout, SliceStrain, Twist, Volumes
 from myotag.motion.field import Profiles, WallMotion
 from myotag.result import SliceResult
 from myotag.segmentation.walls import Segmentation
@@ -35,7 +35,9 @@ CINE = Record(
     tag_sources=Many(IMAGES),
     warnings=REASONS,
 )
-STUDY = Record(Study, slices=Many(CINE), slice_step_mm=NUMBER, affine=Array("ras", "voxel"))
+STUDY = Record(
+    Study, slices=Many(CINE), long_axis=Many(CINE), slice_step_mm=NUMBER, affine=Array("ras", "voxel")
+)
 OPTIONS = Record(
     Options,
     model=TEXT,
@@ -53,7 +55,13 @@ WALL = Record(
     Wall, endocardium=Array("point", "xy"), epicardium=Array("point", "xy"), scale=NUMBER, closed=TRUTH
 )
 SEGMENTATION = Record(
-    Segmentation, walls=Many(WALL), reasons=REASONS, closed_shares=BY_FRAME, septum_ends=Array("end", "xy")
+    Segmentation,
+    walls=Many(WALL),
+    reasons=REASONS,
+    closed_shares=BY_FRAME,
+    septum_ends=Array("end", "xy"),
+    view=TEXT,
+    sides=Many(TEXT),
 )
 MOTION = Record(
     WallMotion,
@@ -71,7 +79,7 @@ MOTION = Record(
     bend=Array("knot", "profile", "xy"),
     directions=Array("direction", "xy"),
 )
-LAYOUT = Record(
+RING_LAYOUT = Record(
     SegmentLayout,
     start_angle=NUMBER,
     seen_from_apex=TRUTH,
@@ -91,6 +99,7 @@ STRAIN = Record(
     confidence=LabelledArray(),
     trusted=LabelledArray(),
     summaries=LabelledArray(),
+    valve_descent_mm=BY_FRAME,
     reasons=REASONS,
 )
 CORRECTION = Record(
@@ -110,7 +119,10 @@ VIEW = Record(
     ),
     segmentation=SEGMENTATION,
     motion=MOTION,
-    layout=LAYOUT,
+    layout=OneOf(
+        ring=(SegmentLayout, RING_LAYOUT),
+        arch=(ArchLayout, Record(ArchLayout, apex_along=NUMBER, sides=Many(TEXT))),
+    ),
     strain=STRAIN,
     strain_reasons=REASONS,
     accepted_reasons=REASONS,
@@ -134,6 +146,7 @@ TWIST = Record(
 FINDINGS = Record(
     dict,
     slices=Many(VIEW),
+    long_axis=Many(VIEW),
     options=OPTIONS,
     model_hash=TEXT,
     scale=NUMBER,

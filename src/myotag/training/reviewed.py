@@ -28,7 +28,7 @@ def load_reviewed(folder: Path | str) -> Iterator[LabelledStudy]:
         parts, masks = [], []
         for index, each in (corrections.read_corrections(directory, study) or {}).items():
             if each.verdict != "excluded" and each.drawing and each.drawing.walls:
-                parts.append(part := study.slices[index])
+                parts.append(part := study.views[index])
                 masks.append(labels_of(part, each.drawing.walls))
         if parts:
             count += 1

@@ -19,10 +19,13 @@ export function choice(key, options) {
   return el("div", { class: "group", role: "group", "aria-label": key }, buttons);
 }
 
-export function measureChoices() {
+// `offered` says, by its key, whether a measure can be chosen now.
+export function measureChoices(offered = () => true) {
   const { measures, layers } = state.content.style;
+  const buttons = choice("measure", measures.map((each, index) => [index, each.symbol]));
+  watch(["content", "slice"], () => measures.forEach(({ key }, index) => (buttons.children[index].hidden = !offered(key))));
   return [
-    choice("measure", measures.map((each, index) => [index, each.symbol])),
+    buttons,
     choice("layer", layers.map((name, index) => [index, name])),
   ];
 }

@@ -33,17 +33,22 @@ export function segmentTable(slice) {
   return table(["Segment", "End-systolic", "Peak"], rows, "numbers");
 }
 
+function valveDescent(slice) {
+  const peak = slice.peak_valve_descent_mm;
+  return typeof peak === "number" && el("p", {}, "The valve plane descends by ", valueOf(slice, peak, peak < 2 ? 2 : 1), " mm.");
+}
+
 // `actions` is an element to show under the slice's standing.
 export function details(actions) {
   const [standing, curves] = [el("div", { id: "standing" }), el("div", { class: "measured" })];
-  const choices = el("div", { class: "choices" }, measureChoices());
+  const choices = el("div", { class: "choices" }, measureChoices((key) => sliceAt().strain?.measures.includes(key)));
   let drawn;
   watch(["content", "slice", "measure", "layer"], () => {
     const slice = sliceAt();
     fill(standing, heading(slice), reasons(slice));
     drawn = slice.strain && strainChart(slice, { size: [460, 220], onPick: (frame) => update({ playing: false, frame }) });
     choices.hidden = !drawn;
-    if (drawn) fill(curves, drawn.figure, segmentTable(slice), note(UNTRUSTED), slice.segments_note && note(slice.segments_note));
+    if (drawn) fill(curves, drawn.figure, segmentTable(slice), valveDescent(slice), note(UNTRUSTED), slice.segments_note && note(slice.segments_note));
     else fill(curves, !state.content.analyzed && note("This result holds contours only. myotag analyze adds motion and strain."));
   });
   watch(["content", "slice", "measure", "layer", "frame"], () => drawn?.showFrame(state.frame));

@@ -49,7 +49,7 @@ function volumes() {
   const { cavity_ml: values, summary } = state.content;
   if (!values) return note(summary.volumes_note);
   const { end_diastolic_ml, end_systolic_ml, ejection_fraction, mass_g, end_systolic_frame: systole } = summary.volumes;
-  const counted = allSlices().filter((each) => each.contours.length);
+  const counted = allSlices().filter((each) => each.closed && each.contours.length);
   const { sound, shown, warning } = standing(counted);
   const { times } = counted[Math.floor((counted.length - 1) / 2)];
   const series = { values, colour: "#111", bold: true, trusted: values.map(() => sound) };
@@ -70,8 +70,8 @@ function volumes() {
 function slices() {
   const rows = allSlices().map((slice) => {
     const values = Object.keys(SUMMARIES).map((name) => slice.strain?.[name][state.measure][0][state.layer]);
-    const link = el("button", { class: "link", onclick: () => showSlice(slice.slice) }, sliceName(slice));
-    return el("tr", {}, cells(link, chip(slice), slice.level ?? "", ...values.map((each) => valueOf(slice, each, scale().digits))));
+    const link = el("button", { class: "link", onclick: () => showSlice(slice.index) }, sliceName(slice));
+    return el("tr", {}, cells(link, chip(slice), slice.level ?? slice.view ?? "", ...values.map((each) => valueOf(slice, each, scale().digits))));
   });
   return table(["", "Status", "Level", ...Object.values(SUMMARIES)], rows, "numbers stack");
 }

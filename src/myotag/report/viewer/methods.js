@@ -1,16 +1,17 @@
 // Definitions and provenance.
 
 import { card, cells, el, facts, fill, number, table } from "dom";
+import { sliceName } from "status";
 import { allSlices, state, watch } from "store";
 
 function provenance({ product_version, model_hash, options }) {
   const given = Object.entries(options).filter(([name, value]) => value !== null && !(name === "masks" && !value));
-  const reviewed = allSlices().filter((each) => each.review).map((each) => each.slice);
+  const reviewed = allSlices().filter((each) => each.review).map(sliceName);
   return facts([
     ["myotag", product_version],
     ...given.map(([name, value]) => [name.replaceAll("_", " "), String(value)]),
     ["model hash", el("code", {}, model_hash)],
-    ["reviewed by a person", reviewed.length ? `slices ${reviewed.join(", ")}` : "no slice"],
+    ["reviewed by a person", reviewed.length ? reviewed.join(", ") : "no slice"],
     ["use", "Research only. Not a medical device."],
   ]);
 }
@@ -19,7 +20,7 @@ function acquisition(slice) {
   const { tag_spacing_mm: spacing, tag_angles_deg: angles, reference_frame: frame, reference_time_ms: time } = slice;
   const tags = spacing === null ? "none" : `${number(spacing, 1)} mm at ${angles.map((each) => `${number(each)}°`).join(", ")}`;
   const reference = time === null ? frame : `${frame} (${number(time)} ms)`;
-  return el("tr", {}, cells(slice.slice, slice.series_number ?? "–", slice.frames, reference, tags, slice.insertion_source ?? "–"));
+  return el("tr", {}, cells(sliceName(slice), slice.series_number ?? "–", slice.frames, reference, tags, slice.insertion_source ?? "–"));
 }
 
 function definition([name, { definition, unit, sign, reference }]) {
@@ -32,7 +33,7 @@ export function methods() {
   const cards = el("div", { class: "methods cards" });
   watch(["content"], () => {
     const { summary } = state.content;
-    const columns = ["Slice", "Series", "Frames", "Reference", "Tags", "Insertion from"];
+    const columns = ["", "Series", "Frames", "Reference", "Tags", "Insertion from"];
     fill(
       cards,
       el("div", { class: "column" }, card("Provenance", provenance(summary)), card("Slices", table(columns, allSlices().map(acquisition)))),

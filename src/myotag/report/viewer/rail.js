@@ -8,11 +8,12 @@ import { order, showSlice, sliceAt, state, watch } from "store";
 
 function entry(index) {
   const slice = sliceAt(index);
-  const peak = typeof slice.peak_ecc === "number" && el("small", {}, "Ecc ", valueOf(slice, slice.peak_ecc, 3));
+  const peaks = Object.entries({ Ecc: slice.peak_ecc, Ell: slice.peak_ell }).filter(([, value]) => typeof value === "number");
+  const peak = peaks.map(([symbol, value]) => el("small", {}, `${symbol} `, valueOf(slice, value, 3)));
   return el(
     "button",
     { "data-slice": index, onclick: () => showSlice(index) },
-    still(slice, slice.systole, outlines(slice.contours[slice.systole])),
+    still(slice, slice.systole, outlines(slice, slice.systole)),
     el("span", {}, el("b", {}, sliceName(slice)), chip(slice), peak),
   );
 }

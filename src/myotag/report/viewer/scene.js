@@ -4,11 +4,11 @@ import { colourOf, segmentColour } from "colours";
 import { number, svg } from "dom";
 import { scale, state } from "store";
 
-const { borders, endocardial_points: INNER } = state.content.style;
+const { borders } = state.content.style;
 
 export const viewBox = ([left, top, side]) => `${left} ${top} ${side} ${side}`;
 
-export const borderColour = (point) => borders[point < INNER ? 0 : 1];
+export const borderColour = (slice, point) => borders[point < slice.endocardial_points ? 0 : 1];
 
 export const tileBox = ({ across }, frame) => `${frame % across} ${Math.floor(frame / across)} 1 1`;
 
@@ -19,10 +19,11 @@ export function picture(image, frame) {
   return svg("svg", { x, y, width, height, viewBox: tileBox(image, frame), ...stretch }, sheet);
 }
 
-export function outlines(points) {
+export function outlines({ contours, closed, endocardial_points: inner }, frame) {
+  const points = contours[frame];
   if (!points) return null;
-  return [points.slice(0, INNER), points.slice(INNER)].map((line, index) =>
-    svg("polygon", { class: "contour", points: line.join(" "), stroke: borders[index] }),
+  return [points.slice(0, inner), points.slice(inner)].map((line, index) =>
+    svg(closed ? "polygon" : "polyline", { class: "contour", points: line.join(" "), stroke: borders[index] }),
   );
 }
 
@@ -86,5 +87,5 @@ export function frameName(slice, frame) {
 
 export function still(slice, frame, ...layers) {
   const image = svg("g", { style: `filter:brightness(${1 / slice.image.white})` }, picture(slice.image, frame));
-  return svg("svg", { class: "still", viewBox: viewBox(slice.view) }, image, layers);
+  return svg("svg", { class: "still", viewBox: viewBox(slice.box) }, image, layers);
 }

@@ -7,7 +7,7 @@ import { frameName, grid, insertionMark, outlines, picture, segmentMarks, strain
 import { scale, showSlice, sliceAt, state, update, watch } from "store";
 
 const NOMINAL_SIDE_PX = 560;
-const SIDES_MM = [5, 3000];
+const SIDES_MM = [0.5, 3000];
 
 const ramps = ["R", "G", "B"].map((channel) => svg(`feFunc${channel}`, { type: "linear" }));
 const contrast = svg(
@@ -104,7 +104,7 @@ export function stage() {
       state.strain && strainMap(slice, frame),
       state.grid && grid(slice, frame),
       state.contours && [segmentMarks(slice, frame, unit()), insertionMark(slice, frame, unit())],
-      state.contours && outlines(slice.contours[frame]),
+      state.contours && outlines(slice, frame),
     );
     fill(caption, frameName(slice, frame));
     fill(key, legend(slice));

@@ -2,10 +2,10 @@
 
 import { el, number } from "dom";
 
-export const sliceName = ({ slice }) => `Slice ${slice}`;
+export const sliceName = ({ slice, long_axis }) => (slice === undefined ? `Long axis ${long_axis}` : `Slice ${slice}`);
 
-export const sliceFacts = ({ series_number, level }) =>
-  [series_number !== null && `series ${series_number}`, level].filter(Boolean).join(" · ");
+export const sliceFacts = ({ series_number, level, view }) =>
+  [series_number !== null && `series ${series_number}`, level, view].filter(Boolean).join(" · ");
 
 export function chip({ status, review }) {
   if (review?.excluded) return el("span", { class: "chip" }, "Excluded");

@@ -33,24 +33,39 @@ export function update(changes) {
   for (const { keys, run } of watchers) if (keys.some((key) => changed.includes(key))) run();
 }
 
-// All that is known of a slice: its entry in summary.json, its shapes and curves, and its image.
+// All that is known of a slice or long-axis view: its entry in summary.json, its shapes and curves, and its image.
 export function sliceAt(index = state.slice) {
   const { summary, slices, images } = state.content;
-  return { ...summary.slices[index], ...slices[index], image: images[index] };
+  return { ...[...summary.slices, ...summary.long_axis][index], ...slices[index], index, image: images[index] };
 }
 
 export const allSlices = () => state.content.slices.map((_, index) => sliceAt(index));
 
 export const scale = () => state.content.style.measures[state.measure];
 
+// The chosen measure if this view has it, and else the one that the view is known by.
+function measureOf(index) {
+  const own = sliceAt(index).strain?.measures;
+  return !own || own.includes(scale().key) ? state.measure : state.content.style.measures.findIndex(({ key }) => key === own[0]);
+}
+
+// Draws something of another view without changing what the page shows.
+export function withMeasureOf(index, draw) {
+  const chosen = state.measure;
+  state.measure = measureOf(index);
+  const drawn = draw();
+  state.measure = chosen;
+  return drawn;
+}
+
 export function showSlice(index) {
-  const { frames, view, image } = sliceAt(index);
+  const [{ frames, box, image }, measure] = [sliceAt(index), measureOf(index)];
   const frame = Math.min(state.frame, frames - 1);
-  update({ tab: "Slices", slice: index, frame, view, window: [0, image.white] });
+  update({ tab: "Slices", slice: index, frame, measure, view: box, window: [0, image.white] });
 }
 
 // Flagged slices first. The order is fixed when the page opens, so that nothing jumps during a review.
 const RANKS = { review: 0, ok: 1, "no-ventricle": 2 };
 export const order = allSlices()
   .sort((a, b) => RANKS[a.status] - RANKS[b.status])
-  .map((each) => each.slice);
+  .map((each) => each.index);

@@ -35,9 +35,10 @@ function carry(press, from, drop) {
 }
 
 function handle(points, point, pinned) {
-  const [index, pin, inner] = [state.slice, { frame: state.frame, point }, state.content.style.endocardial_points];
+  const [index, pin, { closed, endocardial_points: inner }] = [state.slice, { frame: state.frame, point }, sliceAt()];
   const [first, count] = point < inner ? [0, inner] : [inner, points.length - inner];
-  const neighbours = [count - 1, 1].map((step) => points[first + ((point - first + step) % count)]);
+  const beside = [-1, 1].map((step) => point - first + step).filter((place) => closed || (place >= 0 && place < count));
+  const neighbours = beside.map((place) => points[first + ((place + count) % count)]);
   const press = (event) => {
     if (pinned && (event.button === 2 || event.altKey)) {
       event.stopPropagation();
@@ -51,7 +52,7 @@ function handle(points, point, pinned) {
     { class: pinned ? "handle pinned" : "handle", "data-point": point, transform: `translate(${points[point]}) scale(${unit()})`, onpointerdown: press },
     svg("title", {}, pinned ? "Pinned. Right-click releases it." : "Drag to pin"),
     svg("circle", { r: 11, class: "reach" }),
-    svg("circle", { r: pinned ? 5.5 : 3.5, fill: borderColour(point) }),
+    svg("circle", { r: pinned ? 5.5 : 3.5, fill: borderColour(sliceAt(), point) }),
   );
 }
 

@@ -64,7 +64,7 @@ watch(["content", "slice"], () => {
   accept.setAttribute("aria-pressed", Boolean(review?.accepted));
   exclude.setAttribute("aria-pressed", Boolean(review?.excluded));
   reset.disabled = !review;
-  insertion.disabled = !state.content.analyzed || !contours.length;
+  insertion.disabled = !state.content.analyzed || !contours.length || !sliceAt().closed;
   const frames = [...new Set(pins.map((pin) => pin.frame))].sort((a, b) => a - b);
   const links = frames.map((frame) => el("button", { class: "link", onclick: () => update({ playing: false, frame }) }, frame));
   if (review?.excluded) fill(pinned, "Press Exclude again to bring the slice back.");

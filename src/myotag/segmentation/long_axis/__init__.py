@@ -1,6 +1,6 @@
 """Long-axis views: recognising one, outlining its U-shaped wall, and naming it."""
 
-from myotag.segmentation.long_axis.borders import trace_open_wall
+from myotag.segmentation.long_axis.borders import trace_open_wall, trace_open_walls
 from myotag.segmentation.long_axis.detecting import Detection, detect_long_axis
 from myotag.segmentation.long_axis.model import long_axis_model
 from myotag.segmentation.long_axis.naming import LongAxisView
@@ -16,4 +16,5 @@ __all__ = [
     "observe_long_axis",
     "outline_long_axis",
     "trace_open_wall",
+    "trace_open_walls",
 ]

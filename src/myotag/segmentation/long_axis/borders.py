@@ -65,6 +65,13 @@ def trace_open_wall(labels: Labels, spacing_mm: tuple[float, float]) -> Wall | N
     return replace(untangled(adult.points, Pose.of(adult)).scaled(size), scale=1.0)
 
 
+def trace_open_walls(masks: Labels, spacing_mm: tuple[float, float]) -> dict[int, Wall]:
+    """The wall of each frame of a long-axis view; none, unless most labelled frames show a U."""
+    traced = {frame: trace_open_wall(mask, spacing_mm) for frame, mask in enumerate(masks) if mask.any()}
+    walls = {frame: wall for frame, wall in traced.items() if wall is not None}
+    return walls if 2 * len(walls) > len(traced) else {}
+
+
 def untangled(points: Floats, pose: Pose) -> Wall:
     """Valid contours near these control points: opened where they are too narrow, then made more usual."""
     for kept in (1.0, 0.9, 0.7, 0.4):
