@@ -96,6 +96,12 @@ def test_one_blurred_frame_in_early_systole_is_forgiven_but_not_two(frames, revi
     assert bool(measure(beating(beat=BEAT**2, quality=lost(frames))).reasons) == reviewed
 
 
+@pytest.mark.parametrize(("frame", "reviewed"), [(4, True), (5, False)])
+def test_a_segment_may_blur_once_it_has_been_seen_to_pass_its_peak(frame, reviewed):
+    plateau = np.array([0, 0.3, 0.7, 1, 0.95, 0.9, 0.4, 0.1])
+    assert bool(measure(beating(beat=plateau, quality=lost(frame, slice(0, 16)))).reasons) == reviewed
+
+
 @pytest.mark.parametrize(
     ("options", "code"),
     [

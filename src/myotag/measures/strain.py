@@ -126,8 +126,10 @@ def measure_strain(motion: Motion, wall: Wall, times_ms: Floats | None, layout: 
 
     frame_axes = {"frame": None, "segment": (GLOBAL, *layout.names)}
     axes = {"measure": tuple(each.name for each in measures), **frame_axes, "layer": LAYERS}
-    leading = Labelled(curves, axes).at(measure=0, segment=GLOBAL, layer="mid").values
-    shortening = leading if len(motion.directions) > 1 else _narrowing(tissue)
+    leading = Labelled(curves, axes).at(measure=0, layer="mid").values
+    if len(motion.directions) == 1:
+        leading = np.broadcast_to(_narrowing(tissue)[:, None], leading.shape)
+    shortening = leading[:, 0]
     usable = trusted & (np.arange(len(trusted)) >= reference)[:, None]
     end = int(np.argmin(np.where(usable[:, 0], shortening, np.inf))) if usable[:, 0].any() else reference
     # A segment that is lost at end-systole has no peak: the frames before would pass for a weak beat.
@@ -155,7 +157,7 @@ def measure_strain(motion: Motion, wall: Wall, times_ms: Floats | None, layout: 
         confidence=Labelled(confidence, frame_axes),
         trusted=Labelled(trusted, frame_axes),
         summaries=Labelled(summaries, summary_axes),
-        reasons=systole_reasons(whole, sound, layout.names, shortening, reference, end),
+        reasons=systole_reasons(trusted, leading, layout.names, reference, end),
         valve_descent_mm=descent,
     )
 

@@ -50,9 +50,10 @@ def _extreme(values: Floats, usable: Mask, signs: Floats) -> tuple[Floats, Indic
 
 
 def systole_reasons(
-    whole: Mask, sound: Mask, names: tuple[str, ...], shortening: Floats, reference: int, end: int
+    trusted: Mask, curves: Floats, names: tuple[str, ...], reference: int, end: int
 ) -> tuple[Reason, ...]:
-    """`whole` says in which frames the global value is trusted, and `sound` in which each segment's is."""
+    """`trusted` and the `curves` of shortening are by frame and segment, with the global one first."""
+    (whole, sound), (shortening, segmental) = ((table[:, 0], table[:, 1:]) for table in (trusted, curves))
     if not whole[reference + 1 :].any():
         return (
             Reason(
@@ -64,6 +65,9 @@ def systole_reasons(
     relaxed = np.flatnonzero(shortening[end:] > CONTRACTED_SHARE * shortening[end])
     systole = slice(reference, end + (relaxed[0] if len(relaxed) else 1))
     gaps, contracted = ~sound[systole], shortening[systole] <= CONTRACTED_SHARE * shortening[end]
+    # A segment that had been seen to pass its peak may blur as it relaxes.
+    turned = (segmental > np.minimum.accumulate(segmental)) & sound & (np.arange(len(sound)) > end)[:, None]
+    gaps &= ~np.maximum.accumulate(turned)[systole]
     harmed = gaps[contracted].any(axis=0) | (gaps[1:] & gaps[:-1]).any(axis=0)
     if lost := [names[index] for index in np.flatnonzero(harmed)]:
         reasons.append(

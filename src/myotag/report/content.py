@@ -23,6 +23,7 @@ from myotag.result import Result, SliceResult
 def content(result: Result) -> Document:
     """Everything but the images."""
     measures = measure_names(result.views, Imaging.SHORT_AXIS if result.slices else Imaging.LONG_AXIS)
+    measures.sort(key=list(MEASURES).index)
     eye, twist, volumes = bullseye(result, measures), result.twist, result.volumes
     return {
         "summary": summary(result),
