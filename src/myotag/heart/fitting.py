@@ -1,0 +1,136 @@
+"""From all views to one heart: pose, clock, shape, motion, and the shape again from systole's contours."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from myotag._runtime.threads import one_blas_thread
+from myotag.core.arrays import Floats
+from myotag.core.reasons import Reason
+from myotag.heart.basis import Basis
+from myotag.heart.clock import set_clock
+from myotag.heart.contours import Contours, contours_of
+from myotag.heart.coverage import doubts, measured, quality_table, view_weights
+from myotag.heart.inputs import TagObservations, View
+from myotag.heart.model import Heart
+from myotag.heart.motion_fit import MotionFit, fit_motion, origins_of
+from myotag.heart.observing import Equations, equations, observe
+from myotag.heart.pose import find_insertion, find_pose
+from myotag.heart.shape import Shape
+from myotag.heart.shape_fit import fit_shape
+
+DRAWS = 24
+# The final shape is fitted to so many frames. Their errors are alike, so together they weigh little more than
+# one.
+SHAPE_FRAMES, SHAPE_WEIGHT = 4, 1.5
+
+NO_VENTRICLE = Reason("no-ventricle", "No view shows the left ventricle.")
+ONE_VIEW = Reason("one-view", "A model of the whole ventricle needs more than one view of it.")
+NO_GEOMETRY = Reason(
+    "no-geometry",
+    "A model of the whole ventricle needs the views' positions, or the distance between slices.",
+)
+UNTAGGED = Reason("untagged", "No view has tags that could be followed.")
+
+
+@one_blas_thread()
+def fit_heart(
+    views: Sequence[View], extra: Sequence[TagObservations] = (), *, base_first: bool | None = None
+) -> Heart | Reason:
+    """Fit one ventricle to the contours and tags of all views, or say why they give none.
+
+    `extra` holds tags from elsewhere, such as a tagged volume. `base_first` says whether the short-axis
+    slices run from base to apex; it is needed only if neither a long-axis view, their geometry nor their
+    taper tells.
+    """
+    outlined = [view for view in views if view.walls and view.weight]
+    if len(outlined) < 2:
+        return ONE_VIEW if outlined else NO_VENTRICLE
+    views = _placed(views)
+    heard = [view for view in views if view.weight]
+    if sum(bool(view.walls) for view in heard) < 2:
+        return NO_GEOMETRY
+    tags = [(index, observe(view, index)) for index, view in enumerate(views) if view.motion and view.weight]
+    tags += enumerate(extra, len(views))
+    if not any(each.weights[each.reference_frame + 1 :].any() for _, each in tags):
+        return UNTAGGED
+    if isinstance(pose := find_pose(heard, base_first), Reason):
+        return pose
+
+    clock = set_clock(views)
+    reference, contours = clock.reference_frame, contours_of(views, pose.basis, clock)
+    first = fit_shape(views, pose, contours.pooled([reference]))
+    basis = replace(pose.basis, middle=first.shape.borders.mean(axis=0))
+    seen = Equations.joined([equations(each, group, basis, clock, first.shifts) for group, each in tags])
+    shifted = replace(contours, points=contours.points + first.shifts[contours.views])
+    motion = fit_motion(
+        basis, first.shape, seen, shifted.chosen(slice(0, None, 2)), reference, len(views) + len(extra)
+    )
+    last = fit_shape(views, pose, _taken_back(shifted, first.shifts, basis, motion, reference), first)
+
+    shows = measured(basis, last.shape, seen, motion.belief, reference)
+    known = {"volume": pose.bounded, "handedness": pose.handed, "patient": heard[0].cine.plane is not None}
+    weights = view_weights(seen, motion.belief, len(views))
+    places = np.array([_place(view, basis, last.shape) for view in views])
+    border_draws, valve_draws = last.draws(DRAWS)
+    return Heart(
+        basis=basis,
+        shape=last.shape,
+        coefficients=motion.coefficients,
+        quality=quality_table(basis, seen, motion.belief, reference),
+        times_ms=clock.times if clock.timed else None,
+        reference_frame=clock.reference_frame,
+        clock_view=clock.view,
+        shifts_mm=basis.scale * first.shifts @ basis.axes,
+        paces=clock.paces,
+        weights=weights,
+        places=places,
+        insertion=find_insertion(heard, basis) if pose.handed else None,
+        shows=(*shows, *(name for name, holds in known.items() if holds)),
+        motion_draws=motion.draws(DRAWS),
+        border_draws=border_draws,
+        valve_draws=valve_draws,
+        reasons=doubts(views, places, last.misses_mm, motion.misses_mm[motion.furthest], first.shifts),
+    )
+
+
+def _placed(views: Sequence[View]) -> list[View]:
+    """Views that cannot be placed among the others get no weight, and no plane."""
+    in_patient = sum(view.cine.plane is not None and bool(view.walls) for view in views) > 1
+
+    def fits(view: View) -> bool:
+        if in_patient:
+            return view.cine.plane is not None
+        return view.cine.plane is None and view.position_mm is not None and not view.is_long_axis
+
+    return [view if fits(view) else View(replace(view.cine, plane=None), weight=0) for view in views]
+
+
+def _taken_back(
+    contours: Contours, shifts: Floats, basis: Basis, motion: MotionFit, reference: int
+) -> Contours:
+    """Shifted contours through systole, as borders of the reference frame's wall, without their shifts.
+
+    They reach tissue that the planes did not cut at first, and show the cavity when its blood has lost its
+    tags.
+    """
+    frames = np.linspace(reference, motion.furthest, SHAPE_FRAMES).round().astype(np.intp).tolist()
+    origins = [contours.points[reference]]
+    for frame in frames[1:]:
+        origins.append(origins_of(basis, motion.coefficients[frame], contours.points[frame], origins[-1], 2))
+    pooled = contours.pooled(frames)
+    weights = pooled.weights * SHAPE_WEIGHT / SHAPE_FRAMES
+    return replace(pooled, points=np.concatenate(origins) - shifts[pooled.views], weights=weights)
+
+
+def _place(view: View, basis: Basis, shape: Shape) -> float:
+    """Where a short-axis plane crosses the long axis. Without its shift, a stack keeps its order."""
+    if view.plane is None or view.is_long_axis:
+        return np.nan
+    normal = basis.axes @ view.plane.normal
+    if abs(normal[2]) < 0.5:
+        return np.nan
+    return float(
+        shape.places(basis, np.array([0, 0, basis.to_local(view.plane.origin) @ normal / normal[2]]))
+    )

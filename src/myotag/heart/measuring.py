@@ -1,0 +1,105 @@
+"""The strain, volumes and twist of a fitted heart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from myotag._runtime.threads import one_blas_thread
+from myotag.core.arrays import Floats
+from myotag.core.labelled import Labelled
+from myotag.core.reasons import Reason
+from myotag.heart.beat import Gauges
+from myotag.heart.definitions import AHA_SEGMENTS, NUMBERED_SEGMENTS, TENSOR
+from myotag.heart.headlines import Estimate, Headlines
+from myotag.heart.mesh import undetermined
+from myotag.heart.model import Heart
+from myotag.measures.strain import GLOBAL, LAYERS, MAX_LOST_SHARE, MID, MIN_CONFIDENCE
+from myotag.measures.summaries import SUMMARIES, summarise, systole_reasons
+
+# Whether each component of `TENSOR` peaks at its highest value, or its lowest; 0 for as it is at end-systole.
+_PEAKS = np.array([-1, -1, 1, 0, 0, 0, 1, 0, -1])[:, None, None]
+
+
+@dataclass(frozen=True, eq=False)
+class HeartStrain:
+    """Curves, their summaries and the headline measures. What the views do not determine is NaN.
+
+    The segments are "global", which is AHA segments 1 to 16 by area, and then all 17.
+
+    Attributes
+    ----------
+    curves
+        By measure (see `TENSOR`), frame, segment and layer.
+    peaks
+        By summary, measure, segment and layer, from trusted values only.
+    confidence, trusted
+        By frame and segment.
+    twist_distance_mm
+        Between the two levels of twist.
+    measures
+        An estimate for each of `HEART_MEASURES`.
+    reasons
+        Why the heart should be reviewed.
+    """
+
+    reference_frame: int
+    end_systolic_frame: int
+    times_ms: Floats
+    curves: Labelled
+    peaks: Labelled
+    confidence: Labelled
+    trusted: Labelled
+    cavity_ml: Floats
+    twist_deg: Floats
+    torsion_deg_per_cm: Floats
+    shear_angle_deg: Floats
+    twist_distance_mm: float
+    measures: dict[str, Estimate]
+    reasons: tuple[Reason, ...]
+
+
+@one_blas_thread()
+def measure_heart(heart: Heart) -> HeartStrain:
+    """Measure the wall as it lies on the reference frame."""
+    gauges, reference = Gauges.on(heart), heart.reference_frame
+    beat, confidence = gauges.read(heart.coefficients), gauges.confidence()
+    trusted = confidence >= MIN_CONFIDENCE
+    trusted[:, 0] &= np.mean(~trusted[:, 1:-1], axis=1) <= MAX_LOST_SHARE
+    usable = trusted & (np.arange(len(trusted)) >= reference)[:, None]
+    shortening = beat.strain[0 if "circumference" in heart.shows else 1, :, 0, MID]
+    followed = usable[reference + 1 :, 0].any()
+    end = reference + int(np.argmin(np.where(usable[:, 0] | ~followed, shortening, np.inf)[reference:]))
+    # One lost segment is filled in from its neighbours, and is marked. It casts no doubt on the whole.
+    reasons = heart.reasons + systole_reasons(trusted[:, :1], shortening[:, None], (), reference, end)
+
+    times = np.full(len(trusted), np.nan) if heart.times_ms is None else heart.times_ms
+    signs = np.where(_PEAKS, _PEAKS, np.copysign(1, beat.strain[:, end]))
+    steps = np.diff(beat.strain, axis=1) / np.diff(times / 1000)[:, None, None]
+    curves, peaks = beat.strain.copy(), summarise(beat.strain, steps, usable & usable[end], signs, times, end)
+    curves[undetermined(heart)] = peaks[:, undetermined(heart)] = np.nan
+
+    headlines = Headlines(gauges, beat, usable, end, reasons)
+    frame_axes = {
+        "frame": None,
+        "segment": (GLOBAL, *(NUMBERED_SEGMENTS if heart.insertion is None else AHA_SEGMENTS)),
+    }
+    axes = {"measure": tuple(TENSOR), **frame_axes, "layer": LAYERS}
+    twisting = np.nan if headlines.missing("twist_deg") else 1.0
+    return HeartStrain(
+        reference_frame=reference,
+        end_systolic_frame=end,
+        times_ms=times,
+        curves=Labelled(curves, axes),
+        peaks=Labelled(
+            peaks, {"summary": SUMMARIES} | {name: axes[name] for name in ("measure", "segment", "layer")}
+        ),
+        confidence=Labelled(confidence, frame_axes),
+        trusted=Labelled(trusted, frame_axes),
+        cavity_ml=beat.filling * (np.nan if headlines.missing("edv_ml") else headlines.enclosed_ml[0, 0]),
+        twist_deg=twisting * beat.twist_deg,
+        torsion_deg_per_cm=twisting * beat.twist_deg / (gauges.twist_distance_mm / 10),
+        shear_angle_deg=twisting * beat.shear_angle_deg,
+        twist_distance_mm=gauges.twist_distance_mm,
+        measures=headlines.estimates(),
+        reasons=reasons,
+    )

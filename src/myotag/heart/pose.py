@@ -1,0 +1,191 @@
+"""How the ventricle lies and how far it reaches, roughly: where the fit starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from myotag.core.arrays import Floats
+from myotag.core.polygons import headings
+from myotag.core.reasons import Reason
+from myotag.heart.basis import Basis
+from myotag.heart.inputs import View
+from myotag.measures.levels import EQUATOR, SLENDERNESS, base_first_by_taper, spans_the_ventricle
+from myotag.measures.orientation import TOWARDS_SEPTUM
+from myotag.measures.segments import SIX_WALLS
+
+# The ellipsoid's centre lies this share of the way from the valve to the apex.
+CENTER = 0.3
+# Standard deviations, for a stack alone: of a ring's width about the half ellipsoid, and of the ventricle's
+# slenderness, as shares; and of the middle of the slices about that of the ventricle, in lengths.
+WIDTH_ERROR, SLENDERNESS_ERROR, CENTRING_ERROR = 0.06, 0.15, 0.08
+# How often a ring is found where there is no ventricle, or missed where there is one.
+WRONG_SHARE = 0.05
+# In an adult's mm: rings are found up to this far from the tip, and a stack tells an end to the second
+# length.
+LAST_RING_MM, BLUR_MM = 5.0, 2.0
+# A stack gives volumes if it tells both ends within this standard deviation, in an adult's mm.
+MAX_END_ERROR_MM = 6.0
+
+SHORT_STACK = Reason(
+    "short-stack",
+    "A model of the whole ventricle needs a long-axis view, or short-axis slices from its basal to its "
+    "apical third, with the base at a known end.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """The coordinates, and what is known of the ventricle's ends before its shape is fitted.
+
+    Attributes
+    ----------
+    ends_mm, end_errors_mm
+        The local z of the valve and of the apex, with standard deviations.
+    handed
+        Whether the side from which the slices are seen is known.
+    """
+
+    basis: Basis
+    ends_mm: Floats
+    end_errors_mm: Floats
+    handed: bool
+    bounded: bool
+
+
+def find_pose(views: Sequence[View], base_first: bool | None) -> Pose | Reason:
+    """From views with a plane and some weight. Long-axis views show the ends; a stack implies them."""
+    outlined = [view for view in views if view.walls]
+    scale = float(np.median([view.wall.scale for view in outlined]))
+    half_mm = float(np.median([view.wall.chart.half_mm.mean() for view in outlined])) / scale
+    arches = [view for view in outlined if view.is_long_axis]
+    mirrored, handed = False, outlined[0].cine.plane is not None
+    if arches:
+        weights = [view.weight for view in arches]
+        base, apex = np.average([_ends_of_arch(view) for view in arches], axis=0, weights=weights)
+        radius_mm = np.average([_half_width(view) for view in arches], weights=weights)
+        errors_mm = np.full(2, np.inf)
+    else:
+        if (axis := _towards_apex(outlined, base_first)) is None:
+            return SHORT_STACK
+        if (ends := _ends_of_stack(views, axis, scale)) is None:
+            return SHORT_STACK
+        (base, apex), errors_mm = ends
+        radius_mm = np.quantile([view.wall.chart.length_mm / (2 * np.pi) for view in outlined], 0.75)
+        if (told := _told_view(outlined)) is not None:
+            mirrored, handed = bool(told @ axis > 0), True
+    length_mm = np.linalg.norm(apex - base) / scale
+    z = (apex - base) / (scale * length_mm)
+    x = np.cross(z, np.eye(3)[np.abs(z).argmin()])
+    x /= np.linalg.norm(x)
+    axes = np.stack([x, np.cross(x, z) if mirrored else np.cross(z, x), z])
+    radii_mm = np.array(
+        [radius_mm / scale, radius_mm / scale, max((1 - CENTER) * length_mm - half_mm, half_mm)]
+    )
+    basis = Basis.about(base + CENTER * (apex - base), axes, radii_mm, half_mm, scale)
+    bounded = bool(arches) or bool(errors_mm.max() < MAX_END_ERROR_MM)
+    return Pose(basis, length_mm * np.array([-CENTER, 1 - CENTER]), errors_mm, handed, bounded)
+
+
+def find_insertion(views: Sequence[View], basis: Basis) -> Floats | None:
+    """The direction of the anterior insertion point, from the best kind of source that any view has."""
+    found: dict[str | None, list[complex]] = {}
+
+    def add(source: str | None, vector: Floats, turn_deg: float, weight: float) -> None:
+        heading = complex(*(basis.axes[:2] @ vector))
+        found.setdefault(source, []).append(weight * np.exp(1j * (np.angle(heading) + np.radians(turn_deg))))
+
+    for view in views:
+        if view.walls and view.layout and view.layout.source:
+            ends = view.to_patient(np.stack([np.zeros(2), headings(view.layout.insertion_angle)]))
+            add(view.layout.source, ends[1] - ends[0], 0, view.weight)
+        elif view.is_long_axis:
+            ends = view.to_patient(view.wall.endocardium[[-1, 0]])
+            if view.sides:
+                add("sides", ends[1] - ends[0], 30 - 60 * SIX_WALLS.index(view.sides[0]), view.weight)
+            add("patient geometry", TOWARDS_SEPTUM, -60, view.weight)
+    for source in ("given", "image", "sides", "patient geometry"):
+        if source in found:
+            return headings(float(np.angle(sum(found[source])))) @ basis.axes[:2]
+    return None
+
+
+def presence(view: View) -> float:
+    """How surely, from 0 to 1, a slice shows the ventricle on its reference frame."""
+    if not view.walls or view.closed_shares is None:
+        return float(bool(view.walls))
+    return float(view.closed_shares[view.reference_frame :][: 1 + len(view.walls) // 10].mean())
+
+
+def _ends_of_arch(view: View) -> Floats:
+    base, outer = view.wall.endocardium[[0, -1]].mean(axis=0), view.wall.epicardium
+    distances = np.linalg.norm(outer - base, axis=1)
+    # On a blunt apex the furthest point alone would wander.
+    apex = softmax(distances / (0.02 * distances.max())) @ outer - base
+    return view.to_patient(np.stack([base, base + apex * distances.max() / np.linalg.norm(apex)]))
+
+
+def _half_width(view: View) -> float:
+    middle = view.wall.at(np.linspace(0, 2 * np.pi, 33), np.zeros(1))[:, 0]
+    return float(np.linalg.norm(middle - middle[::-1], axis=1).max() / 2)
+
+
+def _normal(view: View) -> Floats:
+    assert view.plane is not None
+    return view.plane.normal
+
+
+def _told_view(rings: Sequence[View]) -> Floats | None:
+    """The direction in which someone looks who sees the rings from the apex, if that is known."""
+    for view in rings:
+        if view.layout and view.layout.seen_from_apex is not None:
+            return _normal(view) if view.layout.seen_from_apex else -_normal(view)
+    return None
+
+
+def _towards_apex(rings: Sequence[View], base_first: bool | None) -> Floats | None:
+    normal, told = _normal(rings[0]), _told_view(rings)
+    if base_first is None and told is not None and rings[0].cine.plane is not None:
+        return -told
+    sure = [view for view in rings if presence(view) > 0.9] or rings
+    if base_first is None:
+        base_first = base_first_by_taper(dict(enumerate(view.wall for view in sure)))
+    onwards = (rings[-1].to_patient(np.zeros(2)) - rings[0].to_patient(np.zeros(2))) @ normal
+    return None if base_first is None else normal if (onwards > 0) == base_first else -normal
+
+
+def _ends_of_stack(views: Sequence[View], axis: Floats, scale: float) -> tuple[Floats, Floats] | None:
+    """The posterior means of the valve's centre and of the apex, and their errors along the axis.
+
+    They follow from which slices show a ring, from how the rings taper, and from the usual slenderness.
+    """
+    heights = np.array([view.to_patient(np.zeros(2)) @ axis for view in views]) / scale
+    shown, say = np.array([presence(view) for view in views]), np.array([view.weight for view in views])
+    ringed = shown > 0
+    rings = [view for view, kept in zip(views, ringed, strict=True) if kept]
+    widths = np.array([view.wall.diameter_mm for view in rings]) / scale
+    at, trust = heights[ringed], (say * shown**4)[ringed]
+    if len(np.unique(at.round(1))) < 3 or not spans_the_ventricle(at - at.min(), widths):
+        return None
+    middle = np.average(at, weights=trust)
+    reach = np.linspace(0.25, 1.25, 60) * widths.max()
+    valve, apex = middle - reach[:, None, None], middle + reach[:, None]
+    places = (at - valve) / (apex - valve)
+    profile = np.sqrt(np.maximum(1 - ((places - EQUATOR) / (1 - EQUATOR)) ** 2, 0.01))
+    width = ((profile * widths) @ trust / (profile**2 @ trust))[..., None]
+    inside = expit((heights - valve) / BLUR_MM) * expit((apex - LAST_RING_MM - heights) / BLUR_MM)
+    expected = WRONG_SHARE + (1 - 2 * WRONG_SHARE) * inside
+    belief = (shown * np.log(expected) + (1 - shown) * np.log(1 - expected)) @ say
+    belief -= 2 * np.log1p(((widths / width - profile) / WIDTH_ERROR) ** 2 / 4) @ trust
+    slenderness = np.log((apex - valve) / width * (1 - EQUATOR) / SLENDERNESS) / SLENDERNESS_ERROR
+    centring = ((middle - valve) / (apex - valve) - 0.47) / CENTRING_ERROR
+    chances = softmax(belief - (slenderness**2 + centring**2)[..., 0] / 2)
+    marginals = np.stack([chances.sum(axis=1), chances.sum(axis=0)])
+    means = marginals @ reach
+    errors = np.sqrt(marginals @ reach**2 - means**2)
+
+    centers = np.array([view.to_patient(view.wall.center) for view in rings])
+    center = np.average(centers, axis=0, weights=trust)
+    lean = (trust * (at - middle)) @ (centers - center) / (trust @ (at - middle) ** 2)
+    return center + np.outer(means * [-1, 1], lean), errors
