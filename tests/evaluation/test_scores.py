@@ -4,6 +4,7 @@ import shapely
 
 from myotag.core.wall import Wall
 from myotag.evaluation.scores import contour_distances, score
+from tests.segmentation.scenes import arch
 
 SPACING = (0.5, 0.8)
 CENTER = np.array([50.0, 48.0])
@@ -49,3 +50,12 @@ def test_an_empty_result_has_no_overlap_and_no_distance():
     scores = score(0 * reference, reference, SPACING)
     assert (scores.dice_cavity, scores.dice_myocardium) == (0, 0)
     assert np.isnan(scores.endocardium_mean_mm)
+
+
+def test_the_line_across_the_valve_is_no_border_of_a_long_axis_wall():
+    reference = arch(angle=0.0).labels((130, 130), (1.0, 1.0))
+    into_atrium = reference.copy()
+    into_atrium[5:22, 50:90] = 1
+    scores = score(into_atrium, reference, (1.0, 1.0))
+    assert scores.dice_cavity < 0.95
+    assert scores.endocardium_hd95_mm == scores.epicardium_hd95_mm == 0

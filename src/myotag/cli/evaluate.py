@@ -57,7 +57,7 @@ def evaluate(
     from myotag.evaluation.comparison import score_study
     from myotag.evaluation.files import NAMES, grid_of, write_evaluation
     from myotag.io.dataset import load_dataset
-    from myotag.io.masks import load_masks
+    from myotag.io.masks import load_view_masks
 
     for name in NAMES:
         check_file_writable(output / name)
@@ -69,9 +69,11 @@ def evaluate(
         else:
             _refuse("no --images", series=series)
             study = grid_of(source, reference, spacing=spacing_mm, axes=axes)
-        truth = load_masks(reference, study, cavity=cavity, myocardium=myocardium, axes=axes)
+        truth = load_view_masks(reference, study, cavity=cavity, myocardium=myocardium, axes=axes)
         try:
-            found = load_masks(source, study, cavity=result_cavity, myocardium=result_myocardium, axes=axes)
+            found = load_view_masks(
+                source, study, cavity=result_cavity, myocardium=result_myocardium, axes=axes
+            )
         except InputError as error:
             raise error.renamed(cavity="result_cavity", myocardium="result_myocardium") from error
         records = score_study(study, found, truth)

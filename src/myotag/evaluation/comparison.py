@@ -81,7 +81,7 @@ def score_study(
     if not frames:
         raise InputError("The reference labels no myocardium in any frame, so there is nothing to score.")
     return [
-        Record(method, 0, 0, z, t, score(found[z][t], reference[z][t], study.slices[z].spacing_mm))
+        Record(method, 0, 0, z, t, score(found[z][t], reference[z][t], study.views[z].spacing_mm))
         for z, t in frames
     ]
 

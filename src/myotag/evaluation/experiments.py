@@ -19,6 +19,7 @@ from myotag.evaluation.methods import METHODS, Learned, Method
 from myotag.evaluation.scores import score
 from myotag.io.dataset import LabelledStudy
 from myotag.segmentation.locate import locate
+from myotag.segmentation.long_axis import trace_open_walls
 from myotag.segmentation.model import Model, load_model, public_name
 from myotag.segmentation.observing import observe
 from myotag.segmentation.published import START_RADII_MM
@@ -68,10 +69,10 @@ def subject_numbers(studies: Sequence[LabelledStudy]) -> list[int]:
 
 
 def trials(studies: Sequence[LabelledStudy], centering: Centering) -> Iterator[Trial]:
-    """Every labelled image of a data set."""
+    """Every labelled short-axis image of a data set: the paper's methods know only rings."""
     for number, (subject, each) in enumerate(zip(subject_numbers(studies), studies, strict=True)):
-        for index, (part, masks) in enumerate(zip(each.study.slices, each.masks, strict=True)):
-            if masks.any():
+        for index, (part, masks) in enumerate(zip(each.study.views, each.masks, strict=True)):
+            if masks.any() and not trace_open_walls(masks, part.spacing_mm):
                 tags = find_tags(part)
                 center = centering(part, tags)
                 for _, frame in labelled_frames([masks]):
@@ -122,6 +123,11 @@ def cross_validate(
 ) -> list[Record]:
     """Score each subject with mixtures, a distance prior and a shape model fitted to other subjects alone."""
     images = list(trials(studies, centering))
+    if not images and any(labelled_frames(each.masks) for each in studies):
+        raise InputError(
+            "The masks are of long-axis views, and the paper's methods outline rings. "
+            "Score a model on them with `model`, for example `model=default`."
+        )
     splits = split_subjects(sorted({trial.subject for trial in images}), folds)
     rings = {
         trial: ring for trial in images if (ring := trace_contours(trial.reference, trial.part.spacing_mm))

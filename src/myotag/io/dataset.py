@@ -12,7 +12,7 @@ from myotag.core.study import Study
 from myotag.io.array_files import ARRAY_SUFFIXES
 from myotag.io.files import list_files, suffix
 from myotag.io.loading import load
-from myotag.io.masks import load_masks
+from myotag.io.masks import load_view_masks
 from myotag.io.overrides import Spacing
 
 _MASK_ENDING = "_seg"
@@ -20,7 +20,7 @@ _MASK_ENDING = "_seg"
 
 @dataclass(frozen=True, eq=False)
 class LabelledStudy:
-    """A study, named as its file is, with one (frames, rows, columns) label array per slice."""
+    """A study, named as its file is, with one (frames, rows, columns) label array for each of its views."""
 
     subject: str
     study: Study
@@ -45,7 +45,7 @@ def load_dataset(
 
     def read(name: str, image: Path, mask: Path) -> LabelledStudy:
         study = load(image, spacing=spacing, axes=axes)
-        masks = load_masks(mask, study, cavity=cavity, myocardium=myocardium, axes=axes)
+        masks = load_view_masks(mask, study, cavity=cavity, myocardium=myocardium, axes=axes)
         return LabelledStudy(name.split("_")[0].lower(), study, masks, name)
 
     return (read(name, *paths) for name, paths in pairs.items())
