@@ -1,4 +1,7 @@
-"""Train the bundled models: python tools/train_bundled.py SUNNYBROOK OUTPUT [--only paper|locator|default]"""
+"""Train the bundled models.
+
+python tools/train_bundled.py SUNNYBROOK OUTPUT [--only paper|locator|default|long-axis]
+"""
 
 from pathlib import Path
 

@@ -7,11 +7,10 @@ from myotag.core.wall import Wall
 from myotag.motion import carry_wall, track
 from myotag.segmentation.given import NOT_CARRIED, ROUNDS, between_frames
 from myotag.segmentation.long_axis.borders import untangled
-from myotag.segmentation.long_axis.model import long_axis_model
 from myotag.segmentation.long_axis.naming import name_view
 from myotag.segmentation.long_axis.observing import observe
 from myotag.segmentation.long_axis.pose import Pose
-from myotag.segmentation.model import Model
+from myotag.segmentation.model import Model, long_axis_model
 from myotag.segmentation.pooling import shows_all_motion
 from myotag.segmentation.walls import Segmentation
 from myotag.tags import TagPattern

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import zipfile
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
@@ -19,15 +19,18 @@ from myotag.segmentation.energy import Energy, Guide, Weights
 from myotag.segmentation.evidence.gabor import FEATURES
 from myotag.segmentation.evidence.graph import check_graph
 from myotag.segmentation.evidence.maps import Evidence
+from myotag.segmentation.evidence.network_inputs import VERDICTS, WALL_CHANNELS
 from myotag.segmentation.evidence.sources import MixtureSource, Network
 from myotag.segmentation.evidence.window import SIZE
 from myotag.segmentation.mixture import Mixture
-from myotag.segmentation.shape.control_points import RING
+from myotag.segmentation.shape.control_points import ARCH, ENDS, RING, Layout
 from myotag.segmentation.shape.prior import ShapePrior
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
 BUNDLED_MODELS = ("default", "paper")
-FORMAT_VERSION = 1
+# Format 2 adds a long-axis part, whose arrays' names start so. A model without one is written as format 1.
+FORMAT_VERSION = 2
+LONG_AXIS = "long_axis_"
 MAX_BYTES = 64 * 2**20
 
 
@@ -39,11 +42,15 @@ class _Header(pydantic.BaseModel, allow_inf_nan=False):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A source of evidence, a shape prior, and the weights between them."""
+    """A source of evidence, a shape prior, and the weights between them.
+
+    `long_axis` is a model of open walls, if this one was trained on any.
+    """
 
     source: MixtureSource | Network
     prior: ShapePrior
     weights: Weights
+    long_axis: "Model | None" = None
 
     @cached_property
     def digest(self) -> str:
@@ -61,12 +68,14 @@ class Model:
 
     def _arrays(self) -> dict[str, np.ndarray]:
         header = _Header(
-            format_version=FORMAT_VERSION,
+            format_version=FORMAT_VERSION if self.long_axis else 1,
             evidence="network" if isinstance(self.source, Network) else "mixtures",
             weights=self.weights,
         )
         arrays = {"header": np.frombuffer(header.model_dump_json().encode(), np.uint8)}
         arrays |= _pack("prior", self.prior.mixtures)
+        if self.long_axis:
+            arrays |= {LONG_AXIS + name: array for name, array in self.long_axis._arrays().items()}
         if isinstance(self.source, Network):
             return arrays | {"network": np.frombuffer(self.source.onnx, np.uint8)}
         return arrays | _pack("regions", self.source.mixtures)
@@ -96,7 +105,14 @@ def load_model(model: Model | Path | str = "default") -> Model:
         )
         if not sound or maps.shape[1] != len(Label) + isinstance(loaded.source, Network):
             raise ValueError("it gives no usable likelihoods")
+        if loaded.long_axis:
+            _check_long_axis(loaded.long_axis)
     return loaded
+
+
+def long_axis_model(model: Model | None = None) -> Model:
+    """What outlines long-axis views for this model: its own part, or the bundled one."""
+    return (model and model.long_axis) or _bundled_long_axis()
 
 
 def public_name(model: Model | Path | str) -> str:
@@ -109,7 +125,24 @@ def _bundled(name: str) -> Model:
     return _read(BUNDLED / f"{name}.npz")
 
 
-def _read(path: Path) -> Model:
+@lru_cache
+def _bundled_long_axis() -> Model:
+    return _read(BUNDLED / "long-axis.npz", ARCH)
+
+
+def _check_long_axis(model: Model) -> None:
+    if not isinstance(model.source, Network):
+        raise ValueError("its long-axis part has no network")
+    check_graph(model.source.onnx)
+    half = SIZE // 2
+    outputs = model.source.outputs(np.ones((1, WALL_CHANNELS, half, half), np.float32))
+    shapes = [(1, len(Label) + 1, SIZE, SIZE), (1, len(ENDS), half, half), (1, VERDICTS)]
+    finite = all(np.isfinite(each).all() for each in (*outputs, model.prior.costs))
+    if not finite or [each.shape for each in outputs] != shapes:
+        raise ValueError("its long-axis part gives no usable likelihoods")
+
+
+def _read(path: Path, layout: Layout = RING) -> Model:
     with zipfile.ZipFile(path) as archive:
         if max(path.stat().st_size, sum(member.file_size for member in archive.infolist())) > MAX_BYTES:
             raise InputError(
@@ -118,13 +151,20 @@ def _read(path: Path) -> Model:
     arrays = dict(np.load(io.BytesIO(path.read_bytes()), allow_pickle=False))
     text = arrays["header"].tobytes()
     check_version(path, pydantic.TypeAdapter(dict).validate_json(text)["format_version"], FORMAT_VERSION)
-    header = _Header.model_validate_json(text)
+    part = {name.removeprefix(LONG_AXIS): each for name, each in arrays.items() if name.startswith(LONG_AXIS)}
+    return replace(_model(arrays, layout), long_axis=_model(part, ARCH) if part else None)
+
+
+def _model(arrays: dict[str, np.ndarray], layout: Layout) -> Model:
+    header = _Header.model_validate_json(arrays["header"].tobytes())
     source = (
         Network(arrays["network"].tobytes())
         if header.evidence == "network"
         else MixtureSource(_unpack("regions", arrays, len(Label), FEATURES))
     )
-    return Model(source, ShapePrior(_unpack("prior", arrays, RING.groups.max() + 1, 1)), header.weights)
+    return Model(
+        source, ShapePrior(_unpack("prior", arrays, layout.groups.max() + 1, 1), layout), header.weights
+    )
 
 
 def _pack(name: str, mixtures: tuple[Mixture, ...]) -> dict[str, np.ndarray]:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from myotag.core.arrays import Floats, Images
+from myotag.core.arrays import Floats
 from myotag.core.study import Slice
 from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.evidence.sources import Source
-from myotag.segmentation.evidence.window import Window
+from myotag.segmentation.evidence.window import SIZE, STEP_MM, Window
 from myotag.tags import TagPattern
 
 
@@ -23,10 +23,8 @@ def observe(
     window = Window.around(center_mm)
     chosen = list(range(len(part.frames)) if frames is None else frames)
     maps = source.log_likelihoods(window.cut(part.magnitudes, part.spacing_mm), tags, chosen)
-    return evidence_within(part, window, maps)
-
-
-def evidence_within(part: Slice, window: Window, maps: Images) -> list[Evidence]:
-    """Evidence from a window's log-likelihoods. Outside the image all classes are equally likely (Eq. 14)."""
-    np.copyto(maps[:, :3], 0, where=window.beyond(part.frames.shape[1:], part.spacing_mm))
+    # Outside the image all classes are equally likely (Xiang et al., Eq. 14).
+    x, y = (window.origin_mm[:, None] + STEP_MM * np.arange(SIZE)) / np.array(part.spacing_mm)[:, None]
+    rows, columns = part.frames.shape[1:]
+    maps[:, :3, (y < -0.5) | (y > rows - 0.5)] = maps[:, :3, :, (x < -0.5) | (x > columns - 0.5)] = 0
     return [Evidence(window, each) for each in maps]

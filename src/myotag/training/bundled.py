@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,8 @@ from myotag.simulation import Phantom, Tagging, simulate_slice
 from myotag.simulation.cine import CineSlice
 from myotag.tags import find_tags
 from myotag.training import examples
+from myotag.training.long_axis_bundled import train_long_axis
+from myotag.training.long_axis_simulated import simulated_views
 from myotag.training.paper import WEIGHTS, fit_mixtures, sample_features
 from myotag.training.sunnybrook import load_sunnybrook
 from myotag.training.variety import draw_scan, draw_subject
@@ -28,6 +31,7 @@ PAPER_FRAMES = 5
 TRABECULATED_SEEDS, SMOOTH_SEEDS = range(7000), range(7000, 11_000)
 TRABECULATED_STEPS, WALL_STEPS = 20_000, 28_000
 LOCATOR_PHANTOMS, LOCATOR_STEPS = 4000, 8000
+LONG_AXIS_SEEDS = range(4000)
 LEARNING_RATE = 3e-3
 # Each task is sent all the cine images, so it makes many phantoms from them.
 SEEDS_FOR_EACH_TASK = 125
@@ -52,9 +56,14 @@ def paper_phantom(seed: int, cines: Sequence[CineSlice]) -> Phantom:
 
 
 def train_bundled(sunnybrook: Path, output: Path, only: str | None, progress: Progress) -> None:
-    """Write paper.npz, locator.onnx and default.npz. The networks resume from checkpoints in `output`."""
-    cines = [cine for subject in load_sunnybrook(sunnybrook).values() for cine in subject]
+    """Write the files of `myotag/bundled`. The networks resume from checkpoints in `output`."""
     output.mkdir(parents=True, exist_ok=True)
+    if only in (None, "long-axis"):
+        made = _simulated(lambda seed, _: simulated_views(seed), LONG_AXIS_SEEDS, (), progress)
+        train_long_axis([*chain(*made)], NETWORK_WEIGHTS, output, progress)
+    if only == "long-axis":
+        return
+    cines = [cine for subject in load_sunnybrook(sunnybrook).values() for cine in subject]
     if only in (None, "locator"):
         (output / "locator.onnx").write_bytes(_locator(cines, output / "locator.checkpoint", progress))
     if only == "locator":

@@ -12,7 +12,8 @@ from myotag._runtime.progress import Progress, silent
 from myotag._runtime.threads import in_parallel
 from myotag.training.examples import UNSPECIFIED_BACKGROUND
 
-Batch = tuple[np.ndarray, np.ndarray]
+# The inputs, then all that the loss needs.
+Batch = tuple[np.ndarray, ...]
 CHECKPOINT_STEPS = 500
 # Batches that are drawn at once, on all cores.
 DRAWN_TOGETHER = 32
@@ -21,14 +22,18 @@ DRAWN_TOGETHER = 32
 def descend(
     network: nn.Module,
     draw_batch: Callable[[int], Batch],
-    loss: Callable[[Tensor, Tensor], Tensor],
+    loss: Callable[..., Tensor],
     *,
     steps: int,
     rate: float,
     checkpoint: Path | None = None,
+    bfloat16: bool = False,
     progress: Progress = silent,
 ) -> None:
-    """Train in place with AdamW; the rate warms up, holds, and falls to zero. Resumes from `checkpoint`."""
+    """Train in place with AdamW; the rate warms up, holds, and falls to zero. Resumes from `checkpoint`.
+
+    `bfloat16` takes 40% less time on processors that have instructions for it, and far longer on others.
+    """
     network.train().to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(
         network.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.03, fused=True
@@ -47,9 +52,11 @@ def descend(
     for step, batch in zip(progress(remaining, "Training"), batches, strict=True):
         for group in optimiser.param_groups:
             group["lr"] = rate * min((step + 1) / min(200, 0.1 * steps), 1, (steps - step) / (0.6 * steps))
-        inputs, targets = map(torch.from_numpy, batch)
+        inputs, *targets = map(torch.from_numpy, batch)
         optimiser.zero_grad()
-        loss(network(inputs.contiguous(memory_format=torch.channels_last)), targets).backward()
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+            outputs = network(inputs.contiguous(memory_format=torch.channels_last))
+        loss(outputs, *targets).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
         optimiser.step()
         if checkpoint and ((step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == steps):
@@ -61,7 +68,7 @@ def descend(
 def wall_loss(logits: Tensor, labels: Tensor) -> Tensor:
     """Cross-entropy, plus each image's soft Dice, which makes a small apex count as much as a base."""
     labels = labels.long()
-    log_shares = logits.contiguous().log_softmax(dim=1)
+    log_shares = logits.float().contiguous().log_softmax(dim=1)
     either = torch.logaddexp(log_shares[:, 0], log_shares[:, 3])
     entropy = -torch.where(
         labels == UNSPECIFIED_BACKGROUND, either, log_shares.gather(1, labels.clamp(max=3)[:, None])[:, 0]
@@ -76,3 +83,31 @@ def locator_loss(logits: Tensor, peaks: Tensor) -> Tensor:
     return nn.functional.binary_cross_entropy_with_logits(logits[:, 0], peaks, reduction="sum") / (
         10 * len(peaks)
     )
+
+
+def long_axis_loss(
+    outputs: tuple[Tensor, Tensor, Tensor], labels: Tensor, ends: Tensor, verdicts: Tensor
+) -> Tensor:
+    """`wall_loss`, and cross-entropies for the ends and the verdicts. A verdict of NaN is not known.
+
+    Windows without an upright long-axis ventricle teach the first verdict alone. Were they all background,
+    the network would leave out the wall wherever it doubts the view.
+    """
+    logits, maps, said = (each.float() for each in outputs)
+    shown, known = verdicts[:, 0] > 0, ~verdicts[:, :2].isnan()
+    entropies = nn.functional.binary_cross_entropy_with_logits(
+        said[:, :2], verdicts[:, :2].nan_to_num(), reduction="none"
+    )
+    azimuths = -(verdicts[:, 2:].nan_to_num() * said[:, 2:].log_softmax(dim=1)).sum(dim=1)
+    judged = 0.2 * (entropies * known).sum(dim=1).mean() + 0.06 * azimuths.mean()
+    if not shown.any():
+        return judged
+    placed = -(ends[shown].flatten(2) * maps[shown].flatten(2).log_softmax(dim=2)).sum(dim=2).mean()
+    return wall_loss(logits[shown], labels[shown]) + 0.08 * placed + judged
+
+
+def pose_loss(outputs: Tensor, targets: Tensor) -> Tensor:
+    """`locator_loss`, and near the centre the error in the way to the apex."""
+    outputs, peaks = outputs.float(), targets[:, 0]
+    errors = nn.functional.smooth_l1_loss(outputs[:, 1:], targets[:, 1:], reduction="none", beta=0.1)
+    return locator_loss(outputs, peaks) + (errors.sum(dim=1) * peaks).sum() / (10 * len(peaks))

@@ -71,7 +71,7 @@ def wall_batch(
         kept = slice(chosen, chosen + 1) if rng.random() < 0.06 else slice(None)
         turn = rng.integers(8)
         box = np.s_[..., top : top + SIZE, left : left + SIZE]
-        frames = _displayed(_turned(example.frames[kept][box], turn).astype(np.float32, order="C"), rng)
+        frames = displayed(_turned(example.frames[kept][box], turn).astype(np.float32, order="C"), rng)
         labels = _turned(example.labels[chosen][box], turn).copy()
         if rng.random() < 0.06:
             edge = rng.integers(4, 18)
@@ -88,7 +88,7 @@ def _turned(images: np.ndarray, turn: int | np.integer) -> np.ndarray:
     return images.swapaxes(-1, -2) if turn & 4 else images
 
 
-def _displayed(frames: Images, rng: np.random.Generator) -> Images:
+def displayed(frames: Images, rng: np.random.Generator) -> Images:
     """Half the time, the frames as a viewer would export them: with a gamma and a window that clips."""
     if rng.random() < 0.5:
         return frames
@@ -107,7 +107,7 @@ def simulated_locator_examples(seed: int, cines: Sequence[CineSlice]) -> list[np
     phantom = simulate_slice(anatomy, beat, protocol, view, rng)
     frames, lone = phantom.slice.frames, int(rng.integers(LOCATOR_FRAMES))
     examples = []
-    for shown, frame in ((frames, 1), (_displayed(frames, rng), 1), (frames[[lone] * LOCATOR_FRAMES], lone)):
+    for shown, frame in ((frames, 1), (displayed(frames, rng), 1), (frames[[lone] * LOCATOR_FRAMES], lone)):
         inputs = locator_inputs(shown, view.spacing_mm)
         y, x = (np.indices(inputs.shape[1:]) + 0.5) * LOCATOR_STEP_MM
         center = phantom.contours(frame).center + np.array(view.spacing_mm) / 2

@@ -1,4 +1,4 @@
-"""The small U-Net behind both bundled networks, and its passage to and from ONNX."""
+"""The small U-Net behind the bundled networks, and its passage to and from ONNX."""
 
 import io
 from collections.abc import Sequence
@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from myotag.segmentation.evidence.network_inputs import LOCATOR_CHANNELS, WALL_CHANNELS
+from myotag.segmentation.evidence.network_inputs import LOCATOR_CHANNELS, VERDICTS, WALL_CHANNELS
+from myotag.segmentation.shape.control_points import ENDS
 
 WALL_CLASSES = 4
 
@@ -20,6 +21,8 @@ def _unit(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
 class UNet(nn.Module):
     """Each width is one level at half the resolution of the last. Skips are added, which is cheap."""
 
+    OUTPUTS: tuple[str, ...] = ("logits",)
+
     def __init__(self, stem: nn.Sequential, widths: Sequence[int], head: nn.Sequential) -> None:
         super().__init__()
         steps = list(zip(widths, widths[1:], strict=False))  # noqa: RUF007
@@ -30,14 +33,18 @@ class UNet(nn.Module):
         self.up = nn.ModuleList([nn.Identity(), *(_unit(width, width) for width in widths[1:-1])])
 
     def forward(self, images: Tensor) -> Tensor:
+        return self.head(self.features(images)[0])
+
+    def features(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """What the head sees, and the coarsest level."""
         levels = [self.stem(images)]
         for down in self.down:
             levels.append(down(levels[-1]))
         features = levels.pop()
-        features = features + self.bottom(features)
+        features = coarsest = features + self.bottom(features)
         for narrow, up in zip(reversed(self.narrow), reversed(self.up), strict=True):
             features = up(levels.pop() + nn.functional.interpolate(narrow(features), scale_factor=2.0))
-        return self.head(features)
+        return features, coarsest
 
     def fold(self) -> "UNet":
         """Merge batch normalisation into the convolutions, in place."""
@@ -47,23 +54,42 @@ class UNet(nn.Module):
         return self
 
 
+class LongAxisNet(UNet):
+    """The wall network, with a map for each of the borders' `ENDS`, and verdicts on the whole window."""
+
+    OUTPUTS = ("logits", "ends", "verdicts")
+
+    def __init__(self) -> None:
+        super().__init__(*_wall_parts())
+        self.ends = nn.Conv2d(24, len(ENDS), 3, 1, 1)
+        self.judge = nn.Sequential(nn.Conv2d(96, 64, 1), nn.ReLU(), nn.Conv2d(64, VERDICTS, 1))
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        features, coarsest = self.features(images)
+        return self.head(features), self.ends(features), self.judge(coarsest).mean(dim=(2, 3))
+
+
 def wall_network() -> UNet:
     """Logits of background, cavity, myocardium and right ventricle, at twice the inputs' resolution."""
+    return UNet(*_wall_parts())
+
+
+def _wall_parts() -> tuple[nn.Sequential, Sequence[int], nn.Sequential]:
     torch.manual_seed(0)
-    return UNet(
+    return (
         nn.Sequential(_unit(WALL_CHANNELS, 32), _unit(32, 24)),
         (24, 48, 64, 96),
         nn.Sequential(_unit(24, 24), nn.Conv2d(24, 4 * WALL_CLASSES, 3, 1, 1), nn.PixelShuffle(2)),
     )
 
 
-def locator_network() -> UNet:
-    """One logit that peaks at the cavity's centre, at half the inputs' resolution."""
+def locator_network(maps: int = 1) -> UNet:
+    """A logit that peaks at the cavity's centre, and any further maps, at half the inputs' resolution."""
     torch.manual_seed(0)
     return UNet(
         nn.Sequential(_unit(LOCATOR_CHANNELS, 24, 2), _unit(24, 24)),
         (24, 40, 64),
-        nn.Sequential(_unit(24, 16), nn.Conv2d(16, 1, 3, 1, 1)),
+        nn.Sequential(_unit(24, 16), nn.Conv2d(16, maps, 3, 1, 1)),
     )
 
 
@@ -78,7 +104,7 @@ def to_onnx(network: UNet) -> bytes:
         (torch.zeros(1, channels, 40, 40),),
         stream,
         input_names=["inputs"],
-        output_names=["logits"],
+        output_names=list(network.OUTPUTS),
         dynamic_axes={"inputs": axes, "logits": {0: "batch", 2: "height", 3: "width"}},
         opset_version=17,
         dynamo=False,
@@ -88,6 +114,36 @@ def to_onnx(network: UNet) -> bytes:
 
 def with_weights(network: UNet, exported: bytes) -> UNet:
     """Fold a fresh network and give it the weights of an exported one."""
-    tensors = onnx.load_from_string(exported).graph.initializer
-    network.fold().load_state_dict({t.name: torch.tensor(onnx.numpy_helper.to_array(t)) for t in tensors})
+    network.fold().load_state_dict(_weights(exported))
     return network
+
+
+def started_from(network: UNet, exported: bytes, inputs: Tensor) -> UNet:
+    """Give a fresh network the exported weights that fit it, and normalise again what was folded.
+
+    On `inputs` each layer then gives what it gave before. Normalised layers bear a far higher learning rate.
+    """
+    own = network.state_dict()
+    fitting = {name: each for name, each in _weights(exported).items() if each.shape == own[name].shape}
+    network.load_state_dict(fitting, strict=False)
+
+    def unfold(norm: nn.Module, given: tuple[Tensor]) -> None:
+        norm.weight.copy_((given[0].var(dim=(0, 2, 3), correction=0) + norm.eps).sqrt())
+        norm.bias.copy_(given[0].mean(dim=(0, 2, 3)))
+
+    norms = [each for each in network.modules() if isinstance(each, nn.BatchNorm2d)]
+    hooks = [norm.register_forward_pre_hook(unfold) for norm in norms]
+    with torch.no_grad():
+        network.train()(inputs)
+        # Normalising makes a filter's length meaningless, except that a short one learns faster.
+        for unit in network.modules():
+            if isinstance(unit, nn.Sequential) and isinstance(unit[1], nn.BatchNorm2d):
+                unit[0].weight /= unit[0].weight.flatten(1).norm(dim=1)[:, None, None, None] + 1e-6
+    for hook in hooks:
+        hook.remove()
+    return network
+
+
+def _weights(exported: bytes) -> dict[str, Tensor]:
+    tensors = onnx.load_from_string(exported).graph.initializer
+    return {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in tensors}

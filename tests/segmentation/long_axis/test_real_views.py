@@ -5,15 +5,7 @@ import pytest
 
 from myotag.evaluation.scores import dice
 from myotag.io.dataset import load_dataset
-from myotag.mrf import trws
-from myotag.segmentation.long_axis import detect_long_axis, outline_long_axis
-from myotag.segmentation.model import load_model
-from myotag.tags import find_tags
-
-
-def outlined(view):
-    tags = find_tags(view)
-    return outline_long_axis(view, tags, detect_long_axis(view, tags), load_model(), trws)
+from tests.segmentation.long_axis.views import outlined
 
 
 @pytest.mark.parametrize("mirrored", [False, True])

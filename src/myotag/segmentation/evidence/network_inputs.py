@@ -13,6 +13,10 @@ CONTRAST_OFFSETS = (-2, 0, 2, 4)
 # Share of the way through a sequence at which systole is usually well under way.
 SYSTOLE = 0.33
 
+# The long-axis network's verdicts on a whole window: two logits, then one for each of this many azimuths.
+AZIMUTHS = 12
+VERDICTS = 2 + AZIMUTHS
+
 LOCATOR_CHANNELS = 12
 LOCATOR_STEP_MM = 3.0
 LOCATOR_FRAMES = 6

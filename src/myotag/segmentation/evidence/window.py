@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from myotag._runtime.compiling import FAST, kernel
-from myotag.core.arrays import Floats, Images, Labels, Mask
+from myotag.core.arrays import Floats, Images, Labels
 
 # 120 mm holds the most dilated ventricle, and 1.5 mm samples the finest tags in use.
 STEP_MM = 1.5
@@ -42,12 +42,6 @@ class Window:
     def to_pixels(self, points_mm: Floats) -> Floats:
         """Image mm, shape (..., 2), to the window's pixels."""
         return (self.upright(points_mm) - self.origin_mm) / STEP_MM
-
-    def beyond(self, shape: tuple[int, ...], spacing_mm: tuple[float, float]) -> Mask:
-        """Which of the window's pixels lie outside an image of this shape, (rows, columns)."""
-        y, x = np.ogrid[: self.shape[0], : self.shape[1]]
-        across, down = (row[0] * x + row[1] * y + row[2] for row in self._matrix(spacing_mm))
-        return (across < -0.5) | (across > shape[1] - 0.5) | (down < -0.5) | (down > shape[0] - 0.5)
 
     def cut(self, frames: Images, spacing_mm: tuple[float, float]) -> Images:
         """Resample frames onto the window, shape (frames, rows, columns); zero outside the image."""

@@ -15,9 +15,9 @@ from myotag.segmentation.validity import MIN_GAP_MM, MIN_WALL_MM, is_valid
 
 # Regions are outlined on a grid this much finer than their own.
 REFINEMENT = 3
-# A mask is a U if its opening is this share of the cavity's width, and the cavity this much longer than wide.
-# A ring that is open at the outflow tract is about as long as wide; a dilated long-axis cavity gives 1.3.
-MIN_OPENING, MIN_ELONGATION = 0.35, 1.2
+# A mask is a U if its opening is this share of the cavity's width, and the cavity is this much longer than
+# a circle of that width and opening. A ring that is open at the outflow tract is seldom so oval.
+MIN_OPENING, MIN_ELONGATION = 0.35, 1.25
 # And if wall lines this share of the rest of the cavity.
 MIN_LINED = 0.7
 
@@ -136,7 +136,8 @@ def _is_long(endocardium: Floats) -> bool:
     pose = Pose(base, endocardium[np.hypot(*(endocardium - base).T).argmax()])
     width = np.ptp(endocardium @ pose.across)
     opening = np.linalg.norm(endocardium[0] - endocardium[-1])
-    return bool(opening > MIN_OPENING * width and pose.length_mm > MIN_ELONGATION * width)
+    circle = (width + np.sqrt(max(width**2 - opening**2, 0.25 * width**2))) / 2
+    return bool(opening > MIN_OPENING * width and pose.length_mm > MIN_ELONGATION * circle)
 
 
 def _outer_ends(endocardium: Floats, outline: Floats) -> Floats:

@@ -22,6 +22,8 @@ REACH_MM = 5.0
 MARGIN_MM = 15.0
 # A cavity of at least this radius shows that a slice is still within the ventricle.
 CLEAR_CAVITY_MM = 6.0
+# Breath-holds seldom differ by more.
+SHIFT_MM = 5.0
 
 
 def pose_from_rings(part: Slice, short_axis: ShortAxis) -> Pose | None:
@@ -71,16 +73,18 @@ def ring_offsets(part: Slice, short_axis: ShortAxis, frame: int, wall: Wall) -> 
     return sums / (says + 1e-9), np.minimum(says, 1)
 
 
-def cavity_beyond_mm(part: Slice, short_axis: ShortAxis, wall: Wall) -> float:
-    """How far past this reference frame's endocardial apex the stack still shows a clear cavity."""
-    along, beyond = Pose.of(wall).along, [0.0]
-    for plane, ring in _rings(part, short_axis, 0):
+def misses_apex(part: Slice, short_axis: ShortAxis, frame: int, wall: Wall) -> bool | None:
+    """Whether the stack's cavity goes on past this wall's apex; None if it ends too soon to say."""
+    pose, verdict = Pose.of(wall), None
+    for plane, ring in _rings(part, short_axis, frame):
         assert part.plane is not None
-        if area(ring.endocardium) > np.pi * CLEAR_CAVITY_MM**2:
-            beyond.append(
-                (part.plane.to_image(plane.to_patient(ring.center)) - wall.endocardium[APEX]) @ along
-            )
-    return max(beyond)
+        center = plane.to_patient(ring.center)
+        beyond = (part.plane.to_image(center) - wall.endocardium[APEX]) @ pose.along
+        if beyond > SHIFT_MM and area(ring.endocardium) > np.pi * CLEAR_CAVITY_MM**2:
+            return True
+        if beyond > -2 * MARGIN_MM and abs((center - part.plane.origin) @ part.plane.normal) < SHIFT_MM:
+            verdict = False
+    return verdict
 
 
 def _rings(part: Slice, short_axis: ShortAxis, frame: int) -> list[tuple[Plane, Wall]]:

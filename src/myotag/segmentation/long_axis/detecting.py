@@ -17,11 +17,10 @@ from myotag.segmentation.evidence.sources import Network
 from myotag.segmentation.locate import located_peaks
 from myotag.segmentation.long_axis.borders import first_guess
 from myotag.segmentation.long_axis.crossing import ShortAxis, pose_from_rings
-from myotag.segmentation.long_axis.model import long_axis_model
 from myotag.segmentation.long_axis.observing import observe
 from myotag.segmentation.long_axis.pose import USUAL_LENGTH_MM, Pose
 from myotag.segmentation.long_axis.support import support
-from myotag.segmentation.model import BUNDLED, Model
+from myotag.segmentation.model import BUNDLED, Model, long_axis_model
 from myotag.tags import TagPattern
 
 # The locator's confidence below which a place is not looked at.

@@ -12,7 +12,7 @@ from scipy.special import softmax
 from myotag.core.arrays import Floats
 from myotag.core.study import TOWARDS_BASE, Plane
 from myotag.core.wall import Wall
-from myotag.segmentation.long_axis.observing import AZIMUTHS
+from myotag.segmentation.evidence.network_inputs import AZIMUTHS
 from myotag.segmentation.long_axis.pose import Pose
 
 

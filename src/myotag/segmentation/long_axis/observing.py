@@ -8,19 +8,14 @@ from scipy.special import expit, softmax
 
 from myotag.core.arrays import Floats, Images
 from myotag.core.study import Slice
-from myotag.core.wall import Wall
+from myotag.core.wall import Label, Wall
 from myotag.segmentation.evidence.maps import Evidence
-from myotag.segmentation.evidence.network_inputs import wall_inputs
+from myotag.segmentation.evidence.network_inputs import AZIMUTHS, wall_inputs
 from myotag.segmentation.evidence.sources import Network
 from myotag.segmentation.long_axis.pose import Pose
 from myotag.segmentation.model import Model
-from myotag.segmentation.observing import evidence_within
 from myotag.segmentation.shape.control_points import resampled
 from myotag.tags import TagPattern
-
-# The network's verdicts on a whole window: two logits, then one for each of this many azimuths.
-AZIMUTHS = 12
-VERDICTS = 2 + AZIMUTHS
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +26,8 @@ class Observation:
     ----------
     ends_mm
         The four `ENDS` of the borders, shape (frames, 4, 2).
+    agreement
+        Myocardial Dice between what the network sees in the window and in its mirror image.
     is_long_axis, is_foreshortened
         Probabilities that the window shows an upright long-axis ventricle, and that its apex is missed.
     azimuth_logits
@@ -39,22 +36,28 @@ class Observation:
 
     evidence: list[Evidence]
     ends_mm: Floats
+    agreement: Floats
     is_long_axis: Floats
     is_foreshortened: Floats
     azimuth_logits: Floats
 
 
 def observe(part: Slice, model: Model, pose: Pose, frames: Sequence[int] | None = None) -> Observation:
-    """Run a long-axis model's network on the window at `pose`, for some frames or all."""
+    """Run a long-axis model's network on the window at `pose` and on its mirror image, and average."""
     assert isinstance(model.source, Network)
     window = pose.window()
-    maps, ends, verdicts = model.source.outputs(
-        wall_inputs(window.cut(part.magnitudes, part.spacing_mm), frames)
-    )
-    verdicts = verdicts.astype(np.float64)
+    images = window.cut(part.magnitudes, part.spacing_mm)
+    maps, ends, verdicts = model.source.outputs(wall_inputs(images, frames))
+    other_maps, other_ends, others = model.source.outputs(wall_inputs(images[..., ::-1].copy(), frames))
+    # In the mirror the borders run the other way, and start on the opposite wall.
+    other_maps, other_ends = other_maps[..., ::-1], other_ends[:, [1, 0, 3, 2], :, ::-1]
+    others[:, 2:] = np.roll(others[:, 2:], AZIMUTHS // 2, axis=1)
+    verdicts = (verdicts + others).astype(np.float64) / 2
+    first, second = (each[:, Label.MYOCARDIUM] == each.max(axis=1) for each in (maps, other_maps))
     return Observation(
-        evidence_within(part, window, maps),
-        window.to_image(2 * _peaks(ends) + 0.5),
+        [Evidence(window, each) for each in (maps + other_maps) / 2],
+        window.to_image(2 * _peaks((ends + other_ends) / 2) + 0.5),
+        2 * (first & second).sum(axis=(1, 2)) / (first.sum(axis=(1, 2)) + second.sum(axis=(1, 2)) + 1e-9),
         expit(verdicts[:, 0]),
         expit(verdicts[:, 1]),
         verdicts[:, 2:],

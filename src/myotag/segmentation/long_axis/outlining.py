@@ -17,14 +17,13 @@ from myotag.segmentation.energy import Guide
 from myotag.segmentation.evidence.maps import Evidence
 from myotag.segmentation.long_axis.borders import first_guess, untangled
 from myotag.segmentation.long_axis.crossing import ShortAxis, ring_offsets
-from myotag.segmentation.long_axis.model import long_axis_model
 from myotag.segmentation.long_axis.naming import LongAxisView, name_view
 from myotag.segmentation.long_axis.observing import observe
 from myotag.segmentation.long_axis.pose import Pose
 from myotag.segmentation.long_axis.quality import doubts
 from myotag.segmentation.long_axis.steadying import steadied
 from myotag.segmentation.long_axis.support import support
-from myotag.segmentation.model import Model
+from myotag.segmentation.model import Model, long_axis_model
 from myotag.segmentation.outline import MAX_WALL_CHANGE_MM
 from myotag.segmentation.pooling import shows_all_motion
 from myotag.segmentation.search import FROM_GUESS, search

@@ -7,7 +7,7 @@ import numpy as np
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
-from myotag.segmentation.long_axis.crossing import ShortAxis, cavity_beyond_mm
+from myotag.segmentation.long_axis.crossing import ShortAxis, misses_apex
 from myotag.segmentation.long_axis.observing import Observation
 from myotag.segmentation.long_axis.support import support
 from myotag.segmentation.quality import AT_EDGE, POOR_BORDERS, reaches_edge
@@ -15,8 +15,8 @@ from myotag.tags import TagPattern
 
 # A view that lacks this share of the cavity's length is foreshortened.
 FORESHORTENED_SHARE = 0.08
-# With short-axis slices: a clear cavity lies this far past the view's apex. Breath-holds differ by less.
-MAX_CAVITY_BEYOND_MM = 5.0
+# Without short-axis slices the images alone must say so, with this probability.
+MIN_FORESHORTENED = 0.8
 MIN_EXPECTED_DICE = 0.78
 OPEN_SHARE = 0.15
 OPEN_FRAMES = 0.25
@@ -34,8 +34,9 @@ def doubts(
         reasons.append(POOR_BORDERS)
     if reaches_edge(part, np.concatenate([each.epicardium for each in contours])):
         reasons.append(AT_EDGE)
-    beyond = cavity_beyond_mm(part, short_axis, contours[tags.reference_frame if tags else 0])
-    if seen.is_foreshortened.mean() > 0.5 or beyond > MAX_CAVITY_BEYOND_MM:
-        sentence = "The plane seems to miss the apex, which shortens the ventricle and overstates its strain."
+    reference = tags.reference_frame if tags else 0
+    missed = misses_apex(part, short_axis, reference, contours[reference])
+    if missed or (missed is None and seen.is_foreshortened.mean() > MIN_FORESHORTENED):
+        sentence = "The plane seems to miss the apex, so the ventricle looks shorter than it is."
         reasons.append(Reason("foreshortened", sentence))
     return reasons

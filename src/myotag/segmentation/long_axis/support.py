@@ -16,8 +16,6 @@ def support(evidence: Evidence, contours: Wall) -> Support:
     across = evidence.sample(shares[None], inner + _DEPTHS * (outer - inner))[0]
     in_window = contours.through(evidence.window.to_pixels(contours.points))
     within = shares[in_window.labels(evidence.window.shape, (1.0, 1.0)) == Label.MYOCARDIUM]
-    # Beyond the image every class has a third, which says nothing of the wall.
-    likely = shares.sum(where=np.abs(shares - 1 / 3) > 1e-3)
     return Support(
-        across.max(axis=1).astype(np.float64), float(2 * within.sum() / (likely + len(within) + 1e-9))
+        across.max(axis=1).astype(np.float64), float(2 * within.sum() / (shares.sum() + len(within) + 1e-9))
     )
