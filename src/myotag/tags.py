@@ -64,7 +64,7 @@ class TagPattern:
 
 def find_tags(part: Slice) -> TagPattern | None:
     """Measure the tag pattern of a slice, or return None if it is untagged."""
-    found = [
+    found = _known_wave_vectors(part) or [
         _wave_vectors(frames, part.spacing_mm)[: 2 // len(part.tag_images)] for frames in part.tag_images
     ]
     if not any(found):
@@ -78,6 +78,14 @@ def find_tags(part: Slice) -> TagPattern | None:
     fresh = int(np.argmax(contrast >= min(ALWAYS_FRESH * high, low + FRESH_SHARE * (high - low))))
     sources = tuple(source for source, vectors in enumerate(found) for _ in vectors)
     return TagPattern(np.array([*chain(*found)]), sources, fresh)
+
+
+def _known_wave_vectors(part: Slice) -> list[list[Floats]]:
+    """For each of its tag images, those of a slice that was cut from a volume, where they were measured."""
+    if part.tag_waves is None or part.plane is None:
+        return []
+    in_plane = part.plane.to_image(part.plane.origin + part.tag_waves)
+    return [list(vectors) for vectors in np.split(in_plane, len(part.tag_images))]
 
 
 def _contrast(frames: Images, radians_per_px: Floats) -> Floats:

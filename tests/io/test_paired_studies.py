@@ -72,7 +72,7 @@ def test_a_list_of_frames_or_of_slices_is_one_array():
         ([ring_labels()], "no pair"),
         ([Y[:4]], "number of frames"),
         ([Y[:, :40]], "pixels differ"),
-        ([Y, NOT_X], "a pair is two"),
+        ([Y, NOT_X], "under 8 slices"),
         (["y.npy"], "mixes paths and arrays"),
     ],
 )

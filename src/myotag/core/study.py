@@ -52,6 +52,15 @@ class Plane:
         """Patient mm, shape (..., 3), projected along the normal to image mm, shape (..., 2)."""
         return (points - self.origin) @ np.stack([self.x_axis, self.y_axis]).T
 
+    def tag_normals(self, directions: Floats, tag_waves: Floats | None) -> Floats:
+        """Vectors across tag planes, shape (..., 3), from those across their lines, shape (..., 2).
+
+        Tissue's true origin, and the origin that tracking finds for it in the image, agree along these.
+        `tag_waves` are the slice's; without them, tag planes stand at right angles to it.
+        """
+        axes = np.stack([self.x_axis, self.y_axis])
+        return directions @ (axes if tag_waves is None else np.linalg.solve(tag_waves @ axes.T, tag_waves))
+
 
 @dataclass(frozen=True, eq=False)
 class Slice:
@@ -78,6 +87,9 @@ class Slice:
         Sentences on what casts doubt on a result, such as a missing frame. Free of identity.
     dicom_frames
         For each frame, the header of its DICOM file and its index in that file.
+    tag_waves
+        Set when the slice was cut from a volume, so that its tag planes may lean: the wave vectors of the two
+        sets that it shows, in radians per patient mm, shape (2, 3).
     """
 
     frames: Images
@@ -89,6 +101,7 @@ class Slice:
     tag_sources: tuple[Images, ...] = ()
     warnings: tuple[Reason, ...] = ()
     dicom_frames: tuple[tuple["Dataset", int], ...] = field(default=(), repr=False)
+    tag_waves: Floats | None = None
 
     @cached_property
     def magnitudes(self) -> Images:
@@ -108,6 +121,7 @@ class Slice:
             spacing_mm=(self.spacing_mm[0] * factor, self.spacing_mm[1] * factor),
             plane=self.plane and replace(self.plane, origin=self.plane.origin * factor),
             thickness_mm=self.thickness_mm and self.thickness_mm * factor,
+            tag_waves=None if self.tag_waves is None else self.tag_waves / factor,
         )
 
     def to_mm(self, points_px: ArrayLike, name: str) -> Floats:
@@ -142,6 +156,8 @@ class Study:
         What was read, so that it is never overwritten.
     long_axis
         Long-axis views.
+    heart_size_mm
+        The ventricle's rough outer diameter, where reslicing a volume has measured it.
     """
 
     slices: tuple[Slice, ...]
@@ -149,6 +165,7 @@ class Study:
     affine: Floats | None = None
     files: tuple[Path, ...] = ()
     long_axis: tuple[Slice, ...] = ()
+    heart_size_mm: float | None = None
 
     @property
     def views(self) -> tuple[Slice, ...]:
@@ -165,6 +182,7 @@ class Study:
             slices=slices,
             long_axis=long_axis,
             slice_step_mm=self.slice_step_mm and self.slice_step_mm * factor,
+            heart_size_mm=self.heart_size_mm and self.heart_size_mm * factor,
         )
 
     def slice_at(self, index: int) -> Slice:

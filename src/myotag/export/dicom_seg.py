@@ -58,7 +58,8 @@ def check_source(study: Study) -> None:
     """Refuse, before any long work, a study that a segmentation object could not refer to."""
     if not all(part.dicom_frames and part.plane is not None for part in study.views):
         raise InputError(
-            "DICOM-SEG needs DICOM input with patient geometry. Use labels.nii.gz for this input."
+            "DICOM-SEG needs DICOM input with patient geometry, and slices as they were acquired. Use "
+            "labels.nii.gz for this input."
         )
 
 

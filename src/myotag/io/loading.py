@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,10 @@ from myotag.io.inventory import Finding, Survey
 from myotag.io.overrides import Overrides, Spacing
 from myotag.io.paired_studies import PAIR_SIZES, paired
 from myotag.io.volume import check_array, study_from_array
+from myotag.io.volumetric import SET_SIZES, USED_AS_VOLUME, may_hold_grid
+
+if TYPE_CHECKING:
+    from myotag.io.volumetric.volume import Volume
 
 Part = str | PathLike[str] | NDArray
 Source = Part | Sequence[Part]
@@ -40,7 +44,8 @@ def load(
     source
         DICOM (a file, folder, zip or DICOMDIR), a NIfTI, NumPy or MATLAB file, a folder of numbered
         pictures, or an array. A list of two such is a pair: line tags in two directions, or complementary
-        tags. Four are a complementary pair in each direction. DICOM folders in a list are read as one.
+        tags. Four are a complementary pair in each direction. Three are volumes with tag planes along three
+        axes; they are resliced, as one volume with a 3D grid is. DICOM folders in a list are read as one.
     spacing
         Pixel size in mm: one number, (x, y), or (x, y, step between slices). It overrides the files'.
     frame_time
@@ -76,7 +81,9 @@ def survey(
     else:
         name = "The array" if len(parts) == 1 else "The input"
         studies = [study_from_array("The array", np.asarray(part), overrides) for part in parts]
-        found = _whole(name, studies, "array")
+        found = (
+            _lined(name, studies, "array") if len(studies) in SET_SIZES else _whole(name, studies, "array")
+        )
     if found.study is not None and all(np.ptp(part.frames) == 0 for part in found.study.views):
         return replace(found, study=None, problem=f"{name} is blank: all its pixels have the same value.")
     return found
@@ -125,10 +132,16 @@ def _survey_other(listings: list[tuple[Path, list[Path]]], name: str, overrides:
         sequences = [in_order(sequence[0] for sequence in sequences)]
     if overrides.series:
         raise InputError(f"`series` does not apply to {name}, which is not DICOM.")
-    if len(sequences) not in (1, *PAIR_SIZES):
-        raise InputError(f"{name} holds {len(sequences)} volumes. Give one file, or the two of a pair.")
+    if len(sequences) not in (1, *PAIR_SIZES, *SET_SIZES):
+        raise InputError(
+            f"{name} holds {len(sequences)} volumes. Give one file, a pair, or three tagged volumes."
+        )
+    files = [file for sequence in sequences for file in sequence]
+    if len(sequences) in SET_SIZES:
+        kinds, volumes = zip(*(_read_volume(sequence, overrides) for sequence in sequences), strict=True)
+        return _lined(name, volumes, kinds[0], files)
     kinds, studies = zip(*(_read(sequence, overrides) for sequence in sequences), strict=True)
-    return _whole(name, studies, kinds[0], [file for sequence in sequences for file in sequence])
+    return _whole(name, studies, kinds[0], files)
 
 
 def _sequences(name: str, files: list[Path]) -> list[list[Path]]:
@@ -158,12 +171,41 @@ def _read(files: list[Path], overrides: Overrides) -> tuple[str, Study]:
     return "pictures", study_from_array(name, read_pictures(name, files), overrides, "tyx")
 
 
+def _read_volume(files: list[Path], overrides: Overrides) -> tuple[str, "Volume | Study"]:
+    from myotag.io.volumetric.files import read_nifti_volume
+
+    as_stated = suffix(files[0]) == ".nii" and not (overrides.axes or overrides.spacing_mm)
+    volume = read_nifti_volume(files[0], overrides) if as_stated else None
+    return ("NIfTI", volume) if volume else _read(files, overrides)
+
+
+def _lined(name: str, parts: Sequence["Volume | Study"], kind: str, files: Sequence[Path] = ()) -> Survey:
+    from myotag.io.volumetric.files import line_study
+
+    study, volumes = line_study(name, parts)
+    findings = tuple(
+        Finding(None, kind, slices, frames, (columns, rows), True, USED_AS_VOLUME)
+        for frames, columns, rows, slices in (volume.voxels.shape for volume in volumes)
+    )
+    return Survey(findings, study=replace(study, files=tuple(files)))
+
+
 def _whole(name: str, studies: Sequence[Study], kind: str, files: Sequence[Path] = ()) -> Survey:
     study, role = (studies[0], "") if len(studies) == 1 else paired(name, studies)
     verdict = f"used, one of {role}" if role else "used"
+    if len(studies) == 1 and may_hold_grid(len(study.slices), _step_mm(study), study.slices[0].spacing_mm):
+        from myotag.io.volumetric.files import grid_study
+
+        if views := grid_study(name, study):
+            study, verdict = views, USED_AS_VOLUME
     findings = tuple(
         Finding(None, kind, len(given.slices), len(frames), (frames.shape[2], frames.shape[1]), True, verdict)
         for given in studies
         for frames in [given.slices[0].frames]
     )
     return Survey(findings, study=replace(study, files=tuple(files)))
+
+
+def _step_mm(study: Study) -> float | None:
+    """An affine's step of exactly 1 counts here: the pixels have yet to show that it is a volume."""
+    return study.slice_step_mm if study.affine is None else float(np.linalg.norm(study.affine[:3, 2]))

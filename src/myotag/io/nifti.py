@@ -118,7 +118,7 @@ def read_nifti(path: Path, overrides: Overrides) -> Study:
         planes = None
     step = overrides.slice_step_mm or step
 
-    times = overrides.times(volume.shape[1], _times(header, pixdim[3], volume.shape[1]))
+    times = overrides.times(volume.shape[1], frame_times(header, volume.shape[1]))
     thickness = step if len(volume) == 1 else None
     slices = tuple(
         Slice(frames, spacing, times, planes[index] if planes else None, thickness)
@@ -233,7 +233,10 @@ def _planes(affine: Floats, spacing_mm: tuple[float, float], count: int) -> list
     return [Plane(origin + index * z, x_axis, y_axis) for index in range(count)]
 
 
-def _times(header: nib.Nifti1Header, step: float, frames: int) -> Floats | None:
+def frame_times(header: nib.Nifti1Header, frames: int) -> Floats | None:
+    """In ms, if the header states a believable step."""
+    with np.errstate(invalid="ignore"):
+        step = abs(float(header["pixdim"][4]))
     unit = _MS_PER_UNIT.get(int(header["xyzt_units"]) & 56, np.nan)
     shortest, longest = limits.FRAME_TIME_RANGE_MS
     if header["dim"][0] < 4 or step == 1 or not shortest <= step * unit <= longest:

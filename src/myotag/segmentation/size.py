@@ -26,6 +26,8 @@ MIN_APICAL_DIAMETER_MM = 40.0
 
 def scale_of_protocol(study: Study, tags: Sequence[TagPattern | None]) -> float:
     """The scale of the heart that a scan with these tags and pixels is usually made for."""
+    if study.heart_size_mm:
+        return study.heart_size_mm / ADULT_DIAMETER_MM
     pixel_mm = float(np.median([np.sqrt(np.prod(cine.spacing_mm)) for cine in study.views]))
     if not any(tags):
         return 1.0 if ADULT_PIXELS_MM[0] <= pixel_mm <= ADULT_PIXELS_MM[1] else pixel_mm / ADULT_PIXEL_MM

@@ -86,6 +86,7 @@ def result_from_format_1(document: Node) -> Node:
         | {
             "plane": cine["plane"] and _named(cine["plane"]),
             "tag_sources": [StoredArray(images.values, _IMAGES) for images in cine["tag_sources"]],
+            "tag_waves": None,
             "warnings": _reasons(cine["warnings"]),
         }
         for cine in study["slices"]

@@ -33,6 +33,7 @@ CINE = Record(
     thickness_mm=NUMBER,
     series_number=WHOLE,
     tag_sources=Many(IMAGES),
+    tag_waves=Array("direction", "lps"),
     warnings=REASONS,
 )
 STUDY = Record(

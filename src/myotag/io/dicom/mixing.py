@@ -49,10 +49,7 @@ def unmixed(stack: list[Cine], verdicts: dict[Cine, str], *, chosen: bool) -> Do
             replacing = [cine for cine in other if any(same_level(cine, kept) for kept in main)]
             tied = replacing and count_levels(other) == count_levels(main)
             if tied or (len(replacing) < len(other) and not may_add):
-                raise InputError(
-                    f"The input holds {len(sets)} {kinds} ({'; '.join(map(series_names, sets[:6]))}), which "
-                    "are not merged. Choose with `series`."
-                )
+                raise _not_merged(sets, kinds)
             for cine in other:
                 doubts[cine].append(doubt)
             for cine in replacing:
@@ -100,6 +97,29 @@ def beside(stack: list[Cine], views: list[Cine], verdicts: dict[Cine, str], *, c
             elif doubts[cine] != doubts[likest] or not _same_state(likest, cine):
                 verdicts[cine] = "long-axis view in another state of the heart, such as stress beside rest"
     return {cine: doubts[cine] for cine in views if cine not in verdicts}
+
+
+def doubts_on_volumes(volumes: list[Cine], *, chosen: bool) -> list[Reason]:
+    """On the belonging together of tagged volumes, each given by one of its cines."""
+    states = clustered(volumes, _same_state)
+    references = grouped(volumes, lambda cine: cine.frame_of_reference) if _references_count(volumes) else []
+    for sets, kinds, refused in (
+        (grouped(volumes, lambda cine: cine.series.exam), "examinations", True),
+        (references, "frames of reference", not chosen),
+        (states, "states of the heart, such as rest and stress", not chosen and len(volumes) != 3),
+    ):
+        if len(sets) > 1 and refused:
+            raise _not_merged(sets, kinds)
+    return [
+        doubt for doubt, sets in ((_OTHER_STATE, states), (_OTHER_REFERENCE, references)) if len(sets) > 1
+    ]
+
+
+def _not_merged(sets: list[list[Cine]], kinds: str) -> InputError:
+    return InputError(
+        f"The input holds {len(sets)} {kinds} ({'; '.join(map(series_names, sets[:6]))}), which are not "
+        "merged. Choose with `series`."
+    )
 
 
 def _references_count(cines: list[Cine]) -> bool:

@@ -10,6 +10,7 @@ from myotag.io.dicom.assembly import assemble
 from myotag.io.dicom.cines import PROBED_FRAMES, Cine, series_names
 from myotag.io.dicom.grouping import grouped
 from myotag.io.dicom.levels import count_levels, same_level
+from myotag.io.dicom.volumes import volumetric_study
 from myotag.io.overrides import Overrides
 
 
@@ -45,6 +46,15 @@ def select(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -
         lambda cine: cine.frames[0].component == "magnitude" or cine.series not in with_magnitude,
         "real images beside magnitude images",
     )
+    if study := volumetric_study(
+        [cine for cine in cines if _can_hold_tags(cine)],
+        verdicts,
+        has_slices=_has_tagged_cines,
+        chosen=bool(overrides.series),
+    ):
+        verdicts.update({cine: "not one of the tagged volumes" for cine in cines if cine not in verdicts})
+        return study
+    narrow(lambda cine: cine not in verdicts, "a tagged volume")
     # A series number can occur in two examinations, and then it does not settle the choice.
     if len({cine.series.exam for cine in cines}) > 1 or not (overrides.series or _one_protocol(cines)):
         narrow(_can_hold_tags, "image size or pixel spacing outside the limits")
@@ -91,6 +101,10 @@ def _one_protocol(cines: list[Cine]) -> bool:
     """Then there is nothing to choose between, and the pixels need not be searched for tags."""
     named_alike = len({_protocol(cine) for cine in cines}) == 1 and bool(cines[0].series.description)
     return len(cines) == 1 or (named_alike and count_levels(cines) == len(cines))
+
+
+def _has_tagged_cines(cines: list[Cine]) -> bool:
+    return bool(_tagged([cine for cine in cines if len(cine.frames) > 1]))
 
 
 def _tagged(cines: list[Cine]) -> set[Cine]:
