@@ -81,7 +81,7 @@ def set_clock(views: Sequence[View]) -> Clock:
     ranked = sorted(own, key=lambda index: (own[index][views[index].reference_frame], own[index][-1]))
     typical = ranked[(len(ranked) - 1) // 2]
     clock = Clock(typical, own[typical], bool(timed), views[typical].reference_frame, np.ones(len(views)))
-    tracked = [index for index in candidates if views[index].motion]
+    tracked = [index for index in candidates if views[index].motion and views[index].has_own_breath_hold]
     if len(tracked) > 1:
         clock.paces[tracked] = _paces(clock, [views[index] for index in tracked])
     return clock

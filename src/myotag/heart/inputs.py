@@ -54,6 +54,11 @@ class View:
         return bool(self.walls) and not self.walls[0].closed
 
     @property
+    def has_own_breath_hold(self) -> bool:
+        """Views that were cut from one volume share their position and their pace."""
+        return self.cine.tag_waves is None
+
+    @property
     def reference_frame(self) -> int:
         """The first frame with fresh tags; 0 if there are none."""
         return self.motion.reference_frame if self.motion else 0

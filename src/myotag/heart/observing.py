@@ -40,7 +40,7 @@ def observe(view: View, index: int) -> TagObservations:
         np.vecdot(beside, tangents[:, None]) ** 2, (0, 1), (ACROSS_ERROR_MM, ALONG_ERROR_MM)
     )
     errors = np.concatenate([np.full_like(side_errors, MIDDLE_ERROR_MM), side_errors, side_errors])
-    in_space = np.concatenate([directions, beside, beside]) @ np.stack([plane.x_axis, plane.y_axis])
+    in_space = plane.tag_normals(np.concatenate([directions, beside, beside]), view.cine.tag_waves)
     weights = view.weight * np.concatenate([sure, sure_beside, sure_beside], axis=1)
     if view.closed_shares is not None:
         weights *= (

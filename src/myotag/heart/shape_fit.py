@@ -76,6 +76,7 @@ def fit_shape(
     )
     hinges, hinge_views, hinge_weights = _hinges(views, basis)
     shifts, shift_mm = np.arange(size + 3, len(usual)), SHIFT_MM
+    may_shift = np.repeat([view.has_own_breath_hold for view in views], 3)
     everyone = np.arange(len(contours.points))
     for iteration in range(ITERATIONS if start is None else ITERATIONS // 2):
         shape, moves = _unpacked(unknowns, size)
@@ -102,7 +103,7 @@ def fit_shape(
         roots = np.sqrt(np.r_[weights, hinge_say, np.ones(len(fixed_rows))])
         rows = np.concatenate([rows, hinge_rows, fixed_rows]) * roots[:, None]
         residuals = np.r_[misses, hinge_misses, fixed_rows @ unknowns - fixed_values] * roots
-        precision[shifts, shifts] = shift_mm**-2
+        precision[shifts, shifts] = np.where(may_shift, shift_mm, 0.01) ** -2
         factor = cholesky(rows.T @ rows + precision, check_finite=False)
         unknowns = unknowns - cho_solve((factor, False), rows.T @ residuals + precision @ (unknowns - usual))
         if iteration or start:
