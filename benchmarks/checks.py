@@ -20,7 +20,7 @@ from benchmarks.tables import print_header, print_row, run_sections
 from myotag.checks import motion_reasons, sequence_reasons
 from myotag.core.study import Slice, Study
 from myotag.result import SliceResult
-from myotag.simulation import Phantom, Tagging, View, draw_anatomy, draw_beat, draw_protocol, simulate_slice
+from myotag.simulation import Scan, Tagging, View, draw_protocol, draw_subject, scan_plane
 
 # A result is wrong if its peak Ecc, or that of a segment, is this far from the clean cine's.
 WRONG_GLOBAL, WRONG_SEGMENT = 0.015, 0.05
@@ -39,13 +39,13 @@ def cines(data: Path, pattern: str) -> list[Slice]:
     return [cine for path in sorted(data.glob(pattern)) for cine in myotag.load(path).slices]
 
 
-def drawn_phantoms(count: int, tagging: Tagging = Tagging.GRID) -> Iterator[Phantom]:
+def drawn_phantoms(count: int, tagging: Tagging = Tagging.GRID) -> Iterator[Scan]:
     """Healthy and failing hearts under any protocol, on seeds that no threshold was chosen on."""
     for index in range(count):
         rng = np.random.default_rng([SEED, index, 4])
-        level = rng.uniform(0.15, 0.85)
-        beat = draw_beat(rng, level)
-        protocol = draw_protocol(rng, beat.cycle_ms, level)
+        level = rng.uniform(0.22, 0.82)
+        subject = draw_subject(2000 + index)
+        protocol = draw_protocol(rng, subject.beat.cycle_ms)
         frames = int(rng.integers(9, 13)) if index % 3 == 0 else protocol.frames
         protocol = replace(
             protocol,
@@ -56,7 +56,7 @@ def drawn_phantoms(count: int, tagging: Tagging = Tagging.GRID) -> Iterator[Phan
             frames_before_tags=int(index % 5 == 0),
         )
         view = View((128, 128), angle_deg=rng.uniform(0, 360))
-        yield simulate_slice(draw_anatomy(2000 + index, level), beat, protocol, view, rng)
+        yield scan_plane(subject, subject.short_axis(level), protocol, view, rng)
 
 
 def clean(data: Path) -> None:

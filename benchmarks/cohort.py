@@ -19,7 +19,7 @@ import myotag
 from benchmarks.tables import print_header, print_row
 from benchmarks.timing import run_command
 from myotag.export.nifti import write_images
-from myotag.simulation import View, draw_beat, simulate_study
+from myotag.simulation import View, draw_heartbeat, simulate_study
 
 GOOD, FEW = 190, 20
 
@@ -28,7 +28,7 @@ def simulate(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for seed in range(GOOD):
         if not (path := folder / f"study-{seed:03}.nii").exists():
-            beat = draw_beat(np.random.default_rng(seed), 0.5)
+            beat = draw_heartbeat(np.random.default_rng(seed))
             write_images(path, simulate_study(seed, beat=beat, view=View((96, 96), (1.5, 1.5))).study)
     whole = (folder / "study-000.nii").read_bytes()
     for name, content in {

@@ -15,14 +15,13 @@ from myotag.core.wall import Label
 from myotag.simulation import (
     Beat,
     Infarct,
-    Phantom,
     Protocol,
+    Scan,
     View,
-    cine_anatomy,
-    cine_slices,
-    simulate_slice,
+    scan_plane,
 )
-from myotag.simulation.cine import CineSlice
+from myotag.simulation.cine import CineSlice, cine_slices
+from myotag.simulation.cine_stack import subject_of_slice
 
 SEED = 20_110_904
 DIAGNOSES = ("dilated", "hypertrophic", "infarct", "normal", "abnormal RV")
@@ -45,20 +44,20 @@ class Case:
     name: str
     diagnosis: str
     hard: bool
-    phantom: Phantom
+    phantom: Scan
 
 
-def draw_case(cine: CineSlice, diagnosis: str, hard: bool, rng: np.random.Generator) -> Phantom:
+def draw_case(cine: CineSlice, diagnosis: str, hard: bool, rng: np.random.Generator) -> Scan:
     """Image one slice of anatomy, with motion that suits the diagnosis."""
     shortening, systole_ms = rng.uniform(*SHORTENING[diagnosis]), rng.uniform(290, 380)
     infarct = Infarct(rng.uniform(0, 2 * np.pi), rng.uniform(1.1, 2.0), rng.uniform(0.8, 1.1))
     beat = Beat(
         shortening=shortening,
-        area_growth=rng.uniform(0.12, 0.3) * shortening / 0.2,
-        rotation_deg=(rng.normal(-3.5, 1) + 12 * cine.level) * shortening / 0.2,
+        long_shortening=rng.uniform(0.65, 0.9) * shortening,
+        rotation_deg=rng.normal(2.5, 1) * shortening / 0.2,
         shear_deg=rng.uniform(-1, 4) * shortening / 0.2,
         shift_mm=(rng.normal(0, 2), rng.normal(0, 2)),
-        through_plane_mm=rng.uniform(0, 1) * cine.level,
+        through_plane_mm=rng.uniform(-1, 1),
         right_squeeze=rng.uniform(0.2, 0.5),
         infarct=infarct if diagnosis == "infarct" else None,
         unevenness=rng.uniform(0.7, 1.3),
@@ -81,7 +80,7 @@ def draw_case(cine: CineSlice, diagnosis: str, hard: bool, rng: np.random.Genera
         blood=rng.uniform(0.9, 1.25),
         fat=rng.uniform(0.9, 1.6),
         resolution=(rng.uniform(0.75, 1), 1.0),
-        slice_blur_mm=rng.uniform(0.5, 1.5),
+        thickness_mm=rng.uniform(6, 9),
         snr=rng.uniform(16, 35),
         shading=rng.uniform(0.1, 0.6),
         ghosting=0.0,
@@ -89,8 +88,8 @@ def draw_case(cine: CineSlice, diagnosis: str, hard: bool, rng: np.random.Genera
     pixel_mm = rng.uniform(1.2, 1.5)
     spacing_mm = (pixel_mm, pixel_mm * float(rng.choice([1, 1, 1.3])))
     if hard:
-        beat = replace(beat, shortening=0.23, area_growth=0.3, through_plane_mm=1.5)
-        protocol = replace(protocol, tag_spacing_mm=6.0, fading_ms=320.0, snr=18.0, slice_blur_mm=1.5)
+        beat = replace(beat, shortening=0.23, long_shortening=0.19, through_plane_mm=1.5)
+        protocol = replace(protocol, tag_spacing_mm=6.0, fading_ms=320.0, snr=18.0, thickness_mm=9.0)
         spacing_mm = (1.5, 1.5)
     columns, rows = (2 * round(FIELD_OF_VIEW_MM / size / 2) for size in spacing_mm)
     view = View(
@@ -100,8 +99,8 @@ def draw_case(cine: CineSlice, diagnosis: str, hard: bool, rng: np.random.Genera
         angle_deg=rng.uniform(0, 360),
         mirrored=bool(rng.integers(2)),
     )
-    anatomy = cine_anatomy(cine, rng, thicken_mm=3.0 if hard and diagnosis != "hypertrophic" else 0.0)
-    return simulate_slice(anatomy, beat, protocol, view, rng)
+    thicken_mm = 3.0 if hard and diagnosis != "hypertrophic" else 0.0
+    return scan_plane(*subject_of_slice(cine, beat, rng, thicken_mm=thicken_mm), protocol, view, rng)
 
 
 def frozen_cases(data: Path) -> Iterator[Case]:
@@ -116,7 +115,7 @@ def frozen_cases(data: Path) -> Iterator[Case]:
 
 def acdc_slices(path: Path) -> list[CineSlice]:
     """The slices of one ACDC image that show a closed ring, from base to apex."""
-    return [cine for cine in acdc_stack(path) if cine.open_labels is None]
+    return [cine for cine in acdc_stack(path) if cine.closed]
 
 
 def acdc_stack(path: Path) -> list[CineSlice]:

@@ -27,7 +27,7 @@ from myotag.segmentation.locate import locate
 from myotag.segmentation.model import load_model
 from myotag.segmentation.observing import observe
 from myotag.segmentation.sequence import guesses, refined
-from myotag.simulation import Phantom
+from myotag.simulation import Scan
 from myotag.tags import find_tags
 
 STAGES = ("mixtures + MRF (`paper`)", "network alone", "network + MRF", "network + MRF + time (`default`)")
@@ -53,7 +53,7 @@ def stages(part: Slice, truth: Labels) -> Floats:
     return np.array([dice(labels, truth) for labels in (paper, alone, with_mrf, default)])
 
 
-def insertion_miss_deg(result: SliceResult, phantom: Phantom) -> float:
+def insertion_miss_deg(result: SliceResult, phantom: Scan) -> float:
     """NaN unless both the phantom and the result have the point."""
     truth, layout = phantom.insertion_point(phantom.reference_frame), result.layout
     if truth is None or layout is None or layout.source != "image":
@@ -97,7 +97,7 @@ def phantoms(data: Path) -> None:
         found = myotag.analyze(Study((phantom.slice,)), seen_from_apex=not phantom.view.mirrored).slices[0]
         error = np.nan if found.peak_ecc is None else abs(found.peak_ecc - true_curves(phantom)[0].min())
         rows.append([score[-1].mean(), error, insertion_miss_deg(found, phantom), found.status == Status.OK])
-    table, levels = np.array(rows), np.array([case.phantom.anatomy.level for case in cases])
+    table, levels = np.array(rows), np.array([case.phantom.level for case in cases])
     groups = {name: np.array([case.diagnosis == name for case in cases]) for name in DIAGNOSES}
     groups |= {
         name: (3 * levels).astype(int) == third for third, name in enumerate(("basal", "mid", "apical"))
@@ -129,7 +129,7 @@ def stacks(data: Path) -> None:
         contours, result = myotag.segment(stack.study), myotag.analyze(stack.study)
         for index, phantom in enumerate(stack.phantoms):
             alone = myotag.segment(Study((phantom.slice,)))
-            if phantom.anatomy.closed_ring:
+            if phantom.closed_ring:
                 pairs = ((alone.labels(0), alone.slices[0]), (result.labels(index), contours.slices[index]))
                 rings.append(
                     [

@@ -31,7 +31,7 @@ from myotag.motion import carry_wall, track
 from myotag.segmentation.long_axis import trace_open_wall
 from myotag.segmentation.shape.control_points import resampled
 from myotag.segmentation.shape.tracing import trace_contours
-from myotag.simulation import Beat, Phantom, Protocol, View, simulate_study
+from myotag.simulation import Beat, Protocol, Scan, View, simulate_study
 from myotag.tags import find_tags
 
 SPOKES, LAYERS, SEGMENTS = 72, 9, 6
@@ -115,7 +115,7 @@ def compare_on_phantoms(data: Path, peers: Peers) -> None:
         print_row(name, *distances, *means)
 
 
-def true_curves(phantom: Phantom) -> tuple[Floats, Floats]:
+def true_curves(phantom: Scan) -> tuple[Floats, Floats]:
     """Mid-wall Ecc and image rotation in degrees, in each frame."""
     ring = phantom.track(wall_points(phantom.contours(phantom.reference_frame))[:, LAYERS // 2]) @ [1, 1j]
     lengths = np.abs(np.roll(ring, 1, axis=1) - np.roll(ring, -1, axis=1))

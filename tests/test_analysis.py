@@ -11,7 +11,7 @@ from myotag.core.options import Options
 from myotag.core.polygons import headings
 from myotag.core.study import Slice
 from myotag.segmentation.model import load_model
-from myotag.simulation import Beat, Protocol, Tagging, View, draw_anatomy, simulate_slice, simulate_study
+from myotag.simulation import Beat, Protocol, Tagging, View, draw_subject, scan_subject, simulate_study
 from tests.studies import SHORT_PROTOCOL, SMALL_VIEW, analyzed, one_slice, three_slices, wall_dice
 
 
@@ -81,8 +81,8 @@ def test_a_late_reference_frame_is_flagged():
 @pytest.mark.parametrize("model", ["default", "paper"])
 def test_noise_atria_and_the_tip_are_never_ok(model):
     rng = np.random.default_rng(0)
-    anatomies = [draw_anatomy(3, -0.15), draw_anatomy(3, 1.1)]
-    parts = [simulate_slice(each, Beat(), SHORT_PROTOCOL, SMALL_VIEW, rng).slice for each in anatomies]
+    subject = draw_subject(3, beat=Beat())
+    parts = scan_subject(subject, slices=[-0.15, 1.1], protocol=SHORT_PROTOCOL, view=SMALL_VIEW).study.views
     for part in (*parts, Slice(rng.rayleigh(size=(5, 90, 90)).astype(np.float32), (1.4, 1.4))):
         result = myotag.segment(Study((part,)), model=model)
         assert result.slices[0].status == Status.NO_VENTRICLE

@@ -8,19 +8,14 @@ from myotag.core.study import Slice
 from myotag.measures import SegmentLayout, measure_strain
 from myotag.motion import track
 from myotag.segmentation.shape.control_points import circles
-from myotag.simulation import Beat, Protocol, Tagging, View, draw_anatomy, simulate_slice
+from myotag.simulation import Beat, Protocol, Tagging, View, simulate_study
 from myotag.tags import find_tags
 from tests.motion.rings import POINTS, TAGS, WALL, TaggedRing, rms_mm
 
 
-@pytest.fixture(scope="module")
-def anatomy():
-    return draw_anatomy(3, 0.5)
-
-
-def simulate(anatomy, beat, **protocol):
+def simulate(beat, **protocol):
     settings = Protocol(frames=12, frame_ms=55.0, **protocol)
-    return simulate_slice(anatomy, beat, settings, View((88, 88)), np.random.default_rng(0))
+    return simulate_study(3, slices=1, beat=beat, protocol=settings, view=View((88, 88))).phantoms[0]
 
 
 @pytest.mark.parametrize(
@@ -42,16 +37,16 @@ def test_contours_two_millimetres_off_do_little_harm(inner_mm, outer_mm):
 @pytest.mark.parametrize(
     "tagging", [Tagging.GRID, Tagging.LINE_PAIR, Tagging.CSPAMM, Tagging.CSPAMM_MAGNITUDE]
 )
-def test_every_pattern_with_two_directions_is_tracked(anatomy, tagging):
-    phantom = simulate(anatomy, Beat(), tagging=tagging, tag_spacing_mm=8.0)
+def test_every_pattern_with_two_directions_is_tracked(tagging):
+    phantom = simulate(Beat(), tagging=tagging, tag_spacing_mm=8.0)
     wall = phantom.contours(0)
     motion = track(phantom.slice, find_tags(phantom.slice), wall)
     middle = (wall.endocardium + wall.epicardium) / 2
     assert rms_mm(motion.positions(middle), phantom.track(middle)) < 0.3
 
 
-def test_frames_before_the_fresh_tags_are_tracked_too(anatomy):
-    phantom = simulate(anatomy, Beat(), frames_before_tags=2, fading_ms=700.0)
+def test_frames_before_the_fresh_tags_are_tracked_too():
+    phantom = simulate(Beat(), frames_before_tags=2, fading_ms=700.0)
     wall = phantom.contours(2)
     motion = track(phantom.slice, find_tags(phantom.slice), wall)
     middle = (wall.endocardium + wall.epicardium) / 2
@@ -60,9 +55,9 @@ def test_frames_before_the_fresh_tags_are_tracked_too(anatomy):
     assert rms_mm(motion.positions(middle)[:2], true) < 0.4 < rms_mm(middle, true)
 
 
-def test_rigid_motion_gives_no_strain_in_any_segment_or_layer(anatomy):
+def test_rigid_motion_gives_no_strain_in_any_segment_or_layer():
     beat = Beat(0.0, 0.0, rotation_deg=10.0, shear_deg=0.0, shift_mm=(4, -3), unevenness=0.0)
-    phantom = simulate(anatomy, beat)
+    phantom = simulate(beat)
     wall = phantom.contours(0)
     strain = measure_strain(track(phantom.slice, find_tags(phantom.slice), wall), wall, None, SegmentLayout())
     beats = np.array([beat.activation(time) for time in phantom.protocol.times_ms])

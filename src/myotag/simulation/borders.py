@@ -28,6 +28,14 @@ class Borders:
         self._rims = ventricle.points(ANGLES, rims, [[-1], [1]])
         self._lining = ventricle.points(ANGLES[::3, None], rims[0][::3, None] * np.linspace(0, 1, 16), -1)
 
+    def is_ring(self, instant: Instant) -> bool:
+        """Whether the plane passes between the wall's rim and the cavity's tip."""
+        rims, tip = (
+            (instant.forward(points) - self._plane.origin) @ self._plane.normal
+            for points in (self._rims, self._lining[0, 0])
+        )
+        return bool(np.all(rims * tip < 0))
+
     def ring(self, instant: Instant) -> Wall:
         """A closed wall, with a point on each of evenly spaced spokes."""
         axis = instant.forward(self._lining).mean(axis=0)

@@ -1,8 +1,4 @@
-"""Tissue maps to paint anatomy on.
-
-Anatomy has its own frame, in mm: the cavity's centre is the origin and the view is from the apex, with x
-towards the lateral wall and y towards the inferior wall.
-"""
+"""Kinds of tissue, maps to paint them on, and smooth random fields."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -12,11 +8,7 @@ import cv2
 import numpy as np
 
 from myotag.core.arrays import Floats, Images
-from myotag.core.polygons import fill, headings, spokes
-
-SPOKES = 120
-ANGLES = np.arange(SPOKES) * (2 * np.pi / SPOKES)
-DIRECTIONS = spokes(SPOKES)
+from myotag.core.polygons import fill, headings
 
 
 class Tissue(IntEnum):
@@ -86,29 +78,6 @@ def smooth_noise(rng: np.random.Generator, shape: tuple[int, int], scale_px: flo
 def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
     """0 at `low`, 1 at `high`, and linear between."""
     return np.clip((values - low) / (high - low), 0, 1)
-
-
-def wobble(rng: np.random.Generator, *amplitudes: float) -> Floats:
-    """A random periodic function on the spokes, with these standard amplitudes for harmonics 1, 2, ..."""
-    return sum(
-        (
-            rng.normal(0, amplitude) * np.cos(order * ANGLES + rng.uniform(0, 7))
-            for order, amplitude in enumerate(amplitudes, 1)
-        ),
-        np.zeros(SPOKES),
-    )
-
-
-def sector(middle: float, width: float) -> Floats:
-    """On the spokes, 1 within an angular sector (radians) and 0 away from it, with soft edges."""
-    offset = np.abs((ANGLES - middle + np.pi) % (2 * np.pi) - np.pi)
-    return 0.5 - 0.5 * np.tanh((offset - width / 2) / 0.22)
-
-
-def blob(rng: np.random.Generator, center: Floats, radii: tuple[float, float], angle: float = 0.0) -> Floats:
-    """Outline of an irregular ellipse whose first radius points along `angle`."""
-    outline = DIRECTIONS * radii * (1 + wobble(rng, 0, 0.03, 0.05, 0.03, 0.015))[:, None]
-    return center + outline @ rotation(angle).T
 
 
 def rotation(angle: float) -> Floats:

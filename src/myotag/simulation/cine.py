@@ -5,21 +5,20 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from myotag.core.arrays import Images, Labels, Mask
+from myotag.core.arrays import Floats, Images, Labels, Mask
 from myotag.core.errors import InputError
-from myotag.core.polygons import radii_along
+from myotag.core.polygons import radii_along, spokes
 from myotag.core.wall import Label, Wall
 from myotag.segmentation.shape.tracing import trace_contours
-from myotag.simulation.anatomy import (
-    CHEST_REACH_MM,
-    CHEST_STEP_MM,
-    HEART_REACH_MM,
-    HEART_STEP_MM,
-    Anatomy,
-    Part,
-    blurred,
-)
-from myotag.simulation.canvas import DIRECTIONS, SPOKES, Canvas, ramp
+from myotag.simulation.canvas import Canvas, ramp
+from myotag.simulation.heart import Part
+
+SPOKES = 120
+DIRECTIONS = spokes(SPOKES)
+HEART_REACH_MM = 96.0
+HEART_STEP_MM = 0.6
+CHEST_REACH_MM = 190.0
+CHEST_STEP_MM = 1.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +28,8 @@ class CineSlice:
     Attributes
     ----------
     contours
-        The wall, with a point on each spoke. A slice without a closed ring borrows a neighbour's, to move
-        like it, and has `open_labels`.
+        The wall, with a point on each spoke. A slice without a closed ring borrows a neighbour's, and
+        is not `closed`.
     muscle, blood
         Typical brightness of each.
     right_ventricle
@@ -44,7 +43,29 @@ class CineSlice:
     blood: float
     level: float
     right_ventricle: Mask | None = None
-    open_labels: Labels | None = None
+    closed: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A slice's tissues about the middle of its cavity, along the image's axes.
+
+    Attributes
+    ----------
+    heart, chest
+        What beats, and what surrounds it and goes on under it.
+    parts, beating
+        For each pixel of `heart`: its `Part`, and 1 if it moves with the heart.
+    radii_mm
+        Of endocardium and epicardium, on each spoke.
+    """
+
+    heart: Canvas
+    chest: Canvas
+    parts: Labels
+    beating: Images
+    radii_mm: tuple[Floats, Floats]
+    closed: bool
 
 
 def cine_slices(
@@ -69,16 +90,16 @@ def cine_slices(
                 max(blood, 1.5 * muscle),
                 level=0.08 + 0.84 * (index - min(rings) + 0.5) / (max(rings) - min(rings) + 1),
                 right_ventricle=None if right_ventricle is None else right_ventricle[index],
-                open_labels=None if index in rings else labels[index],
+                closed=index in rings,
             )
         )
     return slices
 
 
-def cine_anatomy(
+def cine_section(
     cine: CineSlice, rng: np.random.Generator, *, thicken_mm: float = 0.0, clear_mm: float = 0.0
-) -> Anatomy:
-    """Turn brightness into tissues. The image's axes become the anatomy's.
+) -> Section:
+    """Turn brightness into tissues.
 
     `thicken_mm` grows the wall into the cavity, and `clear_mm` keeps trabeculae that far from it.
     """
@@ -110,11 +131,7 @@ def cine_anatomy(
         )
 
     epicardium, cavity = (heart.polygon(radii[:, None] * DIRECTIONS) for radii in (outer, inner))
-    if cine.open_labels is not None:
-        epicardium, cavity = (
-            (resampled(region, heart) > 0.5).astype(np.float32)
-            for region in (cine.open_labels > 0, cine.open_labels == Label.CAVITY)
-        )
+    epicardium, cavity = cine.closed * epicardium, cine.closed * cavity
     pooled = ramp(picture, cine.muscle, 0.25 * cine.muscle + 0.75 * cine.blood)
     if cine.right_ventricle is None:
         right = _bright_pool_beside(heart, epicardium, pooled)
@@ -130,17 +147,17 @@ def cine_anatomy(
     )
     heart.paint(pools, blood=1 - strands, muscle=strands)
 
-    moving = heart.distance_from(blurred(muscle, 8) + muscle) <= rng.uniform(0, 3)
-    parts = np.where(moving, Part.MOVES_WITH_HEART, Part.OUTSIDE).astype(np.uint8)
+    moving = heart.distance_from(_blurred(muscle, 8) + muscle) <= rng.uniform(0, 3)
+    parts = np.zeros(moving.shape, np.uint8)
     for part, region in ((Part.RIGHT_VENTRICLE, right), (Part.MYOCARDIUM, epicardium), (Part.CAVITY, cavity)):
         parts[region > 0] = part
-    _close_over(chest, heart, parts)
-    return Anatomy(heart, chest, parts, inner, outer, cine.level, closed_ring=cine.open_labels is None)
+    _close_over(chest, heart, moving.astype(np.uint8))
+    return Section(heart, chest, parts, moving.astype(np.float32), (inner, outer), cine.closed)
 
 
 def _bright_pool_beside(heart: Canvas, epicardium: Images, pooled: Images) -> Images:
     away = heart.distance_from(epicardium)
-    bright = ((blurred(pooled, 2) > 0.5) & (away > 0) & (away < 42)).astype(np.float32)
+    bright = ((_blurred(pooled, 2) > 0.5) & (away > 0) & (away < 42)).astype(np.float32)
     # Thin necks join the pool to fat, so only what is 8 mm wide counts.
     count, pools = cv2.connectedComponents((heart.distance_from(1 - bright) > 4).astype(np.uint8))
     contact = np.bincount(pools[away < 7], minlength=count)
@@ -148,16 +165,20 @@ def _bright_pool_beside(heart: Canvas, epicardium: Images, pooled: Images) -> Im
     if contact.max() == 0:
         return np.zeros_like(pooled)
     pool = (heart.distance_from((pools == contact.argmax()).astype(np.float32)) < 5.5).astype(np.float32)
-    return ((blurred(np.maximum(pool, epicardium), 3) > 0.5) & (heart.distance_from(pool) < 3)).astype(
+    return ((_blurred(np.maximum(pool, epicardium), 3) > 0.5) & (heart.distance_from(pool) < 3)).astype(
         np.float32
     )
 
 
-def _close_over(chest: Canvas, heart: Canvas, parts: Labels) -> None:
+def _close_over(chest: Canvas, heart: Canvas, beating: Labels) -> None:
     """Continue the surroundings under the heart, where they show when it contracts."""
     axis = ((np.arange(chest.size) - chest.size // 2) * chest.step_mm).astype(np.float32)
-    hidden = cv2.dilate(heart.sample(parts, *np.meshgrid(axis, axis)), np.ones((3, 3), np.uint8)) > 0
+    hidden = cv2.dilate(heart.sample(beating, *np.meshgrid(axis, axis)), np.ones((3, 3), np.uint8)) > 0
     _, nearest = cv2.distanceTransformWithLabels(
         hidden.astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
     chest.density[hidden] = chest.density[~hidden][nearest[hidden] - 1]
+
+
+def _blurred(image: Images, sigma_px: float) -> Images:
+    return cv2.GaussianBlur(image, (0, 0), sigma_px)

@@ -64,6 +64,7 @@ class Deformation:
 
     def __init__(self, ventricle: Ventricle, beat: Beat) -> None:
         self.ventricle, self.beat = ventricle, beat
+        self._instants: dict[float, Instant] = {}
         rng = np.random.default_rng(beat.seed)
         levels = ventricle.levels
         self._ventricular = 0.5 + 0.5 * np.tanh((levels + 0.1) / 0.12)
@@ -71,7 +72,10 @@ class Deformation:
         # Shortening grows from the fibrous base to the apex.
         self._around = beat.shortening * (1 + 0.22 * (np.clip(levels, 0, 0.8) - 0.5))
         self._around *= 1 + beat.unevenness * ripples(rng, 0.1, 0.06, 0.03)
-        self._along = beat.long_shortening * (1 + beat.unevenness * ripples(rng, 0.12, 0.05))
+        along, twist = beat.along_and_twist
+        # The atria widen as they fill.
+        self._filling = 0.4 * along
+        self._along = along * (1 + beat.unevenness * ripples(rng, 0.12, 0.05))
         self._scar, self._delay_ms = np.zeros_like(levels), np.zeros_like(levels)
         if beat.infarct:
             reach = 0.5 + 0.5 * np.tanh((levels - beat.infarct.from_level) / 0.12)
@@ -79,20 +83,24 @@ class Deformation:
         if beat.delay:
             self._delay_ms = beat.delay.ms * patch(beat.delay.angle, beat.delay.width)
         self._squeeze = beat.right_squeeze * patch(np.pi - 0.1, 2.4) * self._ventricular
-        twist = 80 * beat.shortening if beat.twist_deg is None else beat.twist_deg
         self._turn = (beat.rotation_deg + twist * (np.maximum(levels.mean(axis=0), 0) - 0.5)) * (
             1 - self._atrial.mean(axis=0)
         )
 
     def at(self, time_ms: float) -> Instant:
         """The heart at this time after end-diastole."""
+        if time_ms not in self._instants:
+            self._instants[time_ms] = self._instant(time_ms)
+        return self._instants[time_ms]
+
+    def _instant(self, time_ms: float) -> Instant:
         beat, overall = self.beat, self.beat.activation(time_ms)
         activation = beat.activations(time_ms - self._delay_ms) if beat.delay else overall + 0 * self._scar
         if beat.infarct:
             late = beat.infarct.post_systolic * beat.after_systole(time_ms)
             activation = activation + self._scar * (late - beat.infarct.severity * activation)
-        around = 1 - activation * (self._around + 0.4 * beat.long_shortening) * self._ventricular
-        around += activation * 0.4 * beat.long_shortening
+        around = 1 - activation * (self._around + self._filling) * self._ventricular
+        around += activation * self._filling
         table = _table(
             self.ventricle.girths,
             self.ventricle.foci,
@@ -109,7 +117,7 @@ class Deformation:
         # The heart swings out along one path and comes back along another.
         cosine, sine = headings(0.6 * (1 - overall) * beat.unevenness) * overall
         x, y = beat.shift_mm
-        shift = np.array([cosine * x - sine * y, sine * x + cosine * y, overall * beat.apex_lift_mm])
+        shift = np.array([cosine * x - sine * y, sine * x + cosine * y, -overall * beat.through_plane_mm])
         return Instant(table, self.ventricle.foci, shift, overall)
 
 

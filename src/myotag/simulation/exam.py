@@ -7,10 +7,12 @@ import numpy as np
 
 from myotag._runtime.threads import in_parallel
 from myotag.core.study import Plane, Study
+from myotag.simulation.beat import Beat, control_beat
 from myotag.simulation.protocol import Protocol, View
 from myotag.simulation.scan import Scan, scan_plane
-from myotag.simulation.subject import TURNS_DEG, Subject
+from myotag.simulation.subject import TURNS_DEG, Subject, draw_subject
 from myotag.simulation.truth import Truth
+from myotag.simulation.ventricle import Build
 
 # The usual views first, then those half-way between them.
 LONG_AXIS_TURNS_DEG = (TURNS_DEG["4ch"], TURNS_DEG["2ch"], TURNS_DEG["3ch"], 20.0, 78.0, 136.0)
@@ -30,8 +32,8 @@ class Exam:
 
 def slice_levels(count: int) -> list[float]:
     """From 0 (valve) to 1 (tip). Up to six slices lie inside the ventricle; more run past both its ends."""
-    middle, span = (0.5, 0.72) if count <= 6 else (0.5, 1.3)
-    return [middle + span * ((index + 0.5) / count - 0.5) for index in range(count)]
+    span = 0.72 if count <= 6 else 1.3
+    return [0.5 + span * ((index + 0.5) / count - 0.5) for index in range(count)]
 
 
 def scan_subject(
@@ -81,3 +83,18 @@ def scan_subject(
     short, long = tuple(scans[: len(levels)]), tuple(scans[len(levels) :])
     study = Study(tuple(each.slice for each in short), long_axis=tuple(each.slice for each in long))
     return Exam(study, short, long, Truth(subject, protocol.times_ms, protocol.reference_frame))
+
+
+def simulate_study(
+    seed: int = 0,
+    *,
+    slices: int = 3,
+    long_axis: int = 0,
+    beat: Beat | None = None,
+    build: Build = Build.NORMAL,
+    protocol: Protocol = Protocol(),  # noqa: B008 (frozen)
+    view: View = View(),  # noqa: B008
+) -> Exam:
+    """Draw a subject who holds every breath alike, and image it. Without a `beat`, that is drawn too."""
+    subject = draw_subject(seed, build=build, beat=beat or control_beat(seed, build))
+    return scan_subject(subject, seed, slices=slices, long_axis=long_axis, protocol=protocol, view=view)

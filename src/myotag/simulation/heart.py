@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 from math import hypot, pi
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from myotag._runtime.compiling import FAST, kernel
 from myotag.core.arrays import Floats, Images, Labels
 from myotag.core.polygons import headings
 from myotag.core.wall import Label
-from myotag.simulation.prolate import ANGLE_STEPS, ANGLES, Foci, cell_at, mm_per_girth, read, to_prolate
+from myotag.simulation.prolate import ANGLE_STEPS, Foci, cell_at, mm_per_girth, read, to_prolate
 from myotag.simulation.solids import blend, distance, draw_lattice, ellipsoid, texture, tube, unit
 from myotag.simulation.ventricle import OUTFLOW_ANGLE, Ventricle
 
@@ -80,15 +79,6 @@ class Heart:
             activation,
             pools,
         )
-
-    @cached_property
-    def insertion_angle(self) -> float:
-        """Where the septum ends anteriorly, half-way along the ventricle."""
-        shape = self.ventricle
-        beside = shape.points(ANGLES, shape.rises_at(-shape.cavity_length_mm / 2, 1), 1)
-        beside[:, :2] += 1.5 * headings(ANGLES)
-        right = self.tissues(beside, 0.0, np.ones(5))[2] == Part.RIGHT_VENTRICLE
-        return float(ANGLES[right].max(initial=pi) + pi / ANGLE_STEPS)
 
 
 def draw_heart(rng: np.random.Generator, ventricle: Ventricle, trabeculae: float = 1.0) -> Heart:

@@ -66,12 +66,10 @@ class Protocol:
         How much longer they last in the slow blood at the apex, and how far that reaches from the tip.
     blood, fat
         Signal relative to muscle. Negative fat is out of phase with water, which darkens its borders.
+    dark_blood
+        Share of the blood's signal that is suppressed.
     resolution
         Share of k-space that is acquired along x and y.
-    slice_blur_mm
-        How far borders move across the slice's thickness.
-    dephasing_mm
-        How far the wall's tags move across the slice's thickness at end-systole, which blurs them.
     snr
         Untagged muscle over the noise.
     shading
@@ -93,19 +91,22 @@ class Protocol:
     blood: float = 1.05
     fat: float = 1.2
     resolution: tuple[float, float] = (0.8, 1.0)
-    slice_blur_mm: float = 1.0
-    dephasing_mm: float = 0.0
     snr: float = 22.0
     shading: float = 0.35
     ghosting: float = 0.0
     thickness_mm: float = 8.0
     stasis_ms: float = 0.0
     stasis_mm: float = 25.0
+    dark_blood: float = 0.0
 
     @property
     def times_ms(self) -> Floats:
         """Time of each frame since tagging; negative before it."""
         return self.first_frame_ms + self.frame_ms * (np.arange(self.frames) - self.frames_before_tags)
+
+    def ages_ms(self, cycle_ms: float) -> list[float]:
+        """How old the tags are in each frame. Frames before tagging show those of the last beat."""
+        return [time if time >= 0 else time % cycle_ms for time in self.times_ms.tolist()]
 
     @property
     def reference_frame(self) -> int:
@@ -113,7 +114,7 @@ class Protocol:
         return int(np.argmax(self.times_ms >= 0))
 
 
-def draw_protocol(rng: np.random.Generator, cycle_ms: float, level: float) -> Protocol:
+def draw_protocol(rng: np.random.Generator, cycle_ms: float) -> Protocol:
     """Random settings for grid tags, across field strengths and vendors."""
     frames = int(rng.integers(12, 31))
     frame_ms = cycle_ms * rng.uniform(0.65, 1.0) / frames
@@ -130,14 +131,14 @@ def draw_protocol(rng: np.random.Generator, cycle_ms: float, level: float) -> Pr
         frame_ms=frame_ms,
         fading_ms=log_uniform(rng, 280, 950),
         recovery=rng.uniform(0.55, 1.0),
-        # Blood lingers at the apex.
-        washout_ms=log_uniform(rng, 12, 60) * (1 + rng.uniform(0, 7) * max(level, 0) ** 3),
+        washout_ms=log_uniform(rng, 12, 60) * rng.uniform(1, 1.9),
         blood=rng.uniform(0.85, 1.3),
         fat=log_uniform(rng, 0.75, 1.8) * (-1 if rng.random() < 0.35 else 1),
         resolution=(phase_encoded, 1.0) if rng.random() < 0.5 else (1.0, phase_encoded),
-        slice_blur_mm=rng.uniform(0.3, 1.5) * (1 + 2 * max(level, 0) ** 2),
         snr=log_uniform(rng, 12, 50),
         shading=rng.uniform(0, 0.7),
-        dephasing_mm=rng.random() ** 2 * (1 + 1.5 * max(level, 0)),
         ghosting=0.1 * rng.random() ** 3,
+        thickness_mm=rng.uniform(5, 9),
+        stasis_ms=rng.uniform(120, 500) * (rng.random() < 0.55),
+        stasis_mm=rng.uniform(18, 40),
     )

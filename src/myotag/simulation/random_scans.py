@@ -88,16 +88,13 @@ def draw_settings(
     frames: int | None = None,
 ) -> tuple[Protocol, View]:
     """A random protocol, and a square view of about `field_mm`."""
-    protocol = draw_protocol(rng, cycle_ms, 0.5)
+    protocol = draw_protocol(rng, cycle_ms)
     drawn = list(TAGGING_SHARES)[rng.choice(len(TAGGING_SHARES), p=list(TAGGING_SHARES.values()))]
     protocol = replace(
         protocol,
         tagging=tagging or drawn,
         frames_before_tags=int(rng.random() < 0.25),
-        thickness_mm=rng.uniform(5, 9),
-        stasis_ms=rng.uniform(120, 500) * (rng.random() < 0.55),
-        stasis_mm=rng.uniform(18, 40),
-        blood=protocol.blood * (rng.uniform(0.05, 0.5) if rng.random() < 0.08 else 1),
+        dark_blood=rng.uniform(0.5, 0.95) * (rng.random() < 0.08),
     )
     if frames:
         frame_ms = protocol.frame_ms * protocol.frames / frames

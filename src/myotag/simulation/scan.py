@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.ndimage import map_coordinates
 
 from myotag.core.arrays import Floats, Images, Labels
 from myotag.core.polygons import fill
@@ -13,8 +14,8 @@ from myotag.core.wall import Wall
 from myotag.simulation.borders import Borders, evenly_spaced
 from myotag.simulation.deformation import Instant
 from myotag.simulation.heart import Part
-from myotag.simulation.imaging import Scanner, TagPlanes
 from myotag.simulation.protocol import Protocol, Tagging, View
+from myotag.simulation.scanner import Scanner, TagPlanes
 from myotag.simulation.scene import Scene
 from myotag.simulation.subject import Subject, view_name
 
@@ -30,8 +31,6 @@ class Scan:
     ----------
     cut
         The image's plane in the heart's frame, where the heart really lay during this breath-hold.
-    instants
-        The heart in each frame.
     shift_mm, pace
         How far the subject lay from the usual place, in patient mm, and the heart rate over the usual one.
     """
@@ -41,10 +40,15 @@ class Scan:
     protocol: Protocol
     view: View
     cut: Plane
-    instants: tuple[Instant, ...]
     tissue_parts: Labels = field(repr=False)
     shift_mm: Floats
     pace: float
+
+    @property
+    def instants(self) -> list[Instant]:
+        """The heart in each frame."""
+        ages = self.protocol.ages_ms(self.subject.beat.cycle_ms / self.pace)
+        return [self.subject.deformation.at(age * self.pace) for age in ages]
 
     @property
     def is_long_axis(self) -> bool:
@@ -60,6 +64,17 @@ class Scan:
     def name(self) -> str:
         """The view: ``short-axis``, ``2ch``, ``3ch`` or ``4ch``."""
         return view_name(self.turn_deg) if self.is_long_axis else "short-axis"
+
+    @property
+    def level(self) -> float:
+        """Where a short-axis slice crosses the long axis at end-diastole: 0 at the valve, 1 at the tip."""
+        height = self.cut.origin @ self.cut.normal / self.cut.normal[2]
+        return float(-height / self.subject.heart.ventricle.length_mm)
+
+    @property
+    def closed_ring(self) -> bool:
+        """Whether every frame shows a whole ring of wall around a cavity."""
+        return not self.is_long_axis and all(map(self._borders[0].is_ring, self.instants))
 
     @cached_property
     def parts(self) -> Labels:
@@ -99,6 +114,16 @@ class Scan:
         if frame not in walls:
             walls[frame] = (borders.open if self.is_long_axis else borders.ring)(self.instants[frame])
         return walls[frame]
+
+    def insertion_point(self, frame: int) -> Floats | None:
+        """The anterior end of the septum on a ring's epicardium, if there is a right ventricle."""
+        wall = self.contours(frame)
+        outwards = wall.epicardium - wall.center
+        beside = wall.epicardium + 2 * outwards / np.linalg.norm(outwards, axis=1, keepdims=True)
+        right = map_coordinates(self.parts[frame], (beside / self.slice.spacing_mm).T[::-1], order=0)
+        x, y, _ = (outwards @ np.stack([self.cut.x_axis, self.cut.y_axis])).T
+        angles = np.arctan2(y, x) % (2 * np.pi) * (right == Part.RIGHT_VENTRICLE)
+        return wall.epicardium[np.argmax(angles)] if angles.any() else None
 
     def hinges(self, frame: int) -> Floats:
         """The two ends of a U's endocardium, shape (2, 2)."""
@@ -197,13 +222,9 @@ def scan_plane(
         else TagPlanes.in_plane(protocol.tag_angle_deg, rng)
     )
     scanner = Scanner(protocol, view, tags, scene, rng)
-    ages = np.where(
-        protocol.times_ms < 0, protocol.times_ms % (subject.beat.cycle_ms / pace), protocol.times_ms
-    )
-    instants = tuple(subject.deformation.at(age * pace) for age in ages.tolist())
     acquired, parts = [], []
-    for instant, age in zip(instants, ages.tolist(), strict=True):
-        snapshot = scene.snapshot(instant)
+    for age in protocol.ages_ms(subject.beat.cycle_ms / pace):
+        snapshot = scene.snapshot(subject.deformation.at(age * pace))
         acquired.append(scanner.acquire(snapshot, age, noise or rng))
         parts.append(snapshot.parts)
     series = tuple(np.stack(frames) for frames in zip(*acquired, strict=True))
@@ -223,7 +244,6 @@ def scan_plane(
         protocol,
         view,
         cut,
-        instants,
         np.stack(parts),
         np.asarray(shift_mm, np.float64),
         pace,

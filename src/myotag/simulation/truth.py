@@ -134,7 +134,7 @@ class Truth:
         heart = self.subject.heart
         third = np.clip(-3 * self._cells(0)[..., 2] / heart.ventricle.cavity_length_mm, 0, 3).astype(int)
         # Counter-clockwise from the middle of the anterior wall.
-        turns = (heart.insertion_angle + np.pi / 6 - ANGLES[:, None]) / (2 * np.pi)
+        turns = (self.subject.insertion_angle + np.pi / 6 - ANGLES[:, None]) / (2 * np.pi)
         counts = np.array([6, 6, 4, 1])[third]
         return np.array([1, 7, 13, 17])[third] + np.round(turns * counts).astype(int) % counts  # type: ignore[no-any-return]
 

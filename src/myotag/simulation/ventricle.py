@@ -67,16 +67,25 @@ class Ventricle:
     @classmethod
     def of_revolution(cls, radius_mm: Floats, z_mm: Floats, thickness_mm: Floats) -> Self:
         """From the endocardium's outline and the wall's thickness, from the tip to the valve at z = 0."""
-        turn = np.linspace(0, np.pi / 2, 40)[1:]
-        radius = np.r_[radius_mm, radius_mm[-1] * np.cos(turn)]
-        z = np.r_[z_mm, ROOF_MM * np.sin(turn)]
-        foci = Foci(float(z[0] + z[-1]) / 2, float(z[-1] - z[0]) / 2 - FOCUS_INSET_MM)
-        rises, girths = np.array([rise_and_girth(*point, foci) for point in zip(radius, z, strict=True)]).T
+        foci = _foci(z_mm[0])
+        rises, girths = _roofed(radius_mm, z_mm, ROOF_MM, foci)
         inner = gaussian_filter1d(np.interp(RISES, rises, girths), 1.5, mode="mirror")
         thickness = np.interp(RISES, rises[: len(z_mm)], thickness_mm)
         outer = inner + thickness / mm_per_girth(RISES, inner + thickness / 2, foci)
         girths = np.tile(np.stack([inner, outer], axis=-1), (len(ANGLES), 1, 1))
         return cls(foci, girths, np.zeros(len(ANGLES)))
+
+    @classmethod
+    def through(cls, endocardium: tuple[Floats, Floats], epicardium: tuple[Floats, Floats]) -> Self:
+        """From each border's radii, shape (rings, `ANGLES`), and its rings' z from the tip to the valve."""
+        foci = _foci(endocardium[1][0])
+        inner, outer = (
+            gaussian_filter1d(
+                [np.interp(RISES, *_roofed(radii, z, roof, foci)) for radii in rings.T], 1.0, mode="mirror"
+            )
+            for (rings, z), roof in ((endocardium, ROOF_MM), (epicardium, ROOF_MM + 5))
+        )
+        return cls(foci, np.stack([inner, np.maximum(outer, inner + 2)], axis=-1), np.zeros(len(ANGLES)))
 
     @property
     def length_mm(self) -> float:
@@ -106,6 +115,25 @@ class Ventricle:
     def _heights(self, depth: float) -> Floats:
         girths = self.girths @ [(1 - depth) / 2, (1 + depth) / 2]
         return radius_and_z(RISES[None], girths, self.foci)[1]  # type: ignore[no-any-return]
+
+
+def _foci(tip_mm: float) -> Foci:
+    return Foci(float(tip_mm + ROOF_MM) / 2, float(ROOF_MM - tip_mm) / 2 - FOCUS_INSET_MM)
+
+
+def _roofed(radius_mm: Floats, z_mm: Floats, roof_mm: float, foci: Foci) -> Floats:
+    """Rises and girths along an outline, which goes on from the valve as a dome."""
+    turn = np.linspace(0, np.pi / 2, 40)[1:]
+    return _outline(np.r_[radius_mm, radius_mm[-1] * np.cos(turn)], np.r_[z_mm, roof_mm * np.sin(turn)], foci)  # type: ignore[no-any-return]
+
+
+@kernel
+def _outline(radius_mm: Floats, z_mm: Floats, foci: Foci) -> Floats:
+    outline = np.zeros((2, len(z_mm)))
+    for i in range(len(z_mm)):
+        rise, outline[1, i] = rise_and_girth(radius_mm[i], z_mm[i], foci)
+        outline[0, i] = max(rise, outline[0, i - 1])
+    return outline
 
 
 @kernel

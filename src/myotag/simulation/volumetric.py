@@ -8,9 +8,9 @@ from myotag._runtime.threads import in_parallel
 from myotag.core.arrays import Floats
 from myotag.core.study import Plane, Slice, Study
 from myotag.simulation.exam import BREATHING
-from myotag.simulation.imaging import TagPlanes
 from myotag.simulation.protocol import Protocol, Tagging, View
 from myotag.simulation.scan import scan_plane
+from myotag.simulation.scanner import TagPlanes
 from myotag.simulation.subject import Subject
 from myotag.simulation.truth import Truth
 

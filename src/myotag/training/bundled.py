@@ -14,15 +14,16 @@ from myotag.segmentation.energy import Weights
 from myotag.segmentation.evidence.sources import Network
 from myotag.segmentation.model import Model
 from myotag.segmentation.shape.prior import fit_prior
-from myotag.simulation import Phantom, Tagging, simulate_slice
+from myotag.simulation import Scan, Tagging, scan_plane
 from myotag.simulation.cine import CineSlice
+from myotag.simulation.random_scans import draw_settings
 from myotag.tags import find_tags
 from myotag.training import examples
 from myotag.training.long_axis_bundled import train_long_axis
 from myotag.training.long_axis_simulated import simulated_views
 from myotag.training.paper import WEIGHTS, fit_mixtures, sample_features
 from myotag.training.sunnybrook import load_sunnybrook
-from myotag.training.variety import draw_scan, draw_subject
+from myotag.training.variety import draw_cut
 
 PAPER_PHANTOMS = 300
 PAPER_FRAMES = 5
@@ -39,20 +40,20 @@ SEEDS_FOR_EACH_TASK = 125
 NETWORK_WEIGHTS = Weights(boundary=0.0, within=0.1, between=0.01)
 
 
-def paper_phantom(seed: int, cines: Sequence[CineSlice]) -> Phantom:
+def paper_phantom(seed: int, cines: Sequence[CineSlice]) -> Scan:
     """Grid tags over a closed ring, in a few frames spread over the cycle."""
     rng = np.random.default_rng([seed, 3])
-    anatomy = draw_subject(rng, cines, without_ring=0)
-    beat, protocol, view = draw_scan(rng, anatomy, field_mm=130, off_center_mm=0)
+    subject, plane = draw_cut(rng, cines, without_ring=0)
+    protocol, view = draw_settings(rng, subject.beat.cycle_ms, field_mm=130, off_center_mm=0)
     protocol = replace(
         protocol,
         tagging=Tagging.GRID if protocol.tagging != Tagging.NONE else Tagging.NONE,
         frames=PAPER_FRAMES,
         frames_before_tags=0,
         first_frame_ms=rng.uniform(40, 140),
-        frame_ms=0.16 * beat.cycle_ms,
+        frame_ms=0.16 * subject.beat.cycle_ms,
     )
-    return simulate_slice(anatomy, beat, protocol, view, rng)
+    return scan_plane(subject, plane, protocol, view, rng)
 
 
 def train_bundled(sunnybrook: Path, output: Path, only: str | None, progress: Progress) -> None:
@@ -69,6 +70,7 @@ def train_bundled(sunnybrook: Path, output: Path, only: str | None, progress: Pr
     if only == "locator":
         return
     phantoms = [paper_phantom(seed, cines) for seed in progress(range(PAPER_PHANTOMS), "Simulating")]
+    phantoms = [phantom for phantom in phantoms if phantom.closed_ring]
     prior = fit_prior([each.contours(frame) for each in phantoms for frame in range(PAPER_FRAMES)])
     if only in (None, "paper"):
         samples = [

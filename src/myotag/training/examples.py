@@ -16,9 +16,11 @@ from myotag.segmentation.evidence.network_inputs import (
     wall_inputs,
 )
 from myotag.segmentation.evidence.window import SIZE, Window
-from myotag.simulation import simulate_slice
+from myotag.simulation import Scan, scan_plane
 from myotag.simulation.cine import CineSlice
-from myotag.training.variety import draw_scan, draw_subject
+from myotag.simulation.heart import Part
+from myotag.simulation.random_scans import draw_settings
+from myotag.training.variety import draw_cut
 
 # Windows are stored this much larger on each side, so that training can shift them.
 MARGIN_PX = 6
@@ -50,12 +52,20 @@ def simulated_wall_example(
 ) -> WallExample:
     """A random phantom; one in twenty looks at the chest beside the heart."""
     rng = np.random.default_rng([seed, 1])
-    anatomy = draw_subject(rng, cines, without_ring=0.11, smooth_walled=smooth_walled)
-    beat, protocol, view = draw_scan(rng, anatomy, field_mm=142, off_center_mm=110 * (seed % 20 == 0))
-    phantom = simulate_slice(anatomy, beat, protocol, view, rng)
+    subject, plane = draw_cut(rng, cines, without_ring=0.11, smooth_walled=smooth_walled)
+    protocol, view = draw_settings(rng, subject.beat.cycle_ms, 142, off_center_mm=110 * (seed % 20 == 0))
+    scan = scan_plane(subject, plane, protocol, view, rng)
     return wall_example(
-        phantom.slice, phantom.parts, view.center_mm - view.offset_mm, np.arange(protocol.frames)
+        scan.slice, _ring_parts(scan), view.center_mm - view.offset_mm, np.arange(protocol.frames)
     )
+
+
+def _ring_parts(scan: Scan) -> Labels:
+    """What the short-axis networks should find: no atrium, and no left ventricle in a long-axis view."""
+    wanted = (
+        [Part.RIGHT_VENTRICLE] if scan.is_long_axis else [Part.CAVITY, Part.MYOCARDIUM, Part.RIGHT_VENTRICLE]
+    )
+    return scan.parts * np.isin(scan.parts, wanted)
 
 
 def wall_batch(
@@ -100,19 +110,20 @@ def displayed(frames: Images, rng: np.random.Generator) -> Images:
 def simulated_locator_examples(seed: int, cines: Sequence[CineSlice]) -> list[np.ndarray]:
     """Locator inputs with the target as their last channel: a sequence twice, and one of its images."""
     rng = np.random.default_rng([seed, 2])
-    anatomy = draw_subject(rng, cines, without_ring=0.15)
-    beat, protocol, view = draw_scan(rng, anatomy, field_mm=225, off_center_mm=55)
+    subject, plane = draw_cut(rng, cines, without_ring=0.15)
+    protocol, view = draw_settings(rng, subject.beat.cycle_ms, field_mm=225, off_center_mm=55)
     interval = LOCATOR_INTERVAL * (protocol.frames - 1) * protocol.frame_ms
     protocol = replace(protocol, frames=LOCATOR_FRAMES, frame_ms=interval, frames_before_tags=0)
-    phantom = simulate_slice(anatomy, beat, protocol, view, rng)
+    phantom = scan_plane(subject, plane, protocol, view, rng)
     frames, lone = phantom.slice.frames, int(rng.integers(LOCATOR_FRAMES))
     examples = []
     for shown, frame in ((frames, 1), (displayed(frames, rng), 1), (frames[[lone] * LOCATOR_FRAMES], lone)):
         inputs = locator_inputs(shown, view.spacing_mm)
         y, x = (np.indices(inputs.shape[1:]) + 0.5) * LOCATOR_STEP_MM
-        center = phantom.contours(frame).center + np.array(view.spacing_mm) / 2
+        cavity = np.argwhere(_ring_parts(phantom)[frame] == Part.CAVITY)[:, ::-1]
+        center = (cavity.mean(axis=0) + 0.5) * view.spacing_mm if len(cavity) else np.full(2, np.inf)
         peak = np.exp(-((x - center[0]) ** 2 + (y - center[1]) ** 2) / (2 * PEAK_WIDTH_MM**2))
-        examples.append(np.concatenate([inputs, peak[None] * (anatomy.parts == 1).any()]).astype(np.float16))
+        examples.append(np.concatenate([inputs, peak[None]]).astype(np.float16))
     return examples
 
 

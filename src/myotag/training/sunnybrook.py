@@ -37,7 +37,7 @@ def load_sunnybrook(folder: Path) -> dict[str, list[CineSlice]]:
         )
         labels = np.where(inner > 0, Label.CAVITY, (outer > 0) * Label.MYOCARDIUM).astype(np.uint8)
         slices = cine_slices(images.astype(np.float32), labels, (SPACING_MM, SPACING_MM))
-        subjects[subject] = [_corrected(cine) for cine in slices if cine.open_labels is None]
+        subjects[subject] = [_corrected(cine) for cine in slices if cine.closed]
     return subjects
 
 

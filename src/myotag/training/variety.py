@@ -1,48 +1,35 @@
-"""The random phantoms that the bundled models learn from."""
+"""The random phantoms that the bundled short-axis models learn from."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from myotag.core.study import Plane
 from myotag.core.wall import Wall
-from myotag.simulation import (
-    Beat,
-    Protocol,
-    Tagging,
-    View,
-    cine_anatomy,
-    draw_anatomy,
-    draw_beat,
-    draw_protocol,
-)
-from myotag.simulation.anatomy import Anatomy
-from myotag.simulation.canvas import log_uniform
+from myotag.simulation import Subject, draw_heartbeat, draw_subject
 from myotag.simulation.cine import CineSlice
+from myotag.simulation.cine_stack import subject_of_slice
 
 APEX_LEVEL = 0.74
-TAGGING_SHARES = {
-    Tagging.GRID: 0.83,
-    Tagging.LINES: 0.07,
-    Tagging.LINE_PAIR: 0.03,
-    Tagging.CSPAMM: 0.02,
-    Tagging.CSPAMM_MAGNITUDE: 0.03,
-    Tagging.NONE: 0.02,
-}
+# Ranges of levels: the atria, a base that opens as it descends, and the tip and beyond.
+RINGLESS_LEVELS = ((-0.25, -0.03), (0.0, 0.12), (0.98, 1.15))
+RING_LEVELS = (0.22, 0.86)
 
 
-def draw_subject(
+def draw_cut(
     rng: np.random.Generator, cines: Sequence[CineSlice], *, without_ring: float, smooth_walled: bool = False
-) -> Anatomy:
+) -> tuple[Subject, Plane]:
     """Real or drawn anatomy. The share `without_ring` shows atria, an open base, the tip or a long axis.
 
     A `smooth_walled` ventricle is trabeculated only at its apex.
     """
-    subject = int(rng.integers(2**62))
+    seed = int(rng.integers(2**62))
     if rng.random() < without_ring:
-        kind = rng.choice(4, p=[0.27, 0.23, 0.35, 0.15])
-        level = rng.uniform(*[(-0.2, 0), (0, 0.08), (0.97, 1.15), (0.15, 0.5)][kind])
-        return draw_anatomy(subject, level, long_axis=kind == 3)
+        subject, kind = draw_subject(seed), rng.choice(4, p=[0.27, 0.23, 0.35, 0.15])
+        if kind == len(RINGLESS_LEVELS):
+            return subject, subject.long_axis(rng.uniform(0, 180))
+        return subject, subject.short_axis(rng.uniform(*RINGLESS_LEVELS[kind]))
     if cines and rng.random() < 0.42:
         # Most Sunnybrook hearts are dilated and thin-walled, so they are shrunk and thickened.
         cine, scale = cines[int(rng.integers(len(cines)))], rng.uniform(0.72, 1.08)
@@ -52,26 +39,8 @@ def draw_subject(
             contours=Wall(cine.contours.endocardium * scale, cine.contours.epicardium * scale),
         )
         clear_mm = 3.0 * (smooth_walled and cine.level < APEX_LEVEL)
-        return cine_anatomy(cine, rng, thicken_mm=max(0, rng.uniform(-1.5, 5)), clear_mm=clear_mm)
-    level = 0.08 + 0.83 * rng.random() ** 0.7
-    trabeculae = (0.3 if level < APEX_LEVEL else 1.5) if smooth_walled else 1.0
-    return draw_anatomy(subject, level, trabeculae=trabeculae)
-
-
-def draw_scan(
-    rng: np.random.Generator, anatomy: Anatomy, *, field_mm: float, off_center_mm: float
-) -> tuple[Beat, Protocol, View]:
-    """A random beat, protocol and square view of about `field_mm`."""
-    beat = draw_beat(rng, float(np.clip(anatomy.level, 0, 1)))
-    protocol = draw_protocol(rng, beat.cycle_ms, anatomy.level)
-    tagging = list(TAGGING_SHARES)[rng.choice(len(TAGGING_SHARES), p=list(TAGGING_SHARES.values()))]
-    protocol = replace(protocol, tagging=tagging, frames_before_tags=int(rng.random() < 0.25))
-    if tagging == Tagging.NONE:
-        protocol = replace(protocol, blood=rng.uniform(1.5, 4), fat=protocol.fat * 2)
-    # The acquired resolution must carry the tags.
-    coarsest = protocol.tag_spacing_mm * min(protocol.resolution) / 2.7
-    pixel = min(log_uniform(rng, 1.2, 2.0), max(coarsest, 1.2))
-    spacing = (pixel, pixel if rng.random() < 0.85 else float(np.clip(pixel * rng.uniform(0.75, 1), 1.2, 2)))
-    columns, rows = (4 * int(np.ceil(field_mm / size / 4)) for size in spacing)
-    x, y = rng.uniform(-off_center_mm, off_center_mm, 2)
-    return beat, protocol, View((rows, columns), spacing, (x, y), rng.uniform(0, 360), rng.random() < 0.5)
+        thicken_mm = max(0, rng.uniform(-1.5, 5))
+        return subject_of_slice(cine, draw_heartbeat(rng), rng, thicken_mm=thicken_mm, clear_mm=clear_mm)
+    level = float(np.interp(rng.random() ** 0.8, (0, 1), RING_LEVELS))
+    subject = draw_subject(seed, trabeculae=0.3 if smooth_walled and level < APEX_LEVEL else 1.0)
+    return subject, subject.short_axis(level)
