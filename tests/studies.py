@@ -26,6 +26,14 @@ def analyzed():
     return myotag.analyze(three_slices().study)
 
 
+def turn_deg(scan):
+    """How far the mid-wall has truly turned at end-systole, counter-clockwise as displayed."""
+    wall = scan.contours(0)
+    spots = scan.track((wall.endocardium + wall.epicardium) / 2) @ [1, -1j]
+    spots -= spots.mean(axis=1, keepdims=True)
+    return np.angle(spots[scan.end_systole] / spots[0], deg=True).mean()
+
+
 def wall_dice(found, truth):
     """Myocardial Dice of each frame."""
     found, truth = found == 2, truth == 2

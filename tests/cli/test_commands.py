@@ -45,9 +45,13 @@ def simulated(tmp_path_factory):
 
 def test_the_demo_analyzes_a_study(tmp_path, capsys):
     assert run("demo", "-o", tmp_path / "demo") == 0
-    slices = json.loads((tmp_path / "demo/summary.json").read_text())["slices"]
-    assert [each["status"] for each in slices] == ["ok"] * 3
-    assert all(-0.2 < each["peak_ecc"] < -0.14 for each in slices)
+    summary = json.loads((tmp_path / "demo/summary.json").read_text())
+    truth = json.loads((tmp_path / "demo/study/truth/demo.json").read_text())
+    for views, peak in (("slices", "peak_ecc"), ("long_axis", "peak_ell")):
+        assert [view["status"] for view in summary[views]] == ["ok"] * 3
+        true = [view[peak] for view in truth[views]]
+        assert [view[peak] for view in summary[views]] == pytest.approx(true, abs=0.015)
+    assert myotag.load(tmp_path / "demo/study/images/demo.nii.gz").slices[1].frames.shape == (20, 176, 176)
     assert "peak Ecc" in capsys.readouterr().out
 
 

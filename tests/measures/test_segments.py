@@ -11,6 +11,7 @@ from myotag.motion import track
 from myotag.segmentation.shape.control_points import circles
 from myotag.simulation import Beat, Infarct, Protocol, View, simulate_study
 from myotag.tags import find_tags
+from tests.studies import turn_deg
 
 # In the simulator's frame x is lateral and y inferior, so this is the middle of the inferolateral wall.
 INFARCT = Infarct(angle=np.radians(30), width=1.1)
@@ -73,7 +74,7 @@ def test_an_infarct_lands_in_its_segment_and_twist_keeps_its_sign(stack, orienta
         for strain in strains[::order]
     ]
     assert weakest == ["basal inferolateral", "mid inferolateral", "apical lateral"]
-    turns = [phantom.deformation.beat.rotation_deg for phantom in stack.phantoms]
+    turns = [turn_deg(phantom) for phantom in stack.phantoms]
     assert measure_twist(strains, layouts).peak_deg == pytest.approx(turns[-1] - turns[0], abs=1)
 
 

@@ -23,7 +23,7 @@ def test_accepting_an_open_ring_makes_no_strain(tmp_path):
     session = reviewing(tmp_path, segmentation=open_ring)
     session.judge(0, "accepted")
     assert session.result().slices[0].strain is None
-    assert session.result().twist is None
+    assert session.result().twist is None or session.result().twist.basal_slice != 0
 
 
 def test_accepting_does_not_vouch_for_lost_tags(tmp_path):

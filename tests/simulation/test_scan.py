@@ -17,7 +17,7 @@ from myotag.simulation import (
     simulate_study,
 )
 from myotag.simulation.heart import Part
-from tests.studies import SHORT_PROTOCOL, SMALL_VIEW, one_slice, three_slices, wall_dice
+from tests.studies import SHORT_PROTOCOL, SMALL_VIEW, one_slice, three_slices, turn_deg, wall_dice
 
 TWO_FRAMES = Protocol(frames=2, frame_ms=310)
 
@@ -61,13 +61,8 @@ def test_contours_agree_with_the_tissue_that_was_imaged(turn_deg):
 
 
 def test_the_apex_turns_counter_clockwise_against_the_base():
-    def turn(scan):
-        spots = scan.track(mid_wall(scan)) @ [1, -1j]
-        spots -= spots.mean(axis=1, keepdims=True)
-        return np.angle(spots[5] / spots[0], deg=True).mean()
-
     base, _, apex = three_slices().phantoms
-    assert turn(apex) - turn(base) > 4
+    assert turn_deg(apex) - turn_deg(base) > 4
 
 
 def test_blood_loses_its_tags_at_once_and_muscle_slowly():
@@ -101,7 +96,7 @@ def test_dark_blood_is_dark_from_the_first_frame():
 def test_levels_run_from_the_atria_to_the_tip(level, closed, middles):
     scan = scan_of(view=View((64, 64)), level=level)
     assert (scan.level, scan.closed_ring) == (pytest.approx(level), closed)
-    assert scan.parts[:, 32, 32].tolist() == middles
+    assert scan.parts[:, 36, 36].tolist() == middles
 
 
 def test_a_plane_that_misses_the_apex_is_foreshortened():

@@ -70,7 +70,7 @@ class Deformation:
         self._ventricular = 0.5 + 0.5 * np.tanh((levels + 0.1) / 0.12)
         self._atrial = np.clip(-levels / -levels[:, -1:], 0, 1)
         # Shortening grows from the fibrous base to the apex.
-        self._around = beat.shortening * (1 + 0.22 * (np.clip(levels, 0, 0.8) - 0.5))
+        self._around = beat.shortening * (1 + 0.12 * (np.clip(levels, 0, 0.8) - 0.5))
         self._around *= 1 + beat.unevenness * ripples(rng, 0.1, 0.06, 0.03)
         along, twist = beat.along_and_twist
         # The atria widen as they fill.

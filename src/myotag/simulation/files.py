@@ -27,7 +27,10 @@ def write_phantom(folder: Path, name: str, exam: Exam, *, dicom: bool = False) -
     _write_scans(folder, name, exam.phantoms)
     for index, scan in enumerate(exam.long_axis):
         _write_scans(folder, f"{name}-long-axis-{index}", [scan])
-    slices = [{"level": scan.level, **_settings(scan)} for scan in exam.phantoms]
+    slices = [
+        {"level": scan.level, "peak_ecc": scan.peak_ecc if scan.closed_ring else None, **_settings(scan)}
+        for scan in exam.phantoms
+    ]
     views = [{"view": scan.name, "peak_ell": scan.peak_ell, **_settings(scan)} for scan in exam.long_axis]
     _write_truth(folder, name, exam.truth, {"slices": slices, "long_axis": views})
     if dicom:
