@@ -39,7 +39,7 @@ def test_a_study_gives_contours_strain_named_segments_and_twist():
         assert found.peak_ecc == pytest.approx(true_peak_ecc(phantom), abs=0.015)
     assert [found.layout.level for found in result.slices] == ["basal", "mid", "apical"]
     assert result.twist.peak_deg == pytest.approx(8.5, abs=1.5)
-    assert "at least 5" in result.volumes
+    assert result.volumes.code == "no-ends"
 
 
 @pytest.mark.parametrize("solver", ["trws", "fastpd"])
@@ -176,7 +176,7 @@ def test_wrong_options_are_refused(call, message):
 
 def test_the_stages_give_what_analyze_does():
     outlined = myotag.pipeline.outline(three_slices().study, Options(), load_model())
-    result = myotag.pipeline.measure(myotag.pipeline.track(outlined))
+    result = myotag.pipeline.fit(myotag.pipeline.measure(myotag.pipeline.track(outlined)))
     assert [view.peak_ecc for view in result.slices] == [view.peak_ecc for view in analyzed().slices]
 
 

@@ -43,7 +43,7 @@ _MODULES = {
 }
 
 
-_PACKAGES = ("io", "measures", "motion", "mrf", "pipeline", "simulation", "tags")
+_PACKAGES = ("heart", "io", "measures", "motion", "mrf", "pipeline", "simulation", "tags")
 
 
 def __getattr__(name: str) -> Any:

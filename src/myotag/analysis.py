@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from myotag import pipeline
@@ -10,6 +11,7 @@ from myotag._runtime.threads import one_blas_thread
 from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
 from myotag.core.options import Level, Options, Point
+from myotag.core.reasons import Reason
 from myotag.core.study import Study
 from myotag.motion import track_points
 from myotag.pipeline.masks import Masks, MaskSource
@@ -74,7 +76,8 @@ def analyze(
     own = None if masks is None else Masks(masks, mask_frame, cavity, myocardium)
     outlined = pipeline.outline(study, options, load_model(model), masks=own, progress=progress)
     tracked = pipeline.track(outlined)
-    return pipeline.measure(tracked)
+    measured = pipeline.measure(tracked)
+    return pipeline.fit(measured)
 
 
 @one_blas_thread()
@@ -90,14 +93,20 @@ def track(
 
     They lie on `frame`, by default the reference frame. Returns their positions in pixels, shape
     (frames, n, 2), and the confidence of each from 0 to 1, shape (frames, n).
+
+    Points of shape (n, 3) are in patient mm (LPS), and are followed in 3D by the heart that all views give.
     """
+    if np.ndim(points) == 2 and np.shape(points)[1] == 3:
+        if slice is not None:
+            raise InputError("Points in patient mm lie on no slice. Leave out `slice`.")
+        return _track_in_space(analyze(study, heart_size=heart_size), np.asarray(points, np.float64), frame)
     if slice is None and len(study.views) > 1:
         raise InputError(
             f"The study has {len(study.views)} slices. Say which the points lie on with `slice`."
         )
     cine = study.slice_at(slice or 0)
-    if frame is not None and not 0 <= frame < len(cine.frames):
-        raise InputError(f"There is no frame {frame}: they run from 0 to {len(cine.frames) - 1}.")
+    if frame is not None:
+        _checked_frame(frame, len(cine.frames))
     points_mm = cine.to_mm(points, "A point")
     (view,) = pipeline.outline(Study((cine,)), Options(heart_size=heart_size), load_model()).views
     if view.tags is None:
@@ -105,3 +114,31 @@ def track(
     # The final wall tracks better than the first guess at it, which the segmentation followed.
     positions, confidence = track_points(cine, view.tags, points_mm, frame=frame, wall=view.wall)
     return positions / cine.spacing_mm, confidence
+
+
+def _track_in_space(result: Result, points: Floats, frame: int | None) -> tuple[Floats, Floats]:
+    if isinstance(heart := result.heart, Reason):
+        raise InputError(f"Points cannot be followed in 3D. {heart}")
+    if not {"patient", "length"} <= set(heart.shows):
+        raise InputError(
+            "Points cannot be followed in 3D without patient geometry and tags that show motion along the "
+            "heart. Add long-axis views, or give x and y in pixels."
+        )
+    if not np.isfinite(points).all():
+        raise InputError("A point is not a number.")
+    start = heart.reference_frame if frame is None else _checked_frame(frame, len(heart.coefficients))
+    origins = points if frame is None else heart.origins(points, start)
+    confidence = heart.confidence(origins)
+    if not confidence[start].any():
+        raise InputError(
+            "No point lies in the ventricle's wall. Points are in mm, in DICOM's LPS "
+            "frame: NIfTI's RAS has x and y negated."
+        )
+    positions = heart.positions(origins)
+    return positions + (points - positions[start]), np.minimum(confidence, confidence[start])
+
+
+def _checked_frame(frame: int, count: int) -> int:
+    if not 0 <= frame < count:
+        raise InputError(f"There is no frame {frame}: they run from 0 to {count - 1}.")
+    return frame

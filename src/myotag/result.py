@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from myotag.core.arrays import Labels
+from myotag.core.arrays import Floats, Labels
 from myotag.core.options import Options
 from myotag.core.polygons import area
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice, Study
 from myotag.core.wall import Wall
 from myotag.correction import Correction, Corrections
+from myotag.heart import Heart, HeartMesh, HeartStrain, heart_mesh
 from myotag.measures import SliceStrain, Twist, Volumes
 from myotag.measures.mesh import TrackedWall, tracked_wall
 from myotag.measures.strain import Layout
@@ -26,6 +27,9 @@ from myotag.version import __version__
 
 if TYPE_CHECKING:
     from myotag.report.figures import Figures
+
+
+NOT_FITTED = Reason("not-fitted", "No heart was fitted. Analyze the study to get one.")
 
 
 class Status(StrEnum):
@@ -127,6 +131,8 @@ class Result:
         Whether motion and strain were asked for.
     volumes
         Or why the stack gives none.
+    heart, heart_strain
+        The model that was fitted to all views, or why there is none; and its numbers.
     automatic
         Once a person has made corrections: what was found without them.
     """
@@ -142,6 +148,26 @@ class Result:
     twist: Twist | None = None
     automatic: "Result | None" = None
     long_axis: tuple[SliceResult, ...] = ()
+    heart: Heart | Reason = NOT_FITTED
+    heart_strain: HeartStrain | None = None
+
+    @cached_property
+    def heart_mesh(self) -> HeartMesh | None:
+        """The fitted heart's wall through the beat."""
+        return None if isinstance(self.heart, Reason) else heart_mesh(self.heart)
+
+    def is_trusted(self, measure: str, slices: Iterable[int] | None = None) -> bool:
+        """Whether twist or volumes can be used: as the heart's `measure` can, or else these slices."""
+        estimate = self.heart_strain.measures[measure] if self.heart_strain else None
+        return estimate.trusted if estimate and estimate.value is not None else not self.to_review(slices)
+
+    @property
+    def cavity_times_ms(self) -> Floats | None:
+        """The times of the frames that `volumes` has: the heart's, or else the middle slice's."""
+        if isinstance(self.heart, Heart) and "volume" in self.heart.shows and not self.options.masks:
+            return self.heart.times_ms
+        present = [index for index, view in enumerate(self.slices) if view.contours]
+        return self.study.slices[(present[0] + present[-1]) // 2].times_ms if present else None
 
     @property
     def views(self) -> tuple[SliceResult, ...]:

@@ -12,6 +12,7 @@ from myotag.core.errors import InputError
 from myotag.core.study import Study
 from myotag.export import documents
 from myotag.export.extras import check_extras, write_extras
+from myotag.export.heart import write_heart_tables
 from myotag.export.nifti import write_labels
 from myotag.export.overlay import write_overlay
 from myotag.export.strain_tables import write_strain_tables
@@ -74,3 +75,4 @@ def _write_measurements(folder: Path, result: Result) -> None:
     documents.write_json(folder / "contours.json", documents.contours(result), indented=False)
     if result.analyzed:
         write_strain_tables(folder, result)
+        write_heart_tables(folder, result)

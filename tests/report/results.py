@@ -8,13 +8,14 @@ import numpy as np
 import myotag
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice, Study
+from myotag.result import NOT_FITTED
 from tests.studies import analyzed, one_slice
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!-- $entry & "quotes"'
 
 
 def flagged(index=2, reason="A doubt."):
-    """The three slices, of which just one needs review."""
+    """The three slices, of which just one needs review, with no heart fitted to them."""
     slices = [
         replace(
             each,
@@ -23,7 +24,7 @@ def flagged(index=2, reason="A doubt."):
         )
         for at, each in enumerate(analyzed().slices)
     ]
-    return replace(analyzed(), slices=tuple(slices))
+    return replace(analyzed(), slices=tuple(slices), heart=NOT_FITTED, heart_strain=None)
 
 
 def with_lost_segment(result, index=1):

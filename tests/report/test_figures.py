@@ -34,7 +34,7 @@ def test_twist_from_a_flagged_slice_is_all_dotted():
 
 def test_bullseye_hatches_segments_known_only_from_flagged_slices():
     wedges = flagged(0).figures.bullseye().axes[0].patches
-    assert [bool(each.get_hatch()) for each in wedges] == [True] * 6 + [False] * 10
+    assert [bool(each.get_hatch()) for each in wedges] == [True] * 6 + [False] * 11
 
 
 def test_bullseye_leaves_out_a_flagged_slice_where_its_level_has_a_sound_one():

@@ -6,6 +6,7 @@ import pytest
 
 from myotag.report.page import report_html
 from tests.browsing import drag, middle_of
+from tests.exams import clinical_result
 from tests.report.results import MARKUP, bare, blank, flagged, one_image, with_lost_segment
 from tests.studies import analyzed
 
@@ -97,10 +98,31 @@ def test_untrusted_values_look_untrusted(page, show):
     assert page.locator(".details .curve").nth(5).locator(".untrusted").get_attribute("d").count("M") == 8
     page.click("text=Whole heart")
     wedges = page.locator(".wedge")
-    assert wedges.count() == 16
+    assert wedges.count() == 17
     assert wedges.nth(6).text_content().endswith("7\N{EN DASH}")
     assert page.locator(".wedge.doubtful .small").all_text_contents() == ["13", "14", "15", "16"]
     assert page.locator(".card:has(h2:text-is('Twist')) .doubtful").count() == 3
+
+
+def test_the_heart_shows_its_numbers_beats_and_turns(page, show):
+    show(result := clinical_result())
+    page.click("text=Whole heart")
+    gls = result.heart_strain.measures["gls"]
+    assert f"{-gls.value:.3f}\t± {gls.error:.3f}" in page.inner_text('[data-measure="gls"]')
+    assert page.locator(".wedge").last.text_content().startswith("17 apex17\N{MINUS SIGN}0.")
+    pictures = [page.evaluate(drawn := "document.querySelector('.solid').toDataURL()")]
+    page.get_by_label("Frame of the heart").fill("0")
+    pictures.append(page.evaluate(drawn))
+    page.locator(".solid").drag_to(page.locator(".bullseye"))
+    assert len({*pictures, page.evaluate(drawn)}) == 3
+
+
+def test_a_long_axis_view_opens_on_its_own_measure_with_open_contours(page, show):
+    show(clinical_result())
+    page.click('[data-slice="4"]')
+    assert page.locator(".details [aria-label=measure] [aria-pressed=true]").inner_text() == "Ell"
+    assert page.locator("#stage polyline.contour").count() == 2
+    assert f"{-clinical_result().long_axis[1].peak_ell:.3f}" in page.inner_text(".details tr.global")
 
 
 def test_numbered_sectors_get_no_bullseye_and_frames_stand_in_for_times(page, show):

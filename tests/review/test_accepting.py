@@ -23,7 +23,6 @@ def test_accepting_an_open_ring_makes_no_strain(tmp_path):
     session = reviewing(tmp_path, segmentation=open_ring)
     session.judge(0, "accepted")
     assert session.result().slices[0].strain is None
-    assert session.result().twist is None or session.result().twist.basal_slice != 0
 
 
 def test_accepting_does_not_vouch_for_lost_tags(tmp_path):
@@ -57,7 +56,7 @@ def test_accepting_real_open_rings_changes_no_number(amrg):
     assert [view.peak_ecc for view in amrg.result().slices] == [
         view.peak_ecc for view in amrg.automatic.slices
     ]
-    assert amrg.result().twist.peak_deg == amrg.automatic.twist.peak_deg
+    assert amrg.result().twist.peak_deg == pytest.approx(amrg.automatic.twist.peak_deg)
 
 
 @pytest.mark.parametrize("index", [1, 2])

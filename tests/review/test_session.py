@@ -52,6 +52,7 @@ def test_saving_rewrites_every_output_and_keeps_the_automatic_result(tmp_path):
     assert not session.unsaved
     assert {name for name in before if after[name] == before[name]} == {
         ".myotag-lock",
+        "heart.pvd",
         "labels.json",
         "wall.pvd",
     }

@@ -26,6 +26,8 @@ def assert_same(first, second):
     if is_dataclass(first):
         for field in fields(first):
             assert_same(getattr(first, field.name), getattr(second, field.name))
+    elif isinstance(first, dict):
+        assert_same(tuple(first.items()), tuple(second.items()))
     elif isinstance(first, tuple):
         for pair in zip(first, second, strict=True):
             assert_same(*pair)

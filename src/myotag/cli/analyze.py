@@ -87,7 +87,9 @@ def analyze(
 
 def track(
     source: shared.Input,
-    points: Annotated[Path, Option(metavar="CSV", help="Columns x and y, in pixels.")],
+    points: Annotated[
+        Path, Option(metavar="CSV", help="Columns x and y in pixels, or x_mm, y_mm and z_mm in the patient.")
+    ],
     output: shared.OutputFile,
     slice: Annotated[int | None, Option(help="The slice that the points lie on, from 0.")] = None,
     frame: Annotated[int | None, Option(help="Their frame; by default the first with fresh tags.")] = None,
@@ -112,7 +114,8 @@ def track(
         for time in range(len(positions))
     )
     with result_file(output, inputs=inputs) as path:
-        write_table(path, ("point", "frame", "x", "y", "confidence"), rows)
+        axes_named = ("x", "y") if given.shape[1] == 2 else ("x_mm", "y_mm", "z_mm")
+        write_table(path, ("point", "frame", *axes_named, "confidence"), rows)
     doubtful = int((confidence < MIN_CONFIDENCE).sum())
     print(
         f"Wrote {output}: {doubtful} of {confidence.size} positions have a confidence under {MIN_CONFIDENCE}."

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from myotag._runtime.progress import Item
 
 if TYPE_CHECKING:
+    from myotag.heart import HeartStrain
     from myotag.result import Result
 
 
@@ -52,16 +53,33 @@ def print_result(result: "Result", directory: Path) -> None:
         print(f"{name:<23} {view.status:<13}{'  '.join(facts)}".rstrip())
     for note in dict.fromkeys(note for view in result.views for note in view.notes):
         print(f"Note: {note}")
+    if result.heart_strain:
+        _print_heart(result.heart_strain)
     if twist := result.twist:
-        doubt = _doubt(result.to_review([twist.basal_slice, twist.apical_slice]))
+        doubt = _doubt(result, "twist_deg", [twist.basal_slice, twist.apical_slice])
         print(f"Peak twist {twist.peak_deg:+.1f} degrees{doubt}")
     if not isinstance(volumes := result.volumes, str):
+        doubt = _doubt(result, "ejection_fraction", range(len(result.slices)))
         print(
             f"EDV {volumes.end_diastolic_ml:.3g} ml, ESV {volumes.end_systolic_ml:.3g} ml, "
-            f"EF {volumes.ejection_fraction:.0%}, mass {volumes.mass_g:.3g} g{_doubt(result.to_review())}"
+            f"EF {volumes.ejection_fraction:.0%}, mass {volumes.mass_g:.3g} g{doubt}"
         )
     print(f"Results are in {directory}")
 
 
-def _doubt(slices: list[int]) -> str:
-    return f" (review first: slice {', '.join(map(str, slices))})" if slices else ""
+def _print_heart(strain: "HeartStrain") -> None:
+    values = [
+        f"{name.upper()} {estimate.value:+.3f} +/- {estimate.error:.3f}"
+        + ("" if estimate.trusted else " (not trusted)")
+        for name in ("gcs", "gls", "grs")
+        if (estimate := strain.measures[name]).value is not None
+    ]
+    status = "review" if strain.reasons else "ok"
+    print(f"{'heart':<23} {status:<13}{', '.join(values)}  {' '.join(strain.reasons)}".rstrip())
+
+
+def _doubt(result: "Result", measure: str, slices: Sequence[int]) -> str:
+    if result.is_trusted(measure, slices):
+        return ""
+    flagged = result.to_review(slices)
+    return f" (review first: slice {', '.join(map(str, flagged))})" if flagged else " (not trusted)"

@@ -33,6 +33,7 @@ COLUMNS = (
     "long_axis",
     "long_axis_ok",
     "peak_ell",
+    "heart_status",
 )
 SKIPPED = "This is no kind of file that myotag reads as a study."
 NOTHING_FOUND = "No view shows the left ventricle."
@@ -45,12 +46,13 @@ def write_tables(
     """Write them all, and count the studies of each status."""
     from jinja2 import Environment, PackageLoader
 
+    from myotag.export.heart import HEART_COLUMNS
     from myotag.export.strain_tables import LONG_AXIS, PEAK_COLUMNS, SHORT_AXIS
 
     rows = [_study_row(job, failures.get(job.entry.name)) for job in jobs]
     finished = [job for job, row in zip(jobs, rows, strict=True) if row["status"] != "failed"]
     rows += [{"study": name, "status": "skipped", "reason": SKIPPED} for name in skipped]
-    write_table(folder / "cohort.csv", COLUMNS, rows)
+    write_table(folder / "cohort.csv", tuple(dict.fromkeys(COLUMNS + HEART_COLUMNS)), rows)
     for counter, ending in (SHORT_AXIS, LONG_AXIS):
         segments = (row for job in finished for row in _segment_rows(job, f"peaks{ending}"))
         write_table(folder / f"segments{ending}", ("study", counter, *PEAK_COLUMNS), segments)
@@ -71,8 +73,10 @@ def _study_row(job: Job, failure: str | None) -> dict[str, Any]:
         summary = json.loads((job.directory / "summary.json").read_bytes())
     except (OSError, ValueError):
         return row | {"reason": "Its summary.json cannot be read. Remove the study's folder and run again."}
-    slices, long_axis = summary["slices"], summary["long_axis"]
-    statuses = {view["status"] for view in slices + long_axis}
+    from myotag.export.heart import heart_cells
+
+    slices, long_axis, heart = summary["slices"], summary["long_axis"], summary["heart"]
+    statuses = {view["status"] for view in (*slices, *long_axis, heart)}
     status = next((status for status in ("review", "ok") if status in statuses), "no-ventricle")
     doubts = " ".join(
         f"{noun} {index}: {' '.join(view['reasons'])}"
@@ -80,7 +84,11 @@ def _study_row(job: Job, failure: str | None) -> dict[str, Any]:
         for index, view in enumerate(views)
         if view["status"] == "review"
     )
+    if heart["status"] == "review":
+        doubts = f"Heart: {' '.join(heart['reasons'])} {doubts}".rstrip()
     return row | {
+        "heart_status": heart["status"],
+        **heart_cells(heart),
         "status": status,
         "reason": NOTHING_FOUND if status == "no-ventricle" else with_flags(doubts, columns=MANIFEST_COLUMNS),
         "slices": len(slices),
@@ -104,10 +112,10 @@ def _mean_where_ok(views: Sequence[Mapping[str, Any]], name: str) -> float | Non
 
 
 def _status(measure: Mapping[str, Any] | None) -> str | None:
-    """Of twist or volumes: `review` if they rest on a slice that is."""
+    """Of twist or volumes: `review` unless they are trusted."""
     if measure is None:
         return None
-    return "review" if measure["slices_to_review"] else "ok"
+    return "ok" if measure["trusted"] else "review"
 
 
 def _segment_rows(job: Job, name: str) -> Iterator[dict[str, object]]:

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from myotag.core.arrays import Floats
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
+from myotag.export.heart import heart_summary
+from myotag.heart import HEART_MEASURES, TENSOR
 from myotag.measures import DEFINITIONS, SegmentLayout, SliceStrain, Twist
 from myotag.measures.volumes import Volumes
 from myotag.result import Result, SliceResult
@@ -57,7 +59,12 @@ def summary(result: Result) -> Document:
     }
     if result.analyzed:
         document["twist"] = _twist_summary(result.twist, result) if result.twist else None
+        document["heart"] = heart_summary(result)
         document["definitions"] = {name: asdict(definition) for name, definition in DEFINITIONS.items()}
+        document["heart_definitions"] = {
+            name: {key: getattr(measure, key) for key in ("definition", "unit", "sign", "rests_on_prior")}
+            for name, measure in (HEART_MEASURES | TENSOR).items()
+        }
     return document
 
 
@@ -129,14 +136,19 @@ def _at_end_systole(strain: SliceStrain) -> Document:
 def _volumes_summary(volumes: Volumes, result: Result) -> Document:
     names = ("end_diastolic_ml", "end_systolic_ml", "ejection_fraction", "mass_g")
     values = {name: getattr(volumes, name) for name in (*names, "end_diastolic_frame", "end_systolic_frame")}
-    return values | {"slices_to_review": result.to_review()}
+    return values | _standing(result, "ejection_fraction", range(len(result.slices)))
+
+
+def _standing(result: Result, measure: str, slices: Sequence[int]) -> Document:
+    trusted = result.is_trusted(measure, slices)
+    return {"trusted": trusted, "slices_to_review": [] if trusted else result.to_review(slices)}
 
 
 def _twist_summary(twist: Twist, result: Result) -> Document:
     return {
         "basal_slice": twist.basal_slice,
         "apical_slice": twist.apical_slice,
-        "slices_to_review": result.to_review([twist.basal_slice, twist.apical_slice]),
+        **_standing(result, "twist_deg", [twist.basal_slice, twist.apical_slice]),
         "distance_mm": twist.distance_mm,
         "peak_twist_deg": twist.peak_deg,
         "end_systolic_twist_deg": twist.end_systolic_deg,

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from myotag.core.errors import InputError
 from myotag.core.study import Study
+from myotag.export.heart import write_heart_cells
 from myotag.export.wall import write_meshes, write_points
 from myotag.result import Result
 
@@ -25,7 +26,7 @@ def check_extras(extras: Collection[str], study: Study, *, analyzed: bool) -> No
 
 
 def write_extras(directory: Path, result: Result, extras: Collection[str]) -> None:
-    """Write seg/, points.csv, or wall.pvd with wall/."""
+    """Write seg/, points.csv, or the VTK series."""
     if "seg" in extras:
         from myotag.export.dicom_seg import write_segmentations
 
@@ -35,3 +36,4 @@ def write_extras(directory: Path, result: Result, extras: Collection[str]) -> No
         write_points(directory, result)
     if "vtk" in extras:
         write_meshes(directory, result)
+        write_heart_cells(directory, result)

@@ -1,7 +1,7 @@
-"""The moving wall as a series of VTK surfaces, for ParaView and 3D Slicer."""
+"""The moving wall as series of VTK surfaces and volumes, for ParaView and 3D Slicer."""
 
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from myotag.core.arrays import Floats, Indices
 
-_TYPES = {"Float32": "<f4", "Int32": "<i4"}
+_TYPES = {"Float32": "<f4", "Int32": "<i4", "UInt8": "u1"}
+_HEXAHEDRON, _WEDGE = 12, 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +38,78 @@ def write_wall_series(directory: Path, walls: Sequence[WallMesh], times_ms: Floa
     Without `times_ms`, a time for each frame of the longest wall, the time steps are frame numbers.
     """
     frames = max((len(wall.points) for wall in walls), default=0)
-    (directory / "wall").mkdir(exist_ok=True)
+    surfaces = (
+        _surface([wall for wall in walls if frame < len(wall.points)], frame) for frame in range(frames)
+    )
+    _write_series(directory, "wall", "vtp", surfaces, times_ms)
+
+
+def write_volume_series(
+    directory: Path, points: Floats, point_data: Mapping[str, NDArray], times_ms: Floats | None
+) -> None:
+    """Write heart.pvd, which lists heart/frame-N.vtu.
+
+    `points` has shape (frames, around, along, depths, 3), and each of `point_data` lacks the last axis. The
+    grid is closed around, and its last row along is the tip, where the hexahedra become wedges.
+    """
+    here = np.arange(points[0, ..., 0].size).reshape(points.shape[1:4])
+    here[:, -1] = here[0, -1]
+    ahead = np.roll(here, -1, axis=0)
+    faces = np.stack([here[:, :-1], here[:, 1:], ahead[:, 1:], ahead[:, :-1]], axis=-1)
+    a, b, _, d = points[0].reshape(-1, 3)[faces[0, 0, 0]]
+    if np.cross(b - a, d - a) @ (points[0, 0, 0, 1] - a) < 0:
+        faces = faces[..., ::-1]
+    # A hexahedron's first face turns about the way to its second, and a wedge's about the other way.
+    sides, tips = faces[:, :-1], faces[:, -1][..., [3, 1, 0]]
+    cells = {
+        _HEXAHEDRON: np.concatenate([sides[:, :, :-1], sides[:, :, 1:]], axis=-1).reshape(-1, 8),
+        _WEDGE: np.concatenate([tips[:, :-1], tips[:, 1:]], axis=-1).reshape(-1, 6),
+    }
+    grids = (
+        _grid(own, cells, {name: values[frame] for name, values in point_data.items()})
+        for frame, own in enumerate(points)
+    )
+    _write_series(directory, "heart", "vtu", grids, times_ms)
+
+
+def _write_series(
+    directory: Path, stem: str, suffix: str, files: Iterable[Element], times_ms: Floats | None
+) -> None:
+    (directory / stem).mkdir(exist_ok=True)
     series = Element("VTKFile", type="Collection", version="1.0")
     collection = SubElement(series, "Collection")
-    for frame in range(frames):
-        name = f"wall/frame-{frame:03}.vtp"
-        _save(directory / name, _surface([wall for wall in walls if frame < len(wall.points)], frame))
+    for frame, root in enumerate(files):
+        name = f"{stem}/frame-{frame:03}.{suffix}"
+        _save(directory / name, root)
         time = frame if times_ms is None else times_ms[frame]
         SubElement(collection, "DataSet", timestep=f"{time:g}", file=name)
-    _save(directory / "wall.pvd", series)
+    _save(directory / f"{stem}.pvd", series)
+
+
+def _piece(kind: str, points: Floats, **counts: int) -> tuple[Element, Element]:
+    root = Element("VTKFile", type=kind, version="1.0", byte_order="LittleEndian", header_type="UInt32")
+    sizes = {f"NumberOf{name}": str(count) for name, count in {"Points": len(points), **counts}.items()}
+    piece = SubElement(SubElement(root, kind), "Piece", sizes)
+    _add_array(SubElement(piece, "Points"), "points", "Float32", points)
+    return root, piece
+
+
+def _grid(points: Floats, cells: Mapping[int, Indices], point_data: Mapping[str, NDArray]) -> Element:
+    counts = [len(corners) for corners in cells.values()]
+    root, piece = _piece("UnstructuredGrid", points.reshape(-1, 3), Cells=sum(counts))
+    listing, sizes = SubElement(piece, "Cells"), [corners.shape[1] for corners in cells.values()]
+    _add_array(
+        listing,
+        "connectivity",
+        "Int32",
+        np.concatenate([corners.reshape(-1, 1) for corners in cells.values()]),
+    )
+    _add_array(listing, "offsets", "Int32", np.repeat(sizes, counts).cumsum()[:, None])
+    _add_array(listing, "types", "UInt8", np.repeat(list(cells), counts)[:, None])
+    data = SubElement(piece, "PointData")
+    for name, values in point_data.items():
+        _add_array(data, name, "Float32", values.reshape(-1, 1))
+    return root
 
 
 def _surface(walls: list[WallMesh], frame: int) -> Element:
@@ -54,11 +118,7 @@ def _surface(walls: list[WallMesh], frame: int) -> Element:
     starts = np.cumsum([0, *counts[:-1]])
     quads = np.concatenate([start + _quads(wall) for start, wall in zip(starts, walls, strict=True)])
 
-    root = Element("VTKFile", type="PolyData", version="1.0", byte_order="LittleEndian", header_type="UInt32")
-    piece = SubElement(
-        SubElement(root, "PolyData"), "Piece", NumberOfPoints=str(sum(counts)), NumberOfPolys=str(len(quads))
-    )
-    _add_array(SubElement(piece, "Points"), "points", "Float32", np.concatenate(points))
+    root, piece = _piece("PolyData", np.concatenate(points), Polys=len(quads))
     polygons = SubElement(piece, "Polys")
     _add_array(polygons, "connectivity", "Int32", quads.reshape(-1, 1))
     _add_array(polygons, "offsets", "Int32", 4 * np.arange(1, len(quads) + 1)[:, None])

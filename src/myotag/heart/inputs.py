@@ -38,7 +38,7 @@ class View:
     closed_shares: Floats | None = None
     weight: float = 1.0
     layout: SegmentLayout | None = None
-    sides: tuple[str, str] | None = None
+    sides: tuple[str, ...] | None = None
     position_mm: float | None = None
 
     @property

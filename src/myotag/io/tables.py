@@ -61,6 +61,10 @@ class Row:
         return [int(float(part)) for part in parts]
 
 
+class _NoHeader(InputError):
+    """The table lacks the columns that were asked for."""
+
+
 def read_table(
     path: str | PathLike[str], columns: Sequence[str], *, header_optional: bool = False
 ) -> list[Row]:
@@ -99,9 +103,17 @@ def read_table(
 
 
 def read_points(path: str | PathLike[str]) -> Floats:
-    """The columns x and y, in pixels, shape (points, 2)."""
-    rows = read_table(path, ("x", "y"), header_optional=True)
-    return np.array([(row.number("x"), row.number("y")) for row in rows])
+    """The columns x and y in pixels, shape (points, 2); or else x_mm, y_mm and z_mm, shape (points, 3)."""
+    columns: tuple[str, ...] = ("x", "y")
+    try:
+        rows = read_table(path, columns, header_optional=True)
+    except _NoHeader as error:
+        columns = ("x_mm", "y_mm", "z_mm")
+        try:
+            rows = read_table(path, columns)
+        except _NoHeader:
+            raise InputError(f"{error} Points in 3D have the columns {', '.join(columns)}.") from error
+    return np.array([[row.number(column) for column in columns] for row in rows])
 
 
 def _name(cell: str) -> str:
@@ -129,4 +141,4 @@ def _find_header(
         if header_optional and bare and index == filled[0][0]:
             return index, delimiter, list(columns)
     start = f"; it starts {named(filled[0][1], '...')[:40]!r}" if filled else ""
-    raise InputError(f"{named(path.name)} has no header with the columns {', '.join(columns)}{start}.")
+    raise _NoHeader(f"{named(path.name)} has no header with the columns {', '.join(columns)}{start}.")

@@ -82,12 +82,13 @@ DEFINITIONS = {
         _FRESH,
     ),
     "twist_deg": Definition(
-        "Global mid-wall rotation of the most apical well-tracked slice minus that of the most basal",
+        "The heart's twist; without one, the global mid-wall rotation of the most apical well-tracked slice "
+        "minus that of the most basal",
         "degrees",
         _TWIST,
         _FRESH,
     ),
     "torsion_deg_per_cm": Definition(
-        "Twist over the distance between its two slices", "degrees per cm", _TWIST, _FRESH
+        "Twist over the distance between its two levels", "degrees per cm", _TWIST, _FRESH
     ),
 }

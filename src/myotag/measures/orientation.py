@@ -1,6 +1,6 @@
 """Which way a stack lies, and so how its slices are divided into segments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def lay_out_segments(
     septum_ends: Points | None = None,
     base_first: bool | None = None,
     seen_from_apex: bool | None = None,
-    level: Level | None = None,
+    level: Level | Mapping[int, Level] | None = None,
     in_order: bool = True,
 ) -> list[SegmentLayout | None]:
     """A layout for each slice that has a wall. What is given outranks what is found, and nothing is guessed.
@@ -43,7 +43,7 @@ def lay_out_segments(
     seen_from_apex
         Whether the images, with row 0 on top, are the view from the apex.
     level
-        The level of all the slices, for a study too short to show the ventricle's length.
+        The level of all the slices, for a study too short to show the ventricle's length; or of each.
     in_order
         False if the slices' order cannot be believed. They then get no levels.
     """
@@ -55,7 +55,7 @@ def lay_out_segments(
         views[index] = views.get(index, fallback) if seen_from_apex is None else seen_from_apex
     insertions, source = _insertions(views, septa, given, ends)
     places = levels.depths(study, present, base_first) if in_order else {}
-    thirds = levels.levels(places) if level is None else dict.fromkeys(present, level)
+    thirds = dict.fromkeys(present, level) if isinstance(level, str) else level or levels.levels(places)
 
     layouts: list[SegmentLayout | None] = [None] * len(walls)
     for index in present:

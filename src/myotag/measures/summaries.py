@@ -53,7 +53,7 @@ def systole_reasons(
     trusted: Mask, curves: Floats, names: tuple[str, ...], reference: int, end: int
 ) -> tuple[Reason, ...]:
     """`trusted` and the `curves` of shortening are by frame and segment, with the global one first."""
-    (whole, sound), (shortening, segmental) = ((table[:, 0], table[:, 1:]) for table in (trusted, curves))
+    whole, sound, shortening, segmental = trusted[:, 0], trusted[:, 1:], curves[:, 0], curves[:, 1:]
     if not whole[reference + 1 :].any():
         return (
             Reason(

@@ -6,6 +6,7 @@ import numpy as np
 
 from myotag.core.reasons import Reason
 from myotag.correction import Correction, Corrections
+from myotag.pipeline.fitting import fit
 from myotag.pipeline.measuring import measure
 from myotag.pipeline.tracking import track
 from myotag.result import Result, SliceResult
@@ -24,7 +25,7 @@ def correct(result: Result, corrections: Corrections) -> Result:
         for index, view in enumerate(automatic.views)
     )
     outlined = replace(automatic.with_views(views), automatic=automatic)
-    return measure(track(outlined) if automatic.analyzed else outlined)
+    return fit(measure(track(outlined))) if automatic.analyzed else measure(outlined)
 
 
 def _corrected(automatic: SliceResult, correction: Correction, latest: SliceResult) -> SliceResult:

@@ -1,5 +1,6 @@
-"""The last stage: from walls and their motion to numbers."""
+"""The third stage: from each wall and its motion to numbers."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from myotag.core.options import Level
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
-from myotag.measures import Twist, Volumes, lay_out_segments, measure_strain, measure_twist
+from myotag.measures import SegmentLayout, Twist, Volumes, lay_out_segments, measure_strain, measure_twist
 from myotag.measures.long_axis import lay_out_arch
 from myotag.measures.strain import MIN_CONFIDENCE, Layout
 from myotag.measures.summaries import LOST_TAGS
@@ -48,6 +49,41 @@ def measure(tracked: Result) -> Result:
     )
 
 
+def with_levels(measured: Result, levels: Mapping[int, Level]) -> Result:
+    """The slices at these levels. Those whose segments change are measured again."""
+    views = list(measured.views)
+    for index, layout in enumerate(_layouts(measured, _closed_walls(measured), levels=levels)):
+        view = views[index]
+        if layout and layout != view.layout:
+            view = replace(view, layout=layout)
+            if view.strain and view.motion and view.wall:
+                strain = measure_strain(view.motion, view.wall, measured.study.slices[index].times_ms, layout)
+                others = (reason for reason in view.strain_reasons if reason not in view.strain.reasons)
+                view = replace(view, strain=strain, strain_reasons=(*others, *strain.reasons))
+            views[index] = _with_acceptance(view)
+    return measured.with_views(views)
+
+
+def _layouts(
+    result: Result,
+    walls: list[Wall | None],
+    *,
+    in_order: bool = True,
+    levels: Mapping[int, Level] | None = None,
+) -> list[SegmentLayout | None]:
+    options = result.options
+    return lay_out_segments(
+        result.study,
+        walls,
+        insertion_points=_insertion_points(result),
+        septum_ends=[view.segmentation.septum_ends for view in result.slices],
+        base_first=options.base_first,
+        seen_from_apex=options.seen_from_apex,
+        level=options.level or levels,
+        in_order=in_order,
+    )
+
+
 def _strain_and_twist(result: Result) -> tuple[list[SliceResult], Twist | None]:
     if not result.slices:
         return [], None
@@ -57,16 +93,7 @@ def _strain_and_twist(result: Result) -> tuple[list[SliceResult], Twist | None]:
         None if view.segmentation.reasons else wall for view, wall in zip(result.slices, walls, strict=True)
     ]
     disorder = order_reasons(study, sound, options)
-    layouts = lay_out_segments(
-        study,
-        walls,
-        insertion_points=_insertion_points(result),
-        septum_ends=septum_ends,
-        base_first=options.base_first,
-        seen_from_apex=options.seen_from_apex,
-        level=options.level,
-        in_order=not disorder,
-    )
+    layouts = _layouts(result, walls, in_order=not disorder)
     views = in_parallel(
         lambda view: _with_strain(*view), [*zip(study.slices, result.slices, layouts, strict=True)]
     )

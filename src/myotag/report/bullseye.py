@@ -1,4 +1,4 @@
-"""The 16 AHA segments, from the slices whose segments have those names."""
+"""The 17 AHA segments: from the fitted heart, or else from the views whose segments have those names."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,24 +33,47 @@ def _wedges(level: Level, ring: int) -> list[Wedge]:
     ]
 
 
-WEDGES = (*_wedges(Level.BASAL, 3), *_wedges(Level.MID, 2), *_wedges(Level.APICAL, 1))
+WEDGES = (
+    *_wedges(Level.BASAL, 3),
+    *_wedges(Level.MID, 2),
+    *_wedges(Level.APICAL, 1),
+    Wedge(17, "apex", 0, 90, 360),
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Bullseye:
-    """Means over a level's `ok` slices, by summary, measure, AHA segment and layer; NaN for no value.
+    """By summary, measure, AHA segment and layer; NaN for no value.
 
-    Where only slices in need of review have a value, it is their mean, and `doubtful`.
+    Without a heart they are means over `ok` views. Where only views in need of review have a value, it is
+    their mean, and `doubtful`. `fitted` lists the measures that are the heart's.
     """
 
     values: Labelled
     doubtful: Labelled
+    fitted: tuple[str, ...] = ()
 
 
 def bullseye(result: Result, measures: Sequence[str]) -> Bullseye | Reason:
     """The bullseye of these measures, or why there is none."""
+    of_views, names = _of_views(result, measures), [wedge.name for wedge in WEDGES]
+    if (strain := result.heart_strain) is None or strain.peaks.labels("segment")[1:] != tuple(names):
+        return of_views
+    peaks = strain.peaks.along("summary", SUMMARIES).along("measure", measures).along("segment", names)
+    values, doubtful = peaks.values, np.isfinite(peaks.values) & bool(strain.reasons)
+    if isinstance(of_views, Bullseye):
+        # Such as rotation, which the heart does not have.
+        lacking = ~np.isin(measures, strain.peaks.labels("measure"))[:, None, None]
+        values = np.where(lacking, of_views.values.values, values)
+        doubtful = np.where(lacking, of_views.doubtful.values, doubtful)
+    return Bullseye(
+        Labelled(values, peaks.axes), Labelled(doubtful, peaks.axes), strain.peaks.labels("measure")
+    )
+
+
+def _of_views(result: Result, measures: Sequence[str]) -> Bullseye | Reason:
     tables, sound, note = [], [], "No slice has strain."
-    for view in result.slices:
+    for view in result.slices or result.long_axis:
         if view.strain is None or view.layout is None:
             continue
         if view.layout.aha_numbers is None:

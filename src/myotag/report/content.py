@@ -4,18 +4,21 @@ from dataclasses import asdict
 
 import numpy as np
 
+from myotag.core.arrays import Floats
 from myotag.core.labelled import Labelled
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.export import palette
 from myotag.export.documents import Document, rounded, summary
 from myotag.export.strain_tables import measure_names
+from myotag.heart import HEART_MEASURES, TENSOR, HeartMeasure
 from myotag.measures import LAYERS, MEASURES, Measure
 from myotag.measures.catalogue import Imaging
 from myotag.measures.segments import SegmentLayout
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.measures.volumes import Volumes
 from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
+from myotag.report.heart import heart_scene
 from myotag.report.sheets import Sheet, view_box
 from myotag.result import Result, SliceResult
 
@@ -24,6 +27,8 @@ def content(result: Result) -> Document:
     """Everything but the images."""
     measures = measure_names(result.views, Imaging.SHORT_AXIS if result.slices else Imaging.LONG_AXIS)
     measures.sort(key=list(MEASURES).index)
+    if result.heart_strain:
+        measures += [name for name in TENSOR if name not in measures]
     eye, twist, volumes = bullseye(result, measures), result.twist, result.volumes
     return {
         "summary": summary(result),
@@ -32,14 +37,25 @@ def content(result: Result) -> Document:
         "bullseye": {"note": eye}
         if isinstance(eye, Reason)
         else {
+            "fitted": eye.fitted,
             "wedges": list(map(asdict, WEDGES)),
             "values": {name: rounded(_by_measure(eye.values, name), 4) for name in SUMMARIES},
             "doubtful": {name: _by_measure(eye.doubtful, name).tolist() for name in SUMMARIES},
         },
-        "twist": twist and {"values": rounded(twist.twist_deg, 2), "trusted": twist.trusted.tolist()},
-        "cavity_ml": rounded(volumes.cavity_ml, 6) if isinstance(volumes, Volumes) else None,
+        "twist": twist
+        and {
+            "values": rounded(twist.twist_deg, 2),
+            "trusted": twist.trusted.tolist(),
+            "times": _times(twist.times_ms),
+            "systole": twist.end_systolic_frame,
+        },
+        "cavity": {"values": rounded(volumes.cavity_ml, 6), "times": _times(result.cavity_times_ms)}
+        if isinstance(volumes, Volumes)
+        else None,
+        "heart": heart_scene(result),
         "style": {
-            "measures": [_style(MEASURES[name]) for name in measures],
+            "measures": [_style(MEASURES.get(name) or TENSOR[name]) for name in measures],
+            "heart": {name: asdict(measure) for name, measure in HEART_MEASURES.items()},
             "layers": LAYERS,
             "segments": palette.SEGMENTS,
             "diverging": palette.DIVERGING,
@@ -59,10 +75,19 @@ def image(url: str, sheet: Sheet) -> Document:
     }
 
 
-def _style(measure: Measure) -> Document:
-    return {"key": measure.name, "name": measure.title} | {
-        name: getattr(measure, name) for name in ("symbol", "digits", "limit")
+def _style(measure: Measure | HeartMeasure) -> Document:
+    symbol = measure.symbol if isinstance(measure, Measure) else measure.name.capitalize()
+    return {
+        "key": measure.name,
+        "name": measure.title,
+        "symbol": symbol,
+        "digits": measure.digits,
+        "limit": measure.limit,
     }
+
+
+def _times(times_ms: Floats | None) -> Floats | None:
+    return None if times_ms is None or np.isnan(times_ms[0]) else rounded(times_ms, 1)
 
 
 def _by_measure(summaries: Labelled, summary: str) -> np.ndarray:
@@ -74,7 +99,7 @@ def _slice(part: Slice, view: SliceResult, measures: list[str]) -> Document:
     digits = 1 + max(0, round(-np.log10(min(part.spacing_mm))))
     strain, layout, wall = view.strain, view.layout, view.wall
     document: Document = {
-        "times": None if part.times_ms is None else rounded(part.times_ms, 1),
+        "times": _times(part.times_ms),
         "box": rounded(view_box(part, view), digits),
         "systole": view.systolic_frame,
         "contours": rounded([each.points for each in view.contours], digits + 1),

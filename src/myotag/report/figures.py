@@ -16,14 +16,14 @@ from myotag.core.arrays import Floats, Mask
 from myotag.core.errors import InputError
 from myotag.core.reasons import Reason
 from myotag.export import palette
-from myotag.export.strain_tables import measure_names
-from myotag.measures import LAYERS, MEASURES
-from myotag.measures.catalogue import Imaging
+from myotag.heart import TENSOR, HeartMeasure
+from myotag.measures import LAYERS, MEASURES, Measure
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
 from myotag.report.sheets import cropped, view_box, white_level
 from myotag.result import Result, SliceResult, Status
 
+_SCALES: dict[str, Measure | HeartMeasure] = {**TENSOR, **MEASURES}
 _COLOURS = LinearSegmentedColormap.from_list("myotag", palette.DIVERGING).with_extremes(bad="0.75")
 
 
@@ -90,25 +90,25 @@ class Figures:
             _one_of(layer, LAYERS, "layer"),
         )
         figure, axes = _new(_title(self.result.study.name_of(slice), view), (7.6, 4))
-        steps = self._time_axis(axes, slice, strain.end_systolic_frame)
+        steps = _time_axis(axes, strain.times_ms, strain.end_systolic_frame)
         for name, colour in zip(strain.segments, ("k", *palette.SEGMENTS), strict=False):
             _curve(axes, steps, strain.curve(measure, name, layer), strain.trusted_frames(name), colour, name)
-        axes.set_ylabel(f"{MEASURES[measure].title}, {layer} layer")
+        axes.set_ylabel(f"{_SCALES[measure].title}, {layer} layer")
         figure.legend(loc="outside right center", frameon=False)
         return figure
 
     def bullseye(self, *, measure: str = "ecc", layer: str = "mid", summary: str = "end_systolic") -> Figure:
-        """The 16 AHA segments; `summary` is "end_systolic" or "peak"."""
+        """The 17 AHA segments; `summary` is "end_systolic" or "peak"."""
         at = {
             "summary": _one_of(summary, SUMMARIES, "summary"),
-            "measure": _one_of(measure, measure_names(self.result.views, Imaging.SHORT_AXIS), "measure"),
+            "measure": _one_of(measure, [*_SCALES], "measure"),
             "layer": _one_of(layer, LAYERS, "layer"),
         }
         if isinstance(eye := bullseye(self.result, [measure]), Reason):
             raise InputError(f"There is no bullseye. {eye}")
-        scale = MEASURES[measure]
+        scale = _SCALES[measure]
         figure, axes = _new(
-            f"{summary.replace('_', '-').capitalize()} {scale.symbol}, {layer} layer", (6.2, 5.2)
+            f"{summary.replace('_', '-').capitalize()} {measure.capitalize()}, {layer} layer", (6.2, 5.2)
         )
         colours = _colour_bar(axes, measure)
         for wedge, value, doubtful in zip(
@@ -116,7 +116,11 @@ class Figures:
         ):
             angles = (wedge.start_deg, wedge.start_deg + wedge.span_deg)
             patch = patches.Wedge(
-                (0, 0), wedge.ring + 0.5, *angles, width=1, hatch="///" if doubtful else None
+                (0, 0),
+                wedge.ring + 0.5,
+                *angles,
+                width=min(1, wedge.ring + 0.5),
+                hatch="///" if doubtful else None,
             )
             patch.set(facecolor=colours.to_rgba(value), edgecolor="w")
             axes.add_patch(patch)
@@ -138,9 +142,9 @@ class Figures:
             raise InputError(
                 "Twist needs a basal and an apical slice, tracked through systole, in a known view."
             )
-        doubt = self._doubt([twist.basal_slice, twist.apical_slice])
-        figure, axes = _new(f"Slice {twist.apical_slice} against slice {twist.basal_slice}{doubt}", (6, 4))
-        steps = self._time_axis(axes, twist.basal_slice, twist.end_systolic_frame)
+        doubt = _doubt(self.result.is_trusted("twist_deg", [twist.basal_slice, twist.apical_slice]))
+        figure, axes = _new(f"Apex against base{doubt}", (6, 4))
+        steps = _time_axis(axes, twist.times_ms, twist.end_systolic_frame)
         _curve(axes, steps, twist.twist_deg, twist.trusted & (not doubt))
         axes.set_ylabel("Twist (degrees)")
         return figure
@@ -149,28 +153,32 @@ class Figures:
         """The cavity's volume."""
         if isinstance(volumes := self.result.volumes, Reason):
             raise InputError(volumes)
-        counted = [index for index, each in enumerate(self.result.slices) if each.contours]
-        doubt = self._doubt(counted)
+        doubt, times_ms = _doubt(self.result.is_trusted("ejection_fraction")), self.result.cavity_times_ms
         figure, axes = _new(f"Ejection fraction {volumes.ejection_fraction:.0%}{doubt}", (6, 4))
-        steps = self._time_axis(axes, (counted[0] + counted[-1]) // 2, volumes.end_systolic_frame)
+        steps = _time_axis(
+            axes, np.nan * volumes.cavity_ml if times_ms is None else times_ms, volumes.end_systolic_frame
+        )
         _curve(axes, steps, volumes.cavity_ml, np.full(len(steps), not doubt))
         axes.set_ylabel("Cavity volume (ml)")
         return figure
 
-    def _doubt(self, counted: Sequence[int]) -> str:
-        return " (needs review)" if self.result.to_review(counted) else ""
-
     def _slice(self, index: int) -> SliceResult:
         return self.result.views[_one_of(index, range(len(self.result.views)), "slice")]
 
-    def _time_axis(self, axes: Axes, index: int, systole: int) -> Floats:
-        part = self.result.study.views[index]
-        steps = np.arange(len(part.frames), dtype=np.float64) if part.times_ms is None else part.times_ms
-        axes.set_xlabel("Frame" if part.times_ms is None else "Time (ms)")
-        axes.axhline(0, color="0.6", linewidth=0.8)
-        axes.axvline(steps[systole], color="0.6", linewidth=0.8, linestyle="--")
-        axes.spines[["top", "right"]].set_visible(False)
-        return steps
+
+def _doubt(trusted: bool) -> str:
+    return "" if trusted else " (needs review)"
+
+
+def _time_axis(axes: Axes, times_ms: Floats, systole: int) -> Floats:
+    """Frames stand in for times that are NaN."""
+    timed = np.isfinite(times_ms[0])
+    steps = times_ms if timed else np.arange(len(times_ms), dtype=np.float64)
+    axes.set_xlabel("Time (ms)" if timed else "Frame")
+    axes.axhline(0, color="0.6", linewidth=0.8)
+    axes.axvline(steps[systole], color="0.6", linewidth=0.8, linestyle="--")
+    axes.spines[["top", "right"]].set_visible(False)
+    return steps
 
 
 def _new(title: str, size: tuple[float, float]) -> tuple[Figure, Axes]:
@@ -198,7 +206,7 @@ def _curve(
 
 
 def _colour_bar(axes: Axes, measure: str) -> ScalarMappable:
-    scale = MEASURES[measure]
+    scale = _SCALES[measure]
     colours = ScalarMappable(Normalize(-scale.limit, scale.limit), _COLOURS)
     axes.figure.colorbar(colours, ax=axes, shrink=0.7, label=f"{scale.title}; grey: tags lost")
     return colours

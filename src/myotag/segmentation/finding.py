@@ -1,9 +1,8 @@
 """Where the ventricle is in each slice of a study, and how large."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-
-import numpy as np
 
 from myotag._runtime.progress import Progress, silent
 from myotag._runtime.threads import in_parallel
@@ -23,6 +22,8 @@ OTHER_SIZES = (0.62, 1.5)
 MAX_RESIZING = 0.15
 
 Detections = Sequence[Detection | long_axis.Detection | None]
+# A scale, and what is found at it.
+Sized = tuple[float, Detections]
 
 
 def find_ventricle(
@@ -31,31 +32,47 @@ def find_ventricle(
     model: Model,
     options: Options,
     progress: Progress = silent,
-) -> tuple[float, Detections]:
+) -> Sized:
     """The heart's scale, and each slice's ventricle in the study as shrunk or grown to an adult's size.
 
     A study without slices gets those of its long-axis views, and a lone cine may show either kind.
     """
 
-    def at(scale: float) -> tuple[float, Detections]:
+    def at(scale: float) -> Sized:
         adult_tags = [pattern and pattern.scaled(1 / scale) for pattern in tags]
         return scale, _detect(study.scaled(1 / scale), adult_tags, model, options, progress)
 
     if options.heart_size is not None:
         return at(options.heart_size / ADULT_DIAMETER_MM)
     scale, detections = at(scale_of_protocol(study, tags))
-    if _confidence(detections) <= SURE:
-        other = max((at(scale * size) for size in OTHER_SIZES), key=lambda trial: _confidence(trial[1]))
-        # An adult's ventricle is seen at the protocol's scale too, if poorly, and is best left at it.
-        if _confidence(other[1]) > SURE and abs(np.log(misfit(_diameters(*other, scale)))) > MAX_RESIZING:
-            scale, detections = other
-    factor = misfit(_diameters(scale, detections, scale))
-    if abs(np.log(factor)) > MAX_RESIZING:
+    scale, detections = _at_another_size(at, scale, detections, study) or (scale, detections)
+    if _is_far(factor := misfit(_diameters(scale, detections, scale))):
         resized = at(scale * factor)
-        return (
-            resized if _confidence(resized[1]) >= min(SURE, _confidence(detections)) else (scale, detections)
-        )
+        if _confidence(resized[1]) < min(SURE, _confidence(detections)):
+            return scale, detections
+        scale, detections = resized
+        factor = misfit(_diameters(scale, detections, scale))
     return scale * factor, [detection and _scaled(detection, 1 / factor) for detection in detections]
+
+
+def _at_another_size(
+    at: Callable[[float], Sized], scale: float, detections: Detections, study: Study
+) -> Sized | None:
+    """A clear ventricle that is too small or too large to be seen at this scale."""
+    sizes: tuple[float, ...] = OTHER_SIZES
+    if sure := _confidence(detections) > SURE:
+        if not (study.slices and isinstance(detections[0], long_axis.Detection)):
+            return None
+        # The right ventricle beside a ring that is too large to be seen can pass for a long-axis view.
+        sizes = OTHER_SIZES[-1:]
+    other = max((at(scale * size) for size in sizes), key=lambda trial: _confidence(trial[1]))
+    # An adult's ventricle is seen at the protocol's scale too, if poorly, and is best left at it.
+    clear = _confidence(other[1]) > SURE and _is_far(misfit(_diameters(*other, scale)))
+    return other if clear and (not sure or isinstance(other[1][0], Detection)) else None
+
+
+def _is_far(factor: float) -> bool:
+    return abs(math.log(factor)) > MAX_RESIZING
 
 
 def _confidence(detections: Detections) -> float:

@@ -89,6 +89,19 @@ class Many:
         return tuple(map(self.item.read, node))
 
 
+@dataclass(frozen=True)
+class Named:
+    """A dict with text for keys."""
+
+    item: Field
+
+    def write(self, value: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: self.item.write(item) for name, item in value.items()}
+
+    def read(self, node: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: self.item.read(item) for name, item in node.items()}
+
+
 class Record:
     """The attributes of a value, by the names of its keyword arguments."""
 

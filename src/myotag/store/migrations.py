@@ -121,6 +121,13 @@ def _findings(node: Node) -> Node:
         "slices": list(map(_view, node["slices"])),
         "options": _named(node["options"]) | {"heart_size": None, "masks": False},
         "long_axis": [],
+        "heart": {
+            "missing": {
+                "code": "not-fitted",
+                "sentence": "No heart was fitted. Analyze the study to get one.",
+            }
+        },
+        "heart_strain": None,
         "scale": 1.0,
         "volumes": {"missing": _reason(volumes)}
         if isinstance(volumes, str)

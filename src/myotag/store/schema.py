@@ -11,11 +11,12 @@ from myotag.core.ring import Ring
 from myotag.core.study import Plane, Slice, Study
 from myotag.core.wall import Wall
 from myotag.correction import Correction, Pin
+from myotag.heart import Basis, Estimate, Heart, HeartStrain, Shape
 from myotag.measures import ArchLayout, SegmentLayout, SliceStrain, Twist, Volumes
 from myotag.motion.field import Profiles, WallMotion
 from myotag.result import SliceResult
 from myotag.segmentation.walls import Segmentation
-from myotag.store.fields import Array, Coded, LabelledArray, Many, OneOf, Plain, Record
+from myotag.store.fields import Array, Coded, LabelledArray, Many, Named, OneOf, Plain, Record
 from myotag.tags import TagPattern
 
 FORMAT_VERSION = 2
@@ -143,6 +144,56 @@ TWIST = Record(
     trusted=BY_FRAME,
     end_systolic_frame=WHOLE,
 )
+BASIS = Record(
+    Basis,
+    center=Array("lps"),
+    axes=Array("local", "lps"),
+    radii_mm=Array("local"),
+    orders=Array("surface", "part"),
+    terms=Array("function", "part"),
+    middle=Array("surface"),
+    half_mm=NUMBER,
+    wave=NUMBER,
+    bend=NUMBER,
+    scale=NUMBER,
+)
+HEART = Record(
+    Heart,
+    basis=BASIS,
+    shape=Record(Shape, borders=Array("border", "surface"), valve=Array("term")),
+    coefficients=Array("frame", "function", "local"),
+    quality=Array("frame", "polar", "around"),
+    times_ms=BY_FRAME,
+    reference_frame=WHOLE,
+    clock_view=WHOLE,
+    shifts_mm=Array("view", "lps"),
+    paces=Array("view"),
+    weights=Array("view"),
+    places=Array("view"),
+    insertion=Array("lps"),
+    shows=Many(TEXT),
+    motion_draws=Array("draw", "function", "local"),
+    border_draws=Array("draw", "border", "surface"),
+    valve_draws=Array("draw", "term"),
+    reasons=REASONS,
+)
+HEART_STRAIN = Record(
+    HeartStrain,
+    reference_frame=WHOLE,
+    end_systolic_frame=WHOLE,
+    times_ms=BY_FRAME,
+    curves=LabelledArray(),
+    peaks=LabelledArray(),
+    confidence=LabelledArray(),
+    trusted=LabelledArray(),
+    cavity_ml=BY_FRAME,
+    twist_deg=BY_FRAME,
+    torsion_deg_per_cm=BY_FRAME,
+    shear_angle_deg=BY_FRAME,
+    twist_distance_mm=NUMBER,
+    measures=Named(Record(Estimate, value=NUMBER, error=NUMBER, trusted=TRUTH, reason=Coded())),
+    reasons=REASONS,
+)
 # A result's own arguments. It shares its study with the automatic result, so that is stored apart.
 FINDINGS = Record(
     dict,
@@ -155,4 +206,6 @@ FINDINGS = Record(
     analyzed=TRUTH,
     volumes=OneOf(measured=(Volumes, VOLUMES), missing=(Reason, Coded())),
     twist=TWIST,
+    heart=OneOf(fitted=(Heart, HEART), missing=(Reason, Coded())),
+    heart_strain=HEART_STRAIN,
 )

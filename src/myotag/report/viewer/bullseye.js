@@ -10,9 +10,10 @@ const WALLS = ["anterior", "septal", "inferior", "lateral"];
 const at = (radius, degrees) => [radius * Math.cos((degrees * Math.PI) / 180), -radius * Math.sin((degrees * Math.PI) / 180)];
 
 function wedge({ number: segment, name, ring, start_deg: start, span_deg: span }, value, doubtful) {
-  const [inner, outer, end] = [RADII[ring], RADII[ring + 1], start + span];
-  const d = `M${at(outer, start)}A${outer} ${outer} 0 0 0 ${at(outer, end)}L${at(inner, end)}A${inner} ${inner} 0 0 1 ${at(inner, start)}z`;
-  const [x, y] = at((inner + outer) / 2, start + span / 2);
+  const [inner, outer, end] = [RADII[ring], RADII[ring + 1], start + Math.min(span, 359.99)];
+  const rim = `M${at(outer, start)}A${outer} ${outer} 0 ${ring ? 0 : 1} 0 ${at(outer, end)}`;
+  const d = ring ? `${rim}L${at(inner, end)}A${inner} ${inner} 0 0 1 ${at(inner, start)}z` : `${rim}z`;
+  const [x, y] = at(ring && (inner + outer) / 2, start + span / 2);
   const text = number(value, Math.min(scale().digits, 2));
   return svg(
     "g",
@@ -26,7 +27,7 @@ function wedge({ number: segment, name, ring, start_deg: start, span_deg: span }
 }
 
 export function bullseye() {
-  const { wedges, values, doubtful, note: why } = state.content.bullseye;
+  const { wedges, values, doubtful, fitted, note: why } = state.content.bullseye;
   if (why) return note(`No bullseye. ${why}`);
   const pick = (all, slot) => all[state.summary][state.measure][slot][state.layer];
   const walls = WALLS.map((name, index) =>
@@ -38,6 +39,7 @@ export function bullseye() {
     wedges.map((each, slot) => wedge(each, pick(values, slot), pick(doubtful, slot))),
     walls,
   );
-  const key = "Means over each level's OK slices. Hatched, in brackets: only slices that need review have a value. Grey: none has.";
+  const source = fitted.includes(scale().key) ? "From the fitted heart, in 3D." : "Means over each level's OK slices.";
+  const key = `${source} Hatched, in brackets: it needs review. Grey: no value.`;
   return [figure, el("div", { class: "centred" }, colourBar()), note(key)];
 }

@@ -12,9 +12,9 @@ export function pressable(label, key, isOn, press, title) {
 export const toggle = (label, key, title) =>
   pressable(label, key, () => state[key], () => update({ [key]: !state[key] }), title);
 
-export function choice(key, options) {
+export function choice(key, options, choose = (value) => update({ [key]: value })) {
   const buttons = options.map(([value, label]) =>
-    pressable(label, key, () => state[key] === value, () => update({ [key]: value })),
+    pressable(label, key, () => state[key] === value, () => choose(value)),
   );
   return el("div", { class: "group", role: "group", "aria-label": key }, buttons);
 }

@@ -24,10 +24,12 @@ function acquisition(slice) {
 }
 
 function definition([name, { definition, unit, sign, reference }]) {
-  const more = [sign !== "none" && `Sign: ${sign}.`, reference !== "none" && `Measured from ${reference}.`];
+  const more = [sign !== "none" && `Sign: ${sign}.`, reference && reference !== "none" && `Measured from ${reference}.`];
   const text = [`${definition}. `, el("span", { class: "note" }, more.filter(Boolean).join(" "))];
   return el("tr", {}, cells(el("code", {}, name), text, unit));
 }
+
+const definitions = (title, all) => all && card(title, table(["Name", "Meaning", "Unit"], Object.entries(all).map(definition)));
 
 export function methods() {
   const cards = el("div", { class: "methods cards" });
@@ -37,7 +39,7 @@ export function methods() {
     fill(
       cards,
       el("div", { class: "column" }, card("Provenance", provenance(summary)), card("Slices", table(columns, allSlices().map(acquisition)))),
-      summary.definitions && card("Definitions", table(["Name", "Meaning", "Unit"], Object.entries(summary.definitions).map(definition))),
+      el("div", { class: "column" }, definitions("Definitions", summary.definitions), definitions("The fitted heart", summary.heart_definitions)),
     );
   });
   return cards;

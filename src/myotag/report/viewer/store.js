@@ -64,6 +64,9 @@ export function showSlice(index) {
   update({ tab: "Slices", slice: index, frame, measure, view: box, window: [0, image.white] });
 }
 
+// The whole heart has measures that no view has.
+export const showTab = (tab) => update({ tab, measure: tab === "Slices" ? measureOf(state.slice) : state.measure });
+
 // Flagged slices first. The order is fixed when the page opens, so that nothing jumps during a review.
 const RANKS = { review: 0, ok: 1, "no-ventricle": 2 };
 export const order = allSlices()

@@ -9,7 +9,7 @@ import { player } from "player";
 import { printing } from "printing";
 import { rail } from "rail";
 import { stage } from "stage";
-import { allSlices, order, showSlice, sliceAt, state, update, watch } from "store";
+import { allSlices, order, showSlice, showTab, sliceAt, state, update, watch } from "store";
 
 const HINT = "← → frames · ↑ ↓ slices · wheel zooms · drag pans · right-drag or Shift-drag sets window and level";
 
@@ -34,7 +34,7 @@ export function mount({ title, tools, actions } = {}) {
   watch(["tab"], () => {
     for (const [name, view] of Object.entries(views)) view.classList.toggle("away", name !== state.tab);
   });
-  const tabs = choice("tab", Object.keys(views).map((name) => [name, name]));
+  const tabs = choice("tab", Object.keys(views).map((name) => [name, name]), showTab);
   const name = el("h1", {}, "myotag ", el("span", {}, title ?? "report"));
   const header = el("header", {}, name, tabs, counts, tools ?? el("span", { class: "note" }, "For research only"));
   document.body.append(header, el("main", {}, views.Slices, views["Whole heart"], printing(), views.Methods));

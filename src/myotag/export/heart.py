@@ -1,0 +1,114 @@
+"""The whole heart in summary.json, in tables, and as VTK volume cells."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from myotag.core.reasons import Reason
+from myotag.export.table import write_table
+from myotag.export.vtk import write_volume_series
+from myotag.heart import HEART_MEASURES, Estimate, Heart, HeartStrain
+from myotag.result import Result
+
+HEART_COLUMNS = tuple(f"{name}{ending}" for name in HEART_MEASURES for ending in ("", "_error", "_trusted"))
+
+
+def heart_summary(result: Result) -> dict[str, Any]:
+    """The `heart` block. Without a fit every measure is null, with the reason."""
+    heart, strain = result.heart, result.heart_strain
+    if isinstance(heart, Reason) or strain is None:
+        assert isinstance(heart, Reason)
+        status, reasons = "not-fitted", [heart]
+        estimates = dict.fromkeys(HEART_MEASURES, Estimate(None, None, False, heart))
+        fitted = {}
+    else:
+        status, reasons, estimates = "review" if strain.reasons else "ok", [*strain.reasons], strain.measures
+        fitted = _fit_summary(result, heart, strain)
+    return {
+        "status": status,
+        "reasons": reasons,
+        "reason_codes": [reason.code for reason in reasons],
+        "measures": {name: vars(estimate) for name, estimate in estimates.items()},
+        **fitted,
+    }
+
+
+def _fit_summary(result: Result, heart: Heart, strain: HeartStrain) -> dict[str, Any]:
+    views = zip(heart.weights.tolist(), heart.shifts_mm.tolist(), heart.paces.tolist(), strict=True)
+    return {
+        "reference_frame": strain.reference_frame,
+        "end_systolic_frame": strain.end_systolic_frame,
+        "length_mm": heart.length_mm,
+        "curves": {
+            name: getattr(strain, name).tolist()
+            for name in ("times_ms", "cavity_ml", "twist_deg", "shear_angle_deg")
+        },
+        "views": [
+            {"view": result.study.name_of(index), "weight": weight, "shift_mm": shift, "pace": pace}
+            for index, (weight, shift, pace) in enumerate(views)
+        ],
+    }
+
+
+def heart_cells(block: Mapping[str, Any]) -> dict[str, object]:
+    """The values of `HEART_COLUMNS`, from the `heart` block."""
+    cells: dict[str, object] = {}
+    for name, estimate in block["measures"].items():
+        trusted = None if estimate["value"] is None else str(estimate["trusted"]).lower()
+        cells |= {name: estimate["value"], f"{name}_error": estimate["error"], f"{name}_trusted": trusted}
+    return cells
+
+
+def write_heart_tables(folder: Path, result: Result) -> None:
+    """heart.csv and, if a heart was fitted, the curves and peaks of its 17 segments."""
+    block = heart_summary(result)
+    write_table(
+        folder / "heart.csv", ("status", *HEART_COLUMNS), [{"status": block["status"]} | heart_cells(block)]
+    )
+    if strain := result.heart_strain:
+        place, measures = ("segment", "aha_segment", "layer"), strain.curves.labels("measure")
+        columns = ("frame", "time", *place, *measures, "confidence", "trusted", "status")
+        write_table(
+            folder / "strain-heart.csv", columns, ([*row, block["status"]] for row in _curve_rows(strain))
+        )
+        columns = (*place, "measure", *strain.peaks.labels("summary"), "status")
+        write_table(
+            folder / "peaks-heart.csv", columns, ([*row, block["status"]] for row in _peak_rows(strain))
+        )
+
+
+def _segments(strain: HeartStrain) -> list[tuple[str, int | None]]:
+    names = strain.curves.labels("segment")
+    numbered = any("sector" in name for name in names)
+    return [(name, None if numbered else number or None) for number, name in enumerate(names)]
+
+
+def _curve_rows(strain: HeartStrain) -> Iterator[list[object]]:
+    values = strain.curves.ordered("frame", "segment", "layer", "measure").round(5).tolist()
+    confidence, trusted = (table.ordered("frame", "segment") for table in (strain.confidence, strain.trusted))
+    for frame, time in enumerate(strain.times_ms.tolist()):
+        for slot, segment in enumerate(_segments(strain)):
+            marks = [confidence[frame, slot].round(3), str(trusted[frame, slot]).lower()]
+            for layer, measures in zip(strain.curves.labels("layer"), values[frame][slot], strict=True):
+                yield [frame, time, *segment, layer, *measures, *marks]
+
+
+def _peak_rows(strain: HeartStrain) -> Iterator[list[object]]:
+    values = strain.peaks.ordered("segment", "layer", "measure", "summary").round(5).tolist()
+    for segment, by_layer in zip(_segments(strain), values, strict=True):
+        for layer, by_measure in zip(strain.peaks.labels("layer"), by_layer, strict=True):
+            for measure, row in zip(strain.peaks.labels("measure"), by_measure, strict=True):
+                yield [*segment, layer, measure, *row]
+
+
+def write_heart_cells(directory: Path, result: Result) -> None:
+    """heart.pvd with heart/, if a heart was fitted."""
+    if isinstance(heart := result.heart, Reason) or (mesh := result.heart_mesh) is None:
+        return
+    shape = mesh.positions.shape[:-1]
+    values = {name: mesh.strain.at(measure=name).values for name in mesh.strain.labels("measure")}
+    values["confidence"] = np.broadcast_to(mesh.confidence[..., None], shape)
+    values["segment"] = np.broadcast_to(mesh.segments[..., None], shape)
+    write_volume_series(directory, mesh.positions, values, heart.times_ms)
