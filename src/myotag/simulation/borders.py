@@ -4,6 +4,7 @@ import numpy as np
 
 from myotag._runtime.compiling import kernel
 from myotag.core.arrays import Floats
+from myotag.core.errors import InputError
 from myotag.core.polygons import area, centroid, headings, spokes
 from myotag.core.study import Plane
 from myotag.core.wall import Wall
@@ -55,7 +56,9 @@ class Borders:
         for border, rim in enumerate(instant.forward(self._rims)):
             ends = self._crossings(rim)
             if len(ends) != 2:
-                raise ValueError("The plane does not pass through the mitral valve.")
+                raise InputError(
+                    "A long-axis view misses the mitral valve. Lower `breathing`, or change `seed`."
+                )
             first, last = np.arctan2(*(ends - center).T[::-1])
             if (last - first) % (2 * np.pi) < np.pi:
                 first, last = last, first

@@ -6,7 +6,9 @@ import numpy as np
 
 from myotag._runtime.threads import in_parallel
 from myotag.core.arrays import Floats
+from myotag.core.errors import InputError
 from myotag.core.study import Plane, Slice, Study
+from myotag.io.limits import MAX_PIXELS
 from myotag.simulation.exam import BREATHING
 from myotag.simulation.protocol import Protocol, Tagging, View
 from myotag.simulation.scan import scan_plane
@@ -57,6 +59,10 @@ def scan_volume(
     normals = np.stack([middle.x_axis, middle.y_axis, middle.normal])
     size, thickness = 2 * round(field_mm / voxel_mm / 2), step_mm or voxel_mm
     count = round(size * voxel_mm / thickness)
+    if size * size * count * protocol.frames > MAX_PIXELS:
+        raise InputError(
+            f"The volume would hold over {MAX_PIXELS:,} voxels. Raise `pixel`, or lower `frames`."
+        )
     view, protocol = View((size, size), (voxel_mm, voxel_mm)), replace(protocol, thickness_mm=thickness)
     directions = [[0, 1, 2]] if protocol.tagging == Tagging.GRID else [[0], [1], [2]]
     shifts = breathing_mm * BREATHING * rng.standard_normal((len(directions), 3))
