@@ -1,5 +1,6 @@
 """What users call: the pipeline, with its options as keywords."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +50,7 @@ def analyze(
     level: Level | str | None = None,
     heart_size: float | None = None,
     masks: MaskSource | None = None,
-    mask_frame: int | None = None,
+    mask_frame: int | Sequence[int] | None = None,
     cavity: int = 1,
     myocardium: int = 2,
     progress: Progress = silent,

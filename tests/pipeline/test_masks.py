@@ -75,7 +75,7 @@ def test_the_command_gives_the_masks_volumes_and_a_report(tmp_path, frames, poin
     [
         ({"masks": np.zeros((96, 104))}, "no myocardium"),
         ({"masks": np.ones((30, 30))}, "has shape"),
-        ({"masks": np.ones((96, 104)), "mask_frame": 10}, "mask_frame=10"),
+        ({"masks": np.ones((96, 104)), "mask_frame": 10}, "`mask_frame` from 0 to 9"),
         ({"masks": np.ones((96, 104)), "center": (3, 3)}, "`center`"),
         ({"mask_frame": 2}, "Give those"),
     ],

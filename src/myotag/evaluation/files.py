@@ -30,12 +30,12 @@ def grid_of(result: Path, reference: Path, *, spacing: Spacing | None, axes: str
         list_files(path)
         if (contours := contours_file(path)) and (contours.parent / ARCHIVE).is_file():
             if spacing is not None:
-                raise InputError("A saved result has its own pixel size. Leave out --spacing.")
+                raise InputError("A saved result has its own pixel size. Leave out `spacing`.")
             return load_result(contours.parent).study
     for path in (reference, result):
         if path.is_file() and not contours_file(path):
             return load(path, spacing=spacing, axes=axes)
-    raise InputError("Neither set of labels says what pixels it lies on. Give the study with --images.")
+    raise InputError("Neither set of labels says what pixels it lies on. Give the study with `images`.")
 
 
 def write_evaluation(directory: Path, records: Sequence[Record]) -> None:

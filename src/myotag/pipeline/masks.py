@@ -27,13 +27,13 @@ class Masks:
         Anything that `myotag.io.load_view_masks` reads, or an array for each view, of shape (frames, rows,
         columns) or (rows, columns). A frame without myocardium is unlabelled.
     frame
-        The frame that a mask of one frame lies on; by default the reference frame.
+        The frame that a mask of one frame lies on, or one for each slice; by default the reference frame.
     cavity, myocardium
         Their values in the masks.
     """
 
     source: MaskSource
-    frame: int | None = None
+    frame: int | Sequence[int] | None = None
     cavity: int = 1
     myocardium: int = 2
 
@@ -44,20 +44,21 @@ class Masks:
 
     def read(self, study: Study, tags: Sequence[TagPattern | None]) -> list[Labels]:
         """For each view, `Label` values of shape (frames, rows, columns)."""
+        # They need libraries that are slow to import.
+        from myotag.io.mask_grid import checked_frames
+        from myotag.io.masks import load_view_masks
+
         frames = [pattern.reference_frame if pattern else 0 for pattern in tags]
         if self.frame is not None:
-            frames = [self.frame] * len(tags)
-            if not 0 <= self.frame < (count := min(len(cine.frames) for cine in study.views)):
-                raise InputError(f"There is no `mask_frame={self.frame}`: frames run from 0 to {count - 1}.")
-        if isinstance(self.source, str | PathLike):
-            from myotag.io.masks import load_view_masks
-
+            chosen = Study(study.slices or study.long_axis)
             try:
-                labels = load_view_masks(
-                    self.source, study, cavity=self.cavity, myocardium=self.myocardium, frame=frames
-                )
+                frames[: len(chosen.slices)] = checked_frames(self.frame, chosen)
             except InputError as error:
                 raise error.renamed(frame="mask_frame") from error
+        if isinstance(self.source, str | PathLike):
+            labels = load_view_masks(
+                self.source, study, cavity=self.cavity, myocardium=self.myocardium, frame=frames
+            )
         else:
             lone = len(study.views) == 1 and np.ndim(self.source[0]) < 3 and len(self.source) > 1
             arrays = [np.asarray(self.source)] if lone else list(self.source)

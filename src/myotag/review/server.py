@@ -79,7 +79,7 @@ def listen(port: int = 0) -> tuple[socket.socket, str, str]:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
         raise InputError(
-            f"Cannot use port {port}: {os.strerror(error.errno or 0)}. Give another --port."
+            f"Cannot use port {port}: {os.strerror(error.errno or 0)}. Give another `port`."
         ) from error
     # Otherwise a reply's body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

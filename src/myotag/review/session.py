@@ -172,6 +172,6 @@ def _model_of(result: Result, given: Model | Path | str | None) -> Model:
     if given is None or (model := load_model(given)).digest != result.model_hash:
         raise InputError(
             f"This result was made with the model whose hash starts {result.model_hash[:12]}. "
-            "Give that model's file with --model."
+            "Give that model's file with `model`."
         )
     return model
