@@ -28,6 +28,8 @@ START_RADII_MM = (20.0, 30.0)
 MAX_OFF_CENTER_MM = 6.0
 # By this share of a sequence, blood has lost its tags.
 BLOOD_CLEARED = 0.2
+# Tagged blood can only shrink the earlier cavity. A later one under this share of it was carried wrongly.
+MIN_CAVITY_SHARE = 0.85
 UNMENDED = Reason(
     "tagged-blood",
     "This model takes tagged blood for wall, and the tags do not show the motion that would mend that.",
@@ -90,10 +92,20 @@ def _with_early_frames_carried_back(
     latest = reference + max(1, round(BLOOD_CLEARED * (len(contours) - 1 - reference)))
     # The cavity seems to grow until its blood has cleared, and then shrinks.
     clear = max(range(reference + 1, latest + 1), key=lambda frame: area(contours[frame].endocardium))
-    wall = contours[clear]
-    for _ in range(2):
-        motion = track(part, tags, wall)
-        wall = taken_back(motion, {clear: contours[clear]})
+    # Too early a frame has tagged blood in its wall, and too late a one may be badly tracked. The true wall
+    # tracks better.
+    trials = [_carried_back(part, tags, contours[frame], frame) for frame in sorted({clear, latest})]
+    least = MIN_CAVITY_SHARE * area(trials[0][0].endocardium)
+    trials = [trial for trial in trials if area(trial[0].endocardium) >= least]
+    wall, motion = max(trials, key=lambda trial: trial[1].quality.min(axis=1).mean())
     carried = map(wall.through, motion.positions(wall.points)[:clear])
     early = [valid_contours(moved.center, spoke_radii(moved, moved.center)) for moved in carried]
     return (*early, *contours[clear:]), motion
+
+
+def _carried_back(cine: Slice, tags: TagPattern, later: Wall, frame: int) -> tuple[Wall, WallMotion]:
+    wall = later
+    for _ in range(2):
+        motion = track(cine, tags, wall)
+        wall = taken_back(motion, {frame: later})
+    return wall, motion

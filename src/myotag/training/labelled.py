@@ -15,6 +15,7 @@ from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.io.dataset import LabelledStudy
 from myotag.segmentation.evidence.sources import Network
+from myotag.segmentation.given import scale_of_masks
 from myotag.segmentation.long_axis import trace_open_walls
 from myotag.segmentation.model import Model, load_model
 from myotag.segmentation.shape.prior import fit_prior
@@ -102,7 +103,10 @@ def _labelled_slices(
     """The slices with rings, one study in memory at a time. Long-axis views are added to `views`."""
     count = 0
     for labelled in studies:
-        for part, masks in zip(labelled.study.views, labelled.masks, strict=True):
+        study = labelled.study
+        # Models are shown every heart at an adult's size, so they learn at it.
+        scale = scale_of_masks(study, in_parallel(find_tags, study.views), labelled.masks, None)
+        for part, masks in zip(study.scaled(1 / scale).views, labelled.masks, strict=True):
             if arches := trace_open_walls(masks, part.spacing_mm):
                 views.append(view_example(part, arches))
                 continue
