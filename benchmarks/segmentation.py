@@ -20,7 +20,6 @@ from myotag.core.study import Slice
 from myotag.core.wall import Label
 from myotag.evaluation.scores import dice as overlap
 from myotag.io.dataset import load_dataset
-from myotag.measures.volumes import MUSCLE_G_PER_ML
 from myotag.mrf import trws
 from myotag.result import SliceResult
 from myotag.segmentation.locate import locate
@@ -138,21 +137,19 @@ def stacks(data: Path) -> None:
                     ]
                 )
             elif not phantom.labels.any():
-                empty.append([each.status == Status.OK for each in (alone.slices[0], contours.slices[index])])
+                # Alone, it may also be taken for a long-axis view.
+                lone = (*alone.slices, *alone.long_axis)[0]
+                empty.append([each.status == Status.OK for each in (lone, contours.slices[index])])
         if isinstance(volumes := result.volumes, str):
             print_row(diagnosis, volumes, *[""] * 4)
             continue
-        voxel_ml = np.prod(stack.study.slices[0].spacing_mm) * abs(stack.study.positions_mm[1]) / 1000
-        cavity, muscle = (
-            voxel_ml * sum((each.labels == label).sum(axis=(1, 2)) for each in stack.phantoms)
-            for label in (1, 2)
-        )
+        true = stack.truth.measures
         errors.append(
             [
-                100 * (volumes.end_diastolic_ml / cavity[0] - 1),
-                100 * (volumes.end_systolic_ml / cavity.min() - 1),
-                100 * (volumes.mass_g / (MUSCLE_G_PER_ML * muscle[0]) - 1),
-                100 * (volumes.ejection_fraction - 1 + cavity.min() / cavity[0]),
+                100 * (volumes.end_diastolic_ml / true["edv_ml"] - 1),
+                100 * (volumes.end_systolic_ml / true["esv_ml"] - 1),
+                100 * (volumes.mass_g / true["mass_g"] - 1),
+                100 * (volumes.ejection_fraction - true["ejection_fraction"]),
                 np.nanmean([*map(insertion_miss_deg, result.slices, stack.phantoms)]),
             ]
         )
@@ -184,7 +181,8 @@ def flags(data: Path) -> None:
     rows = []
     for phantom in degraded_cases(cines, DEGRADED):
         result = myotag.segment(Study((phantom.slice,)))
-        rows.append([dice(result.labels(0), phantom.labels).mean(), result.slices[0].status != Status.OK])
+        if result.slices:
+            rows.append([dice(result.labels(0), phantom.labels).mean(), result.slices[0].status != Status.OK])
     scores, flagged = np.array(rows).T
     print_header("Dice", "slices", "flagged")
     for name, chosen in (
@@ -193,6 +191,7 @@ def flags(data: Path) -> None:
         ("over 0.85", scores > 0.85),
     ):
         print_row(name, chosen.sum(), f"{flagged[chosen].mean():.0%}")
+    print(f"\nTaken for a long-axis view: {DEGRADED - len(rows)}.")
 
 
 if __name__ == "__main__":

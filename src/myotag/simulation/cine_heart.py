@@ -1,7 +1,7 @@
 """A heart and a chest in three dimensions, put together from sections of an untagged scan.
 
 The sections' cavities are lined up on the long axis. Between and beyond them the wall follows a bullet's
-outline, and everything else is the nearest section's, moved in or out with the wall.
+outline, and the rest is the nearest section's, moved in or out with the wall. Atria and arteries are drawn.
 """
 
 from collections.abc import Sequence
@@ -14,12 +14,11 @@ from myotag._runtime.compiling import FAST, kernel
 from myotag.core.arrays import Floats, Images, Labels
 from myotag.simulation.canvas import Canvas, rotation
 from myotag.simulation.cine import CHEST_STEP_MM, HEART_STEP_MM, SPOKES, Section
-from myotag.simulation.heart import Part, wall_distances
+from myotag.simulation.heart import Heart, Part, draw_heart, wall_distances
 from myotag.simulation.prolate import ANGLE_STEPS, ANGLES, Foci
 from myotag.simulation.ventricle import Ventricle
 
 TIP_MM = 6.0
-ATRIAL_WALL_MM = 2.0
 # Tables of radii have a row for each mm below the valve.
 DEPTHS_MM = np.arange(200.0)
 
@@ -30,6 +29,8 @@ class CineHeart:
 
     Attributes
     ----------
+    drawn
+        A random heart about the same ventricle, which gives what lies above the valve.
     pictures, parts
         Of each section: the density of each `Tissue` and then mm outside the heart, and the `Part`.
     depths_mm
@@ -40,12 +41,17 @@ class CineHeart:
         The angle of the heart's x in the pictures.
     """
 
-    ventricle: Ventricle
+    drawn: Heart
     pictures: Images
     parts: Labels
     depths_mm: Floats
     radii_mm: Floats
     turn: float
+
+    @property
+    def ventricle(self) -> Ventricle:
+        """The wall that passes through the sections' rings."""
+        return self.drawn.ventricle
 
     def tissues(self, points: Floats, activation: float, pools: Floats) -> tuple[Images, Images, Labels]:
         """What lies at points of shape (n, 3): each `Tissue`'s density, mm outside the heart, the `Part`."""
@@ -60,10 +66,12 @@ class CineHeart:
         density, outside = picture[:, :4], np.minimum(picture[:, 4], beyond_wall)
         outside = np.maximum(outside, -points[:, 2] - shape.length_mm, dtype=np.float32)
         density[parts == Part.MYOCARDIUM] = 1, 0, 0, 0
-        density[(parts == Part.LEFT_ATRIUM) | ((parts == Part.CAVITY) & (shown != Part.CAVITY))] = 0, 0, 0, 1
+        density[(parts == Part.CAVITY) & (shown != Part.CAVITY)] = 0, 0, 0, 1
         parts[(parts == Part.OUTSIDE) & (shown == Part.RIGHT_VENTRICLE) & (outside < 0)] = (
             Part.RIGHT_VENTRICLE
         )
+        above = points[:, 2] >= 0
+        density[above], outside[above], parts[above] = self.drawn.tissues(points[above], activation, pools)
         return density, outside, parts
 
 
@@ -84,7 +92,12 @@ class CineChest:
 
 
 def stack_sections(
-    sections: Sequence[Section], depths_mm: Floats, length_mm: float, valve: Floats, axes: Floats
+    sections: Sequence[Section],
+    depths_mm: Floats,
+    length_mm: float,
+    valve: Floats,
+    axes: Floats,
+    rng: np.random.Generator,
 ) -> tuple[CineHeart, CineChest]:
     """From sections at rising depths below the valve, of a cavity this long, which lies so in the patient."""
     offsets = [np.argwhere(each.parts == Part.RIGHT_VENTRICLE) - each.heart.size // 2 for each in sections]
@@ -113,7 +126,7 @@ def stack_sections(
         for border, reach in enumerate((length_mm, length_mm + TIP_MM))
     ]
     heart = CineHeart(
-        Ventricle.through(*outlines),
+        draw_heart(rng, Ventricle.through(*outlines)),
         np.stack(
             [np.dstack([each.heart.density, _outside_mm(each.heart, each.beating)]) for each in sections]
         ),
@@ -167,9 +180,7 @@ def _look_up(
         angle, radius, border = atan2(y, x), sqrt(x * x + y * y), int(inner >= 0)
         here, there = _radius(radii_mm, -z, angle, border), _radius(radii_mm, sections_mm[i], angle, border)
         radius = max(radius + there - here, 0.0) if border else radius * there / max(here, radius, 1e-3)
-        if above >= 0 and outer < -ATRIAL_WALL_MM:
-            parts[i] = Part.LEFT_ATRIUM
-        elif above < 0 and outer < 0:
+        if above < 0 and outer < 0:
             parts[i] = Part.MYOCARDIUM if border else Part.CAVITY
         radius, beyond[i] = radius / HEART_STEP_MM, outer
         rows[i], columns[i] = round(radius * sin(angle + turn)), round(radius * cos(angle + turn))

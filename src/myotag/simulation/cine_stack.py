@@ -8,14 +8,14 @@ from myotag.core.arrays import Floats, Labels
 from myotag.core.study import USUAL_STEP_MM, Plane, Study
 from myotag.simulation.beat import Beat
 from myotag.simulation.cine import CineSlice, Section, cine_section, cine_slices
-from myotag.simulation.cine_heart import stack_sections
+from myotag.simulation.cine_heart import TIP_MM, stack_sections
 from myotag.simulation.subject import VALVE_IN_PATIENT, Subject, heart_axes
 
 USUAL_LENGTH_MM = 88.0
 # Rings that span less than this are the middle of a ventricle, and not all of it.
 SHORTEST_MM = 55.0
-# A lone ring lies between these shares of the cavity's length, so that it stays a ring as the base descends.
-LONE_RING_PLACES = (0.26, 0.88)
+# A lone ring lies between these levels, so that it stays a ring as the base descends.
+LONE_RING_LEVELS = (0.24, 0.83)
 
 
 def subject_of_slice(
@@ -23,8 +23,8 @@ def subject_of_slice(
 ) -> tuple[Subject, Plane]:
     """A ventricle that passes through one closed ring, and the ring's plane. See `cine_section`."""
     section = cine_section(cine, rng, thicken_mm=thicken_mm, clear_mm=clear_mm)
-    depth = USUAL_LENGTH_MM * np.clip([cine.level], *LONE_RING_PLACES)
-    subject, levels = _subject([section], depth, USUAL_LENGTH_MM, beat)
+    depth = (USUAL_LENGTH_MM + TIP_MM) * np.clip([cine.level], *LONE_RING_LEVELS)
+    subject, levels = _subject([section], depth, USUAL_LENGTH_MM, beat, rng)
     return subject, subject.short_axis(levels[0])
 
 
@@ -36,7 +36,7 @@ def subject_of_stack(
     span = step_mm * (rings[-1] - rings[0] + 1)
     length = span if span >= SHORTEST_MM else USUAL_LENGTH_MM
     depths = length / 2 + step_mm * (np.arange(len(cines)) - (rings[0] + rings[-1]) / 2)
-    return _subject([cine_section(cine, rng) for cine in cines], depths, length, beat)
+    return _subject([cine_section(cine, rng) for cine in cines], depths, length, beat, rng)
 
 
 def labelled_stack(study: Study, masks: Sequence[Labels]) -> tuple[list[CineSlice], float]:
@@ -54,8 +54,8 @@ def labelled_stack(study: Study, masks: Sequence[Labels]) -> tuple[list[CineSlic
 
 
 def _subject(
-    sections: Sequence[Section], depths_mm: Floats, length_mm: float, beat: Beat
+    sections: Sequence[Section], depths_mm: Floats, length_mm: float, beat: Beat, rng: np.random.Generator
 ) -> tuple[Subject, list[float]]:
     axes = heart_axes()
-    heart, chest = stack_sections(sections, depths_mm, length_mm, VALVE_IN_PATIENT, axes)
+    heart, chest = stack_sections(sections, depths_mm, length_mm, VALVE_IN_PATIENT, axes, rng)
     return Subject(heart, beat, chest, axes), (depths_mm / heart.ventricle.length_mm).tolist()
