@@ -38,7 +38,7 @@ def test_a_study_gives_contours_strain_named_segments_and_twist():
         assert wall_dice(result.labels(index), phantom.labels).mean() > 0.85
         assert found.peak_ecc == pytest.approx(true_peak_ecc(phantom), abs=0.015)
     assert [found.layout.level for found in result.slices] == ["basal", "mid", "apical"]
-    assert result.twist.peak_deg == pytest.approx(8.5, abs=1.5)
+    assert result.twist.peak_deg == pytest.approx(three_slices().truth.measures["twist_deg"], abs=1.5)
     assert result.volumes.code == "no-ends"
 
 
