@@ -58,7 +58,10 @@ def order_reasons(study: Study, walls: Walls, options: Options) -> tuple[Reason,
     in_space = sorted(rings, key=positions.__getitem__)
     widths = np.array([rings[index].diameter_mm for index in in_space])
     outline = np.minimum(np.maximum.accumulate(widths), np.maximum.accumulate(widths[::-1])[::-1])
-    if np.any(widths < DEEPEST_WAIST * outline) or _detour(study, in_space, widths) > MIN_DETOUR:
+    resliced = study.slices[0].tag_waves is not None
+    if not resliced and (
+        np.any(widths < DEEPEST_WAIST * outline) or _detour(study, in_space, widths) > MIN_DETOUR
+    ):
         return (SHUFFLED,)
     stated = base_first_by_geometry(study, rings) if options.base_first is None else options.base_first
     tapered = base_first_by_taper(rings)

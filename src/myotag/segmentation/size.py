@@ -15,6 +15,8 @@ from myotag.tags import TagPattern
 ADULT_DIAMETER_MM, ADULT_TAGS_MM, ADULT_PIXEL_MM = 68.0, 7.0, 1.4
 # Tags are chosen to suit the wall, and pixels are often interpolated, so tags say more of the size.
 TAG_WEIGHT = 0.75
+# A heart that was measured at this many times the protocol's size, or less, may only be dilated.
+MAX_SURPRISE = 1.55
 # Untagged pixels of these sizes are taken to show an adult.
 ADULT_PIXELS_MM = (0.6, 2.6)
 # Diameters at which the models are left to work: nine in ten of the slices that they learned from.
@@ -26,13 +28,13 @@ MIN_APICAL_DIAMETER_MM = 40.0
 
 def scale_of_protocol(study: Study, tags: Sequence[TagPattern | None]) -> float:
     """The scale of the heart that a scan with these tags and pixels is usually made for."""
-    if study.heart_size_mm:
-        return study.heart_size_mm / ADULT_DIAMETER_MM
     pixel_mm = float(np.median([np.sqrt(np.prod(cine.spacing_mm)) for cine in study.views]))
     if not any(tags):
         return 1.0 if ADULT_PIXELS_MM[0] <= pixel_mm <= ADULT_PIXELS_MM[1] else pixel_mm / ADULT_PIXEL_MM
     tags_mm = float(np.median([pattern.spacing_mm for pattern in tags if pattern]))
-    return (tags_mm / ADULT_TAGS_MM) ** TAG_WEIGHT * (pixel_mm / ADULT_PIXEL_MM) ** (1 - TAG_WEIGHT)
+    scale: float = (tags_mm / ADULT_TAGS_MM) ** TAG_WEIGHT * (pixel_mm / ADULT_PIXEL_MM) ** (1 - TAG_WEIGHT)
+    measured = study.heart_size_mm / ADULT_DIAMETER_MM if study.heart_size_mm else scale
+    return scale if 1 / MAX_SURPRISE < measured / scale < MAX_SURPRISE else measured
 
 
 def misfit(diameters_mm: Sequence[float]) -> float:

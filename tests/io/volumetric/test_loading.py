@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.ndimage import center_of_mass, gaussian_filter
 
 from myotag.core.errors import InputError
 from myotag.io import load, survey
@@ -130,3 +131,20 @@ def test_volumes_of_two_examinations_are_never_merged(tmp_path, thick):
 def test_three_volumes_that_do_not_span_space_are_refused(tmp_path, thick, third, message):
     with pytest.raises(InputError, match=message):
         load(save_nifti(tmp_path, [*thick[:2], volume(NORMALS[third], voxel_mm=(2.0, 2.0, 7.0))]))
+
+
+def test_volumes_of_shifted_breath_holds_are_brought_together(tmp_path):
+    shifts = np.array([[4.0, -3, 1], [-4, 0, 3], [0, 3, -4]])
+    study = load(save_nifti(tmp_path, thick_volumes(shifts_mm=shifts)))
+    view = study.slices[len(study.slices) // 2]
+    # Each set's wall is the part of its image that changes.
+    changes = [gaussian_filter(source.std(axis=0), 2) for source in view.tag_sources]
+    first, second = (center_of_mass(change > 0.5 * change.max()) for change in changes)
+    assert np.linalg.norm(np.subtract(first, second) * view.spacing_mm) < 2
+
+
+def test_volumes_that_lie_apart_are_refused(tmp_path, thick):
+    voxels, affine = thick[2]
+    elsewhere = affine + np.outer([200, 0, 0, 0], [0, 0, 0, 1])
+    with pytest.raises(InputError, match="different places"):
+        load(save_nifti(tmp_path, [*thick[:2], (voxels, elsewhere)]))

@@ -14,16 +14,18 @@ from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
 from myotag.core.study import Plane, Slice, Study
 from myotag.io.pairs import merged
+from myotag.io.volumetric.alignment import aligned
 from myotag.io.volumetric.axis import Cup, find_cup
+from myotag.io.volumetric.maps import TagMaps
 from myotag.io.volumetric.sampling import slab
 from myotag.io.volumetric.tagging import TagSet
 
 # In mid-wall radii, of which an adult's is 26 mm: the step between slices, their thickness, half a view's
 # greatest width, and the ventricle's outer diameter.
 SLICE_STEP, THICKNESS, REACH, OUTER_DIAMETER = 0.32, 0.2, 4.2, 2.6
-# The stack's ends, from the cup's equator in lengths of the cup. On twelve phantoms, the valve lay at up to
-# -1.0 and the apex at up to 1.5.
-STACK = (-1.05, 1.6)
+# The stack's ends, from the cup's equator in lengths of the cup. On twelve phantoms, the valve lay at -0.2 to
+# -1.0 and the apex at 1.0 to 1.5. Slices through the atrium only mislead.
+STACK = (-0.8, 1.5)
 # As in the scans that the models learned from.
 PIXELS_A_TAG = 5.0
 # Of the long-axis views about the axis: evenly spaced, and none further than need be from a set's normal.
@@ -34,7 +36,12 @@ MAX_OBLIQUITY_DEG = 15.0
 
 def resliced(name: str, sets: Sequence[TagSet]) -> Study:
     """A stack from base to apex, and long-axis views around it."""
-    cup = find_cup(sets)
+    middle = sets[0].volume.corners.mean(axis=0)
+    if not all(tags.volume.holds(middle) for tags in sets):
+        raise InputError(f"The tagged volumes of {name} lie at different places in the patient.")
+    maps = TagMaps.of(sets)
+    cup = find_cup(maps)
+    sets = aligned(sets, maps, cup)
     *around, along = sorted(sets, key=lambda tags: abs(tags.normal @ cup.axis))
     normal = _stack_normal(np.cross(around[0].normal, around[1].normal), cup.axis)
     length = float(cup.to_apex @ normal)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from myotag.core.arrays import Floats, Images
+from myotag.core.arrays import Floats, Images, Mask
 from myotag.core.reasons import Reason
 from myotag.core.study import Study
 from myotag.io.nifti import LPS_TO_RAS, study_affine
@@ -69,6 +69,12 @@ class Volume:
     def to_voxels(self, points: Floats) -> Floats:
         """Patient mm to voxel indices, shape (..., 3)."""
         return (points - self.affine[:3, 3]) @ np.linalg.inv(self.affine[:3, :3]).T
+
+    def holds(self, points: Floats, *, margin_mm: float = 0.0) -> Mask:
+        """Whether points of shape (..., 3) lie at least this far inside."""
+        half = np.array(self.voxels.shape[1:]) / 2
+        margin = margin_mm / np.linalg.norm(self.affine[:3, :3], axis=0)
+        return np.all(np.abs(self.to_voxels(points) + 0.5 - half) <= half - margin, axis=-1)
 
     def step_mm(self, direction: Floats) -> float:
         """How far a point moves in this direction to pass one voxel."""
