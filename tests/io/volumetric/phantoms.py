@@ -19,12 +19,26 @@ TAGS_MM = 8.0
 def origins(points, activation):
     """Where the tissue at these patient points lay at first, in the heart's frame. It keeps its volume."""
     x, y, z = np.moveaxis((points - EQUATOR) @ HEART_AXES, -1, 0)
-    stretch = 1 - 0.13 * activation
-    z = (z + CAVITY_MM[2]) / stretch - CAVITY_MM[2]
-    ejected = 0.55 * activation * CAVITY_MM[0] ** 2 * np.maximum(1 - (z / CAVITY_MM[2]) ** 2, 0)
-    radius = np.sqrt((x * x + y * y) * stretch + ejected)
-    angle = np.arctan2(y, x) - 0.003 * activation * z
+    z = (z + CAVITY_MM[2]) / _beat(0, activation)[0] - CAVITY_MM[2]
+    stretch, ejected, turn = _beat(z, activation)
+    radius, angle = np.sqrt((x * x + y * y) * stretch + ejected), np.arctan2(y, x) - turn
     return np.stack([radius * np.cos(angle), radius * np.sin(angle), z], axis=-1)
+
+
+def wall_tracks():
+    """Patient mm of points throughout the wall, shape (frames, n, 3)."""
+    starts = np.random.default_rng(0).uniform([-33, -33, -70], [33, 33, VALVE_MM], (2000, 3))
+    x, y, z = starts[in_wall(starts)].T
+    stretch, ejected, turn = _beat(z, ACTIVATION[:, None])
+    radius, angle = np.sqrt((x * x + y * y - ejected) / stretch), np.arctan2(y, x) + turn
+    height = (z + CAVITY_MM[2]) * stretch - CAVITY_MM[2]
+    return EQUATOR + np.stack([radius * np.cos(angle), radius * np.sin(angle), height], -1) @ HEART_AXES.T
+
+
+def _beat(z, activation):
+    """For tissue from this height: the stretch along the axis, the loss of radius squared, and the turn."""
+    cavity = CAVITY_MM[0] ** 2 * np.maximum(1 - (z / CAVITY_MM[2]) ** 2, 0)
+    return 1 - 0.13 * activation, 0.55 * activation * cavity, 0.003 * activation * z
 
 
 def in_wall(origins):

@@ -31,7 +31,7 @@ def assert_resliced(study, tags_mm=TAGS_MM):
     heights = [(cine.plane.origin - EQUATOR) @ exports.NORMAL for cine in study.slices]
     assert np.all(np.diff(study.positions_mm) * study.positions_mm[-1] > 0)
     assert heights[0] - heights[-1] > 70
-    assert len(study.long_axis) == 4
+    assert len(study.long_axis) == 6
     for view in study.long_axis:
         assert np.abs((np.array([APEX, EQUATOR]) - view.plane.origin) @ view.plane.normal).max() < 3
     for view in (study.slices[len(heights) // 2], study.long_axis[0]):
@@ -148,3 +148,16 @@ def test_volumes_that_lie_apart_are_refused(tmp_path, thick):
     elsewhere = affine + np.outer([200, 0, 0, 0], [0, 0, 0, 1])
     with pytest.raises(InputError, match="different places"):
         load(save_nifti(tmp_path, [*thick[:2], (voxels, elsewhere)]))
+
+
+def test_volumes_of_one_frame_are_refused(tmp_path, thick):
+    with pytest.raises(InputError, match="of one frame"):
+        load(save_nifti(tmp_path, [(voxels[..., :1], affine) for voxels, affine in thick]))
+
+
+def test_a_mouse_is_resliced_as_an_adult_is(tmp_path, thick):
+    adult = load(save_nifti(tmp_path / "adult", thick))
+    small = np.diag([0.08, 0.08, 0.08, 1])
+    mouse = load(save_nifti(tmp_path / "mouse", [(voxels, small @ affine) for voxels, affine in thick]))
+    for ours, theirs in zip(adult.views, mouse.scaled(1 / 0.08).views, strict=True):
+        np.testing.assert_allclose(ours.plane.origin, theirs.plane.origin, atol=0.5)

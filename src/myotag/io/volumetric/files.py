@@ -42,7 +42,7 @@ def read_nifti_volume(path: Path, overrides: Overrides) -> Volume | None:
 def grid_study(name: str, study: Study) -> Study | None:
     """The views of a stack that is a volume with a 3D grid."""
     volume = Volume.of(study)
-    sets = tag_sets([volume]) if volume else []
+    sets = tag_sets([volume]) if volume and len(volume.voxels) > 1 else []
     return resliced(name, sets) if sets else None
 
 
@@ -55,6 +55,10 @@ def line_study(name: str, parts: Sequence[Volume | Study]) -> tuple[Study, list[
             raise InputError(
                 f"{name} holds {len(parts)} volumes, of which number {number} has under {MIN_SLICES} slices "
                 f"or no step between them. {_REMEDY} A step is the third number of `spacing`."
+            )
+        if len(volume.voxels) == 1:
+            raise InputError(
+                f"{name} holds volumes of one frame. Give each with all its frames, as a 4D file."
             )
         if len(volume.waves) != 1:
             cause = "a grid of tags" if len(volume.waves) else "no tags"

@@ -28,8 +28,8 @@ SLICE_STEP, THICKNESS, REACH, OUTER_DIAMETER = 0.32, 0.2, 4.2, 2.6
 STACK = (-0.8, 1.5)
 # As in the scans that the models learned from.
 PIXELS_A_TAG = 5.0
-# Of the long-axis views about the axis: evenly spaced, and none further than need be from a set's normal.
-TURNS_DEG = (-22.5, 22.5, 67.5, 112.5)
+# Of the long-axis views about the axis, from a set's normal. Four tracked two phantoms worse.
+TURNS_DEG = range(0, 180, 30)
 # A stack follows the tags up to this far from the heart's axis.
 MAX_OBLIQUITY_DEG = 15.0
 
@@ -44,15 +44,14 @@ def resliced(name: str, sets: Sequence[TagSet]) -> Study:
     sets = aligned(sets, maps, cup)
     *around, along = sorted(sets, key=lambda tags: abs(tags.normal @ cup.axis))
     normal = _stack_normal(np.cross(around[0].normal, around[1].normal), cup.axis)
-    length = float(cup.to_apex @ normal)
-    corners = around[0].volume.corners
-    heights = (corners - cup.center) @ normal
-    step = SLICE_STEP * cup.radius_mm
-    first, last = max(STACK[0] * length, heights.min() + step / 2), min(STACK[1] * length, heights.max())
+    first, last = np.multiply(STACK, cup.to_apex @ normal)
+    heights = np.arange(first, last, SLICE_STEP * cup.radius_mm)
+    on_axis = cup.center + np.outer(heights, cup.axis / (cup.axis @ normal))
+    heights = heights[np.all([tags.volume.holds(on_axis) for tags in around], axis=0)]
     x_axis = _across(around[0].normal, normal)
     slices = [
         _view(name, around, Plane(cup.center + height * normal, x_axis, np.cross(x_axis, normal)), cup)
-        for height in np.arange(first, last, step)
+        for height in heights
     ]
     long_axis = []
     for turn in TURNS_DEG:
