@@ -135,7 +135,7 @@ def test_rescaled_and_normalised_images_give_the_same_result(gain, offset):
 
 @pytest.mark.parametrize(
     "first",
-    [2, pytest.param(0, marks=pytest.mark.xfail(reason="The atria are outlined as rings"))],
+    [2, 0],
     ids=["from the base", "from the atria"],
 )
 def test_a_covering_stack_gives_volumes(first):

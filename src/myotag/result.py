@@ -164,7 +164,8 @@ class Result:
     @property
     def cavity_times_ms(self) -> Floats | None:
         """The times of the frames that `volumes` has: the heart's, or else the middle slice's."""
-        if isinstance(self.heart, Heart) and "volume" in self.heart.shows and not self.options.masks:
+        frames = len(self.volumes.cavity_ml) if isinstance(self.volumes, Volumes) else None
+        if isinstance(self.heart, Heart) and len(self.heart.coefficients) == frames:
             return self.heart.times_ms
         present = [index for index, view in enumerate(self.slices) if view.contours]
         return self.study.slices[(present[0] + present[-1]) // 2].times_ms if present else None

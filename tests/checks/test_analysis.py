@@ -116,4 +116,4 @@ def test_no_clean_reference_cine_is_flagged(data, pattern):
     paths = sorted((data / "tagged").glob(pattern))
     assert paths
     for path in paths:
-        assert CODES.isdisjoint(codes(myotag.analyze(myotag.load(path)).slices[0].reasons)), path.name
+        assert CODES.isdisjoint(codes(myotag.analyze(myotag.load(path)).views[0].reasons)), path.name

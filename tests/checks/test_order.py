@@ -70,16 +70,13 @@ def test_frames_that_were_windowed_one_by_one_to_8_bits_pass():
     assert found(replace(cine, frames=windowed.frames.clip(0, 255))) == []
 
 
-@pytest.mark.parametrize(
-    "frames", [1, pytest.param(2, marks=pytest.mark.xfail(reason="The first is taken for a stray frame"))]
-)
+@pytest.mark.parametrize("frames", [1, 2])
 def test_last_frames_that_caught_the_next_beats_tags_pass(frames):
     cine = stack().phantoms[1].slice
     mixed = replace(cine, frames=(cine.frames[:frames] + cine.frames[-frames:]) / 2)
     assert found(joined(cine, mixed)) == []
 
 
-@pytest.mark.xfail(reason="Faded series differ too little, so they are only called out of order")
 def test_two_series_of_one_slice_in_turn_are_named():
     phantom = simulated(tagging=Tagging.LINE_PAIR, frames=16, frame_ms=45.0)
     cine = Slice(np.stack(phantom.slice.tag_sources, axis=1).reshape(32, *VIEW.shape), VIEW.spacing_mm)

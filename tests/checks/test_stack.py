@@ -42,11 +42,7 @@ def cines(request):
     ("order", "code"),
     [([2, 1, 0], "slices-reversed"), ([0, 2, 1], "slices-out-of-order"), ([1, 0, 2], "slices-out-of-order")],
 )
-def test_slices_in_another_order_are_flagged_and_give_no_twist(cines, order, code, request):
-    if order == [1, 0, 2] and request.node.callspec.params["cines"] == "simulated":
-        request.applymarker(
-            pytest.mark.xfail(reason="A base no wider than the middle can change places unseen")
-        )
+def test_slices_in_another_order_are_flagged_and_give_no_twist(cines, order, code):
     result = myotag.analyze(stored(cines, order))
     assert code in codes(result)
     assert result.twist is None
@@ -89,6 +85,5 @@ def test_neighbouring_slices_of_a_phantom_get_no_level_or_twist():
     assert result.twist is None
 
 
-@pytest.mark.xfail(reason="Their taper passes for that of the whole ventricle")
 def test_a_mid_and_an_apical_slice_give_no_twist():
     assert myotag.analyze(Study(three_slices().study.slices[1:])).twist is None

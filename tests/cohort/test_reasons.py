@@ -96,10 +96,8 @@ def test_a_failure_gives_its_cause_and_no_name_though_a_single_run_names_the_fil
 
 def test_a_folder_named_like_a_word_of_the_reason_leaves_it_whole(tmp_path):
     for number, axes in enumerate([np.eye(3)[:2], np.eye(3)[1:]], 1):
-        save(
-            tmp_path / "scan/long-axis" / str(number), cine(number=number, axes=axes, SeriesDescription="4ch")
-        )
-    assert "2 long-axis views" in failure(tmp_path / "scan", tmp_path)
+        save(tmp_path / "scan/patients" / str(number), cine(number=number, axes=axes, PatientID=f"P{number}"))
+    assert "2 patients" in failure(tmp_path / "scan", tmp_path)
 
 
 def test_an_unexpected_error_is_given_without_its_text(tmp_path, monkeypatch):
@@ -117,11 +115,17 @@ def test_twist_and_volumes_that_rest_on_a_doubtful_slice_are_marked(tmp_path):
     jobs = []
     for name, doubted in (("sure", []), ("unsure", [0])):
         jobs.append(Job(Entry(name, tmp_path), Settings({}, {}, "", True), tmp_path / name))
-        twist = {"peak_twist_deg": 12.0, "slices_to_review": doubted}
-        volumes = {"mass_g": 100.0, "slices_to_review": [0]} if doubted else None
+        twist = {"peak_twist_deg": 12.0, "trusted": not doubted}
+        volumes = {"mass_g": 100.0, "trusted": False} if doubted else None
         (tmp_path / name).mkdir()
         (tmp_path / name / "peaks.csv").touch()
-        summary = {"slices": slices, "twist": twist, "volumes": volumes}
+        summary = {
+            "slices": slices,
+            "long_axis": [],
+            "heart": {"status": "not-fitted", "measures": {}},
+            "twist": twist,
+            "volumes": volumes,
+        }
         (tmp_path / name / "summary.json").write_text(json.dumps(summary))
     write_tables(tmp_path, jobs, {})
     rows = csv.DictReader((tmp_path / "cohort.csv").read_text().splitlines())

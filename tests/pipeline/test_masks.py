@@ -48,7 +48,7 @@ def test_a_mask_on_the_wrong_frame_is_flagged():
     ("frames", "points"),
     [
         (slice(None), 0.01),
-        pytest.param(0, 0.05, marks=pytest.mark.xfail(reason="A tracked mask misses the base's descent")),
+        (0, 0.05),
     ],
     ids=["all frames", "one"],
 )

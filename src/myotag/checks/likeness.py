@@ -108,7 +108,7 @@ class Likeness:
         """How many frames there are before the next beat's tags, which the last few may have caught."""
         for frame in range(len(self) - self.lead, len(self)):
             renewed = self.freshness[frame:].min() > self.freshness[frame - 1]
-            at_rest = not self.fresh_frame + 1 < self.heart[frame, :frame].argmin() < frame - 1
+            at_rest = not self.fresh_frame + 1 < self.heart[frame, :frame].argmin() < frame - self.lead
             if renewed and at_rest:
                 return frame
         return len(self)

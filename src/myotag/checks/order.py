@@ -3,7 +3,7 @@
 import numpy as np
 
 from myotag.checks.jumps import find_jump
-from myotag.checks.likeness import ANATOMY_TEAR, HEART_TEAR, LARGE_RISE, LEAD_FRAMES, SETTLING_TEAR, Likeness
+from myotag.checks.likeness import ANATOMY_TEAR, LARGE_RISE, LEAD_FRAMES, SETTLING_TEAR, Likeness
 from myotag.checks.patches import MIN_PATCHES, Patches
 from myotag.core.arrays import Floats, Indices
 from myotag.core.reasons import Reason
@@ -26,6 +26,8 @@ BLANK, SAME_SLICE = 0.6, 0.004
 SHUFFLED, HAS_KIN, MIN_FRAMES_TO_SHUFFLE = 0.65, 1.4, 10
 # Of interleaved frames, this share are this many times as unlike the next as the next of their own slice.
 INTERLEAVED_SHARE, INTERLEAVED = 0.85, 1.3
+# Faded series of one slice differ by this much in the pixels about the heart.
+OTHER_SERIES = 0.03
 # Cines end to end fade alike: their log contrasts differ by under this share of their range.
 FADING_ALIKE = 0.3
 
@@ -60,7 +62,7 @@ def _blank(likeness: Likeness) -> Reason | None:
 
 def _interleaved(likeness: Likeness) -> Reason | None:
     """Slices differ in their anatomy, and two series of one slice in their tags."""
-    for pairs, least in ((likeness.anatomy, ANATOMY_TEAR[1]), (likeness.heart, HEART_TEAR[1])):
+    for pairs, least in ((likeness.anatomy, ANATOMY_TEAR[1]), (likeness.heart, OTHER_SERIES)):
         steps = pairs.diagonal(1)
         if np.mean(steps > least) < 0.5:
             continue

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from myotag.core.arrays import Floats
+from myotag.core.motion import Motion
 from myotag.core.options import Options
 from myotag.core.reasons import Reason
 from myotag.core.study import Study
@@ -49,7 +50,9 @@ TWISTS_BACKWARDS = Reason(
 Walls = Sequence[Wall | None]
 
 
-def order_reasons(study: Study, walls: Walls, options: Options) -> tuple[Reason, ...]:
+def order_reasons(
+    study: Study, walls: Walls, motions: Sequence[Motion | None], options: Options
+) -> tuple[Reason, ...]:
     """Why the slices cannot run from one end of the ventricle to the other as stated."""
     rings = {index: wall for index, wall in enumerate(walls) if wall}
     if len(rings) < 2:
@@ -58,10 +61,12 @@ def order_reasons(study: Study, walls: Walls, options: Options) -> tuple[Reason,
     in_space = sorted(rings, key=positions.__getitem__)
     widths = np.array([rings[index].diameter_mm for index in in_space])
     outline = np.minimum(np.maximum.accumulate(widths), np.maximum.accumulate(widths[::-1])[::-1])
+    waisted = np.any(widths < DEEPEST_WAIST * outline)
+    # Three pictures say little of their order, but the middle slice turns by an amount between the others'.
+    turns = [_turn_deg(rings[index], motions[index]) for index in in_space] if len(rings) == 3 else [0, 0, 0]
+    turns_back = abs(turns[1] - np.median(turns)) > CLEAR_TWIST_DEG
     resliced = study.slices[0].tag_waves is not None
-    if not resliced and (
-        np.any(widths < DEEPEST_WAIST * outline) or _detour(study, in_space, widths) > MIN_DETOUR
-    ):
+    if not resliced and (waisted or turns_back or _detour(study, in_space, widths) > MIN_DETOUR):
         return (SHUFFLED,)
     stated = base_first_by_geometry(study, rings) if options.base_first is None else options.base_first
     tapered = base_first_by_taper(rings)
@@ -82,6 +87,17 @@ def mirror_reasons(
     if misses and np.median(misses) > MAX_SEPTUM_DEG:
         return (MIRRORED,)
     return (TWISTS_BACKWARDS,) if twist and twist.peak_deg < -CLEAR_TWIST_DEG else ()
+
+
+def _turn_deg(wall: Wall, motion: Motion | None) -> float:
+    """How far the wall has turned when it is smallest; 0 if it was not tracked."""
+    if motion is None:
+        return 0.0
+    spots = motion.positions(wall.points) @ [1, 1j]
+    spots -= spots.mean(axis=1, keepdims=True)
+    return float(
+        np.angle(np.vdot(spots[motion.reference_frame], spots[np.abs(spots).sum(axis=1).argmin()]), deg=True)
+    )
 
 
 def _middle(ends: Floats) -> complex:

@@ -189,8 +189,8 @@ def _guessed_axes(name: str, array: NDArray, sizes_mm: Floats) -> str:
         return "xyz" if stack else "xyt"
     raise InputError(
         f"The third axis of {name}, of length {count}, could be frames or slices. "
-        "If it holds the frames of several slices end to end, as ITK writes a DICOM folder, give that folder. "
-        "Else say which with `axes=xyt` or `axes=xyz`."
+        "If it holds the frames of several slices end to end, as ITK writes a DICOM folder, give that "
+        "folder. Else say which with `axes=xyt` or `axes=xyz`."
     )
 
 

@@ -67,9 +67,13 @@ def depths(study: Study, rings: Rings, base_first: bool | None) -> dict[int, flo
 
 def spans_the_ventricle(depths_mm: np.ndarray, widths_mm: np.ndarray) -> bool:
     """Whether rings of these outer diameters, this far from the first, reach the basal and apical third."""
-    few = len(np.unique(depths_mm.round(1))) <= len(Level)
+    count = len(np.unique(depths_mm.round(2)))
+    few = count <= len(Level)
     if depths_mm.max() >= (SPAN_OF_THREE if few else SPAN_OF_MORE) * widths_mm.max():
         return True
+    if count < len(Level):
+        # Any two widths fit some part of the ellipsoid.
+        return False
     starts, sizes = np.meshgrid(np.linspace(0, 0.9, 91), widths_mm.max() * np.linspace(1, 1.6, 31))
     lengths = SLENDERNESS * sizes / (1 - EQUATOR)
     places = starts[..., None] + depths_mm / lengths[..., None]

@@ -30,7 +30,11 @@ def correct(result: Result, corrections: Corrections) -> Result:
 
 def _corrected(automatic: SliceResult, correction: Correction, latest: SliceResult) -> SliceResult:
     segmentation = correction.drawing or automatic.segmentation
-    segmentation = replace(segmentation, view=segmentation.view or automatic.segmentation.view)
+    segmentation = replace(
+        segmentation,
+        view=segmentation.view or automatic.segmentation.view,
+        drawn=automatic.segmentation.drawn,
+    )
     if correction.verdict == "excluded":
         segmentation = Segmentation(reasons=(EXCLUDED,), view=segmentation.view)
     view = SliceResult(automatic.tags, segmentation, notes=automatic.notes, correction=correction)

@@ -10,6 +10,7 @@ from myotag.checks.stack import REVERSED, SHUFFLED
 from myotag.core.options import Level
 from myotag.core.reasons import Reason
 from myotag.heart import Estimate, Heart, HeartStrain, View, fit_heart, measure_heart
+from myotag.heart.headlines import LACKING
 from myotag.measures import SegmentLayout, Twist, Volumes
 from myotag.measures.summaries import LOST_TAGS
 from myotag.pipeline.measuring import with_levels
@@ -24,6 +25,10 @@ MOSTLY_DOUBTED = Reason(
 )
 # Twist is between the middles of the basal and the apical third.
 TWIST_PLACES = (1 / 6, 5 / 6)
+TWIST_MEASURES = ("twist_deg", "torsion_deg_per_cm", "shear_angle_deg", "untwist_rate_deg_per_s")
+SLICES_DOUBTED = Reason(
+    "slices-doubted", "It is taken between two slices, and they or the heart need review."
+)
 
 
 @one_blas_thread()
@@ -36,14 +41,18 @@ def fit(measured: Result) -> Result:
         thirds = np.clip(3 * np.nan_to_num(heart.places), 0, 2).astype(int)
         placed = [index for index in range(len(measured.slices)) if np.isfinite(heart.places[index])]
         result = with_levels(measured, {index: list(Level)[thirds[index]] for index in placed})
-    discs = measured.volumes
-    if isinstance(discs, Volumes) and (measured.options.masks or "volume" not in heart.shows):
-        strain = _with_volumes(strain, discs)
+    discs, bounded = measured.volumes, "volume" in heart.shows
+    if isinstance(discs, Volumes) and (measured.options.masks or not bounded):
+        if bounded and not _drawn_in_systole(measured, discs):
+            discs = _emptying_as(strain, discs)
+        strain, result = _with_volumes(strain, discs), replace(result, volumes=discs)
     else:
         result = replace(result, volumes=_volumes(strain))
-    return replace(
-        result, heart=heart, heart_strain=strain, twist=_twist(result, heart, strain) or result.twist
-    )
+    if bounded:
+        result = replace(result, twist=_twist(result, heart, strain))
+    else:
+        strain = _with_twist(strain, result)
+    return replace(result, heart=heart, heart_strain=strain)
 
 
 def _heart(result: Result) -> Heart | Reason:
@@ -87,6 +96,47 @@ def _volumes(strain: HeartStrain) -> Volumes | Reason:
         return Reason(smallest.reason.code, f"The views give no ejection fraction. {smallest.reason}")
     end = int(np.argmin(np.abs(strain.cavity_ml - smallest.value)))
     return Volumes(strain.cavity_ml, strain.reference_frame, end, mass.value)
+
+
+def _drawn_in_systole(result: Result, discs: Volumes) -> bool:
+    drawn = [discs.end_systolic_frame in view.segmentation.drawn for view in result.slices if view.contours]
+    return 2 * sum(drawn) > len(drawn)
+
+
+def _emptying_as(strain: HeartStrain, discs: Volumes) -> Volumes:
+    """Masks that are carried within their planes miss the descent of the base, which the heart has."""
+    if isinstance(own := _volumes(strain), Reason):
+        return discs
+    return replace(
+        own, cavity_ml=own.cavity_ml * (discs.end_diastolic_ml / own.end_diastolic_ml), mass_g=discs.mass_g
+    )
+
+
+def _with_twist(strain: HeartStrain, result: Result) -> HeartStrain:
+    """Without the ventricle's ends there are no fixed levels, so twist is between two slices, or none."""
+    twist, estimates = (
+        result.twist,
+        dict.fromkeys(TWIST_MEASURES, Estimate(None, None, False, LACKING["volume"])),
+    )
+    if twist and np.isfinite(twist.distance_mm):
+        trusted = not (strain.reasons or result.to_review([twist.basal_slice, twist.apical_slice]))
+        values = {
+            "twist_deg": twist.peak_deg,
+            "torsion_deg_per_cm": float(twist.torsion_deg_per_cm[twist.peak_frame]),
+        }
+        for name, value in values.items():
+            estimates[name] = Estimate(
+                value, strain.measures[name].error, trusted, None if trusted else SLICES_DOUBTED
+            )
+    unknown = np.full_like(strain.twist_deg, np.nan)
+    return replace(
+        strain,
+        twist_deg=unknown,
+        torsion_deg_per_cm=unknown,
+        shear_angle_deg=unknown,
+        twist_distance_mm=np.nan,
+        measures=strain.measures | estimates,
+    )
 
 
 def _with_volumes(strain: HeartStrain, discs: Volumes) -> HeartStrain:

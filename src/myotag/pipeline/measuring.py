@@ -1,6 +1,6 @@
 """The third stage: from each wall and its motion to numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,10 +22,12 @@ from myotag.measures.summaries import LOST_TAGS
 from myotag.measures.volumes import measure_volumes
 from myotag.motion import why_untrackable
 from myotag.result import Result, SliceResult
-from myotag.segmentation.quality import OPEN_SHARE
+from myotag.segmentation.quality import OPEN_SHARE, peak_strain
 
 # Strain needs this share of the ring to have wall, in three frames out of four.
 MIN_WALL_FOR_STRAIN = 0.7
+# The ring at the valve shortens by over this share of what the others do, and an atrium by less.
+MIN_BEATING_SHARE = 0.2
 OPEN_RING = Reason("open-ring", "An open ring gives no strain.")
 ONE_DIRECTION = Reason(
     "one-direction",
@@ -92,7 +94,7 @@ def _strain_and_twist(result: Result) -> tuple[list[SliceResult], Twist | None]:
     sound = [
         None if view.segmentation.reasons else wall for view, wall in zip(result.slices, walls, strict=True)
     ]
-    disorder = order_reasons(study, sound, options)
+    disorder = order_reasons(study, sound, [view.motion for view in result.slices], options)
     layouts = _layouts(result, walls, in_order=not disorder)
     views = in_parallel(
         lambda view: _with_strain(*view), [*zip(study.slices, result.slices, layouts, strict=True)]
@@ -179,9 +181,20 @@ def _insertion_points(result: Result) -> list[Floats | None]:
 
 def _volumes(result: Result) -> Volumes | Reason:
     views, shares = result.slices, _muscle_shares(result)
-    return measure_volumes(
-        result.study, [view.contours for view in views], shares, [view.reference_frame for view in views]
-    )
+    atria = [] if result.options.masks else _atria(views)
+    walls = [() if index in atria else view.contours for index, view in enumerate(views)]
+    return measure_volumes(result.study, walls, shares, [view.reference_frame for view in views])
+
+
+def _atria(views: Sequence[SliceResult]) -> list[int]:
+    """Doubted rings that hardly shorten while the others do."""
+    peaks = {
+        index: peak_strain(view.motion, view.wall)
+        for index, view in enumerate(views)
+        if view.motion and view.wall
+    }
+    least = MIN_BEATING_SHARE * np.median([*peaks.values()] or [0])
+    return [index for index, peak in peaks.items() if peak > least and views[index].segmentation.reasons]
 
 
 def _muscle_shares(result: Result) -> list[Floats | None]:

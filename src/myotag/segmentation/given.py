@@ -80,7 +80,12 @@ def walls_of_masks(
     shares = _closed_shares(shares, labels, index, evidence, walls, list(drawn))
     resting = slice(reference, reference + 1 + round(0.15 * count))
     return Segmentation(
-        tuple(walls), tuple(reasons), shares, septum_ends(evidence[resting], walls[resting]), motion=motion
+        tuple(walls),
+        tuple(reasons),
+        shares,
+        septum_ends(evidence[resting], walls[resting]),
+        drawn=tuple(drawn),
+        motion=motion,
     )
 
 

@@ -41,7 +41,9 @@ def open_walls_of_masks(
         reasons.append(NOT_CARRIED)
     seen = observe(cine, long_axis_model(model), Pose.of(walls[reference]), [reference, count // 3])
     view, sides = name_view(seen.azimuth_logits, walls[reference], cine.plane)
-    return Segmentation(tuple(walls), tuple(reasons), view=str(view), sides=sides, motion=motion)
+    return Segmentation(
+        tuple(walls), tuple(reasons), view=str(view), sides=sides, drawn=tuple(drawn), motion=motion
+    )
 
 
 def _valid(wall: Wall, points: np.ndarray) -> Wall:

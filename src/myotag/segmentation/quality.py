@@ -73,14 +73,15 @@ def mixture_reasons(contours: Sequence[Wall], detection: Detection) -> list[Reas
 
 def shortening_reasons(wall: Wall, motion: WallMotion, detection: Detection) -> list[Reason]:
     """A wall that takes in its surroundings shortens less. It is held against the locator's in that too."""
-    ours, theirs = _peak_strain(motion, wall), _peak_strain(motion, taken_back(motion, detection.contours))
+    ours, theirs = peak_strain(motion, wall), peak_strain(motion, taken_back(motion, detection.contours))
     if abs(ours - theirs) <= MAX_STRAIN_DISAGREEMENT:
         return []
     sentence = f"Peak Ecc is {ours:+.3f} in these contours, but {theirs:+.3f} where the locator saw the wall."
     return [Reason("strain-hangs-on-contours", sentence)]
 
 
-def _peak_strain(motion: WallMotion, wall: Wall) -> float:
+def peak_strain(motion: WallMotion, wall: Wall) -> float:
+    """The most negative mean Green-Lagrange strain along the middle of the wall."""
     middle = motion.positions(wall.at(np.linspace(0, 2 * np.pi, SPOKES + 1), np.zeros(1))[:, 0])
     lengths = np.linalg.norm(np.diff(middle, axis=1), axis=-1)
     return float(np.mean((lengths / lengths[motion.reference_frame]) ** 2 - 1, axis=1).min() / 2)

@@ -23,6 +23,8 @@ class Segmentation:
         Where the right ventricle meets the wall on the reference frame, shape (2, 2), in any order.
     view, sides
         Of a long-axis view: its name, such as "four-chamber", and the walls that its U starts and ends in.
+    drawn
+        The frames that the user gave masks for.
     motion
         The motion of this wall, if it was tracked in finding it. A result takes it over, and measures it.
     """
@@ -33,6 +35,7 @@ class Segmentation:
     septum_ends: Floats | None = None
     view: str | None = None
     sides: tuple[str, ...] | None = None
+    drawn: tuple[int, ...] = ()
     motion: WallMotion | None = None
 
     def doubted(self, *reasons: Reason) -> Self:

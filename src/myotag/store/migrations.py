@@ -163,6 +163,7 @@ def _segmentation(node: Node, sentences: list[str]) -> Node:
         "reasons": _reasons(sentences),
         "view": None,
         "sides": None,
+        "drawn": [],
     }
 
 

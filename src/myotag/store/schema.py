@@ -64,6 +64,7 @@ SEGMENTATION = Record(
     septum_ends=Array("end", "xy"),
     view=TEXT,
     sides=Many(TEXT),
+    drawn=Many(WHOLE),
 )
 MOTION = Record(
     WallMotion,

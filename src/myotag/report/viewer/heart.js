@@ -52,7 +52,7 @@ function twist() {
   const { shown, warning } = standing(summary.twist);
   const series = { values: curve.values, trusted: curve.trusted.map((each) => each && trusted), colour: "#111", bold: true };
   const apart = distance_mm === null ? "" : `, ${number(distance_mm, digitsOf(distance_mm))} mm apart`;
-  const ends = summary.heart.measures.twist_deg.value === null ? `Slice ${apical_slice} against slice ${basal_slice}` : "The apical third against the basal";
+  const ends = !summary.heart.curves?.twist_deg.some((each) => each !== null) ? `Slice ${apical_slice} against slice ${basal_slice}` : "The apical third against the basal";
   return [
     figures([
       ["Peak", shown(peak_twist_deg, 1), "°"],
