@@ -20,6 +20,8 @@ from myotag.tags import TagPattern
 OTHER_SIZES = (0.62, 1.5)
 # After a change of scale by more than this share, the ventricle is looked for again.
 MAX_RESIZING = 0.15
+# A ring of this confidence has no gap for a valve. In 88 long-axis views, none was seen with over 0.995.
+WHOLE_RING = 0.997
 
 Detections = Sequence[Detection | long_axis.Detection | None]
 # A scale, and what is found at it.
@@ -110,7 +112,8 @@ def _detect(
     if not study.slices:
         return in_parallel(arch, range(len(study.long_axis)), progress, "Locating")
     rings = _rings(study, tags, model, options, progress)
-    if len(study.views) == 1 and _confidence(other := [arch(0)]) > _confidence(rings):
+    in_doubt = len(study.views) == 1 and _confidence(rings) < WHOLE_RING
+    if in_doubt and _confidence(other := [arch(0)]) > _confidence(rings):
         return other
     return rings
 
