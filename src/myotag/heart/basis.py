@@ -102,7 +102,9 @@ class Basis:
         """
         surface = np.vecdot(functions[..., : len(self.orders)], radius.astype(np.float32)[..., None, :])
         own = np.maximum(np.linalg.norm(points / self.radii_mm, axis=1), 1e-6)
-        slope = points / (self.radii_mm**2 * own[:, None]) - surface[:, 1:]
+        # The normal is that where each point's ray meets the surface.
+        to_surface = own / np.maximum(surface[:, 0], 0.1)
+        slope = points / (self.radii_mm**2 * own[:, None]) - surface[:, 1:] * to_surface[:, None]
         gain = 1 / np.maximum(np.linalg.norm(slope, axis=1), 1e-9)
         return (own - surface[:, 0]) * gain, slope * gain[:, None], gain
 
@@ -114,20 +116,6 @@ def deformation(functions: Floats, coefficients: Floats) -> tuple[Floats, Floats
     sums = (functions.reshape(4 * count, functions.shape[2]) @ columns).reshape(count, 4, *lead, 3)
     sums = np.moveaxis(sums, (0, 1), (-3, -1)).astype(np.float64, order="C")
     return sums[..., 0], sums[..., 1:] + np.eye(3)
-
-
-@kernel
-def cofactors(matrices: Floats) -> tuple[Floats, Floats]:
-    """The cofactor matrices and the determinants of matrices of shape (n, 3, 3)."""
-    minors, determinants = np.empty(matrices.shape), np.zeros(len(matrices))
-    for index, matrix in enumerate(matrices):
-        for i in range(3):
-            a, b = (i + 1) % 3, (i + 2) % 3
-            for j in range(3):
-                c, d = (j + 1) % 3, (j + 2) % 3
-                minors[index, i, j] = matrix[a, c] * matrix[b, d] - matrix[a, d] * matrix[b, c]
-            determinants[index] += matrix[i, 0] * minors[index, i, 0]
-    return minors, determinants
 
 
 @kernel(nogil=True, fastmath=FAST)

@@ -10,7 +10,7 @@ from myotag.core.arrays import Floats
 from myotag.heart.inputs import View
 
 # Standard deviations of the logarithm of a breath-hold's pace, with and without trigger times.
-PACE_ERROR, UNTIMED_PACE_ERROR = 0.05, 0.1
+PACE_ERROR, UNTIMED_PACE_ERROR = 0.04, 0.1
 # Of one view's shortening about the others' course, in shares of its peak, allowing for errors that frames
 # share.
 COURSE_ERROR = 0.12
@@ -78,8 +78,13 @@ def set_clock(views: Sequence[View]) -> Clock:
     own = {index: np.asarray(views[index].cine.times_ms, np.float64) for index in timed} or {
         index: np.arange(len(views[index].walls), dtype=np.float64) for index in candidates
     }
-    ranked = sorted(own, key=lambda index: (own[index][views[index].reference_frame], own[index][-1]))
-    typical = ranked[(len(ranked) - 1) // 2]
+    starts, ends = np.array([times[[views[index].reference_frame, -1]] for index, times in own.items()]).T
+    # Strain counts from the earliest frame that a third of the views have, and lasts as long as half of those
+    # do.
+    step = np.median(ends - starts) / np.median([len(times) for times in own.values()])
+    fit = np.abs(starts - np.quantile(starts, 1 / 3, method="lower")) <= step / 2
+    fit &= ends >= np.quantile(ends[fit], 0.5, method="higher") - step / 2
+    typical = list(own)[int(np.where(fit, np.abs(starts - np.median(starts[fit])), np.inf).argmin())]
     clock = Clock(typical, own[typical], bool(timed), views[typical].reference_frame, np.ones(len(views)))
     tracked = [index for index in candidates if views[index].motion and views[index].has_own_breath_hold]
     if len(tracked) > 1:
@@ -113,11 +118,8 @@ def _paces(clock: Clock, views: Sequence[View]) -> Floats:
 def _courses(clock: Clock, view: View) -> Floats:
     """The shortening of a view's mid-line on the heart's frames, and its weight, shape (2, paces, frames)."""
     assert view.motion is not None
-    chart = view.motion.chart
-    middle = view.motion.positions(chart.points(np.linspace(0, 2 * np.pi, 17), np.zeros(1))[:, 0])
-    lengths = np.linalg.norm(np.diff(middle, axis=1), axis=2).sum(axis=1)
     say = view.weight * view.motion.quality.min(axis=1).mean(axis=1) ** 2
-    frames = clock.frames_in(clock.own_times(view.cine.times_ms, len(lengths)), np.exp(_LOG_PACES))
-    own = np.arange(len(lengths))
-    shortening = np.interp(frames, own, 1 - lengths / lengths[view.reference_frame])
+    frames = clock.frames_in(clock.own_times(view.cine.times_ms, len(say)), np.exp(_LOG_PACES))
+    own = np.arange(len(say))
+    shortening = np.interp(frames, own, view.shortening)
     return np.stack([shortening, np.interp(frames, own, say, left=0, right=0)])

@@ -95,8 +95,9 @@ def _sampled(borders: Sequence[Floats], count: int, closed: bool) -> Floats:
     corners, firsts = np.concatenate(borders), np.cumsum(sizes, axis=0) - sizes
     edges = ((np.arange(count) + 0.5) * (sizes - (not closed)) / count).astype(np.intp)
     if closed:
-        offsets = corners - np.repeat(np.add.reduceat(corners, firsts[:, 0]) / sizes, sizes[:, 0], axis=0)
-        angles = np.split(np.abs(np.arctan2(offsets[:, 1], offsets[:, 0])), firsts[1:, 0])
-        edges += np.array([each.argmin() for each in angles])[:, None]
+        # Each starts at the corner that lies in the direction of x.
+        padded = firsts + np.minimum(np.arange(sizes.max()), sizes - 1)
+        x, y = np.moveaxis(corners[padded] - (np.add.reduceat(corners, firsts[:, 0]) / sizes)[:, None], -1, 0)
+        edges += np.abs(np.arctan2(y, x)).argmin(axis=1, keepdims=True)
     before, after = (corners[firsts + (edges + step) % sizes] for step in (0, 1))
     return before + _MEAN_EDGE * (after - before)

@@ -8,23 +8,24 @@ from myotag.core.arrays import Floats
 from myotag.core.reasons import Reason
 from myotag.heart.basis import Basis
 from myotag.heart.inputs import View
+from myotag.heart.motion_fit import MotionFit
 from myotag.heart.observing import Equations
 from myotag.heart.shape import Shape
+from myotag.heart.shape_fit import ShapeFit
 
 # The table of confidence: its rows and columns, and the polar angle of its last row.
 QUALITY_SHAPE, QUALITY_POLAR = (10, 16), 2.25
 # A tag vouches for the wall within about this distance, in an adult's mm. With the doubt, which counts like
 # that many equations of no weight, confidence falls to a half about 25 mm from a good slice.
 VOUCHING_MM, DOUBT = 12.0, 2.0
-# So many equations of full weight, in the mean over the frames, show a direction of motion.
+# So many equations of full weight, at end-systole, show a direction of motion.
 ENOUGH = 6.0
 # Twist needs them before the first of these places, and beyond the second.
 TWIST_PLACES = (0.45, 0.55)
-# Views disagree if the typical one's contours or tags miss the fit by this much, in an adult's mm. Good
-# studies reach half of it.
-MAX_CONTOUR_MISS_MM, MAX_TAG_MISS_MM = 2.5, 1.5
-# Breath-holds that differ by this much are aligned, but perhaps wrongly.
-MAX_SHIFT_MM = 12.0
+# A view is at odds with the fit if its contours or tags miss it, or it had to be shifted, by this much in an
+# adult's mm. Good studies reach half of each. So large a share of the views may be.
+MAX_CONTOUR_MISS_MM, MAX_TAG_MISS_MM, MAX_SHIFT_MM = 2.5, 1.5, 12.0
+FAULTY_SHARE = 0.3
 
 
 def quality_table(basis: Basis, tags: Equations, belief: Floats, reference: int) -> Floats:
@@ -41,10 +42,12 @@ def quality_table(basis: Basis, tags: Equations, belief: Floats, reference: int)
     return (belief**1.5 @ near / (belief @ near + DOUBT)).reshape(-1, rows, columns)
 
 
-def measured(basis: Basis, shape: Shape, tags: Equations, belief: Floats, reference: int) -> tuple[str, ...]:
+def measured(
+    basis: Basis, shape: Shape, tags: Equations, motion: MotionFit, reference: int
+) -> tuple[str, ...]:
     """Which kinds of motion the tags show; see `Heart.shows`."""
     points, (x, y, z) = tags.positions[reference, tags.samples], tags.directions
-    say, places = belief[reference + 1 :].mean(axis=0), shape.places(basis, points)
+    say, places = motion.belief[motion.furthest], shape.places(basis, points)
     # Near the axis, a plane that misses it a little would seem to show turning.
     turning = (y * points[:, 0] - x * points[:, 1]) / np.maximum(
         np.hypot(*points[:, :2].T), basis.radii_mm[0] / 2
@@ -66,22 +69,19 @@ def view_weights(tags: Equations, belief: Floats, count: int) -> Floats:
 
 
 def doubts(
-    views: Sequence[View], places: Floats, contour_misses: Floats, tag_misses: Floats, shifts: Floats
+    views: Sequence[View], places: Floats, shape: ShapeFit, tags: Equations, motion: MotionFit, agreed: Floats
 ) -> tuple[Reason, ...]:
-    """One poor view fades out. These are the faults of a study as a whole. Misses and shifts are by view."""
-    inside = [
-        index
-        for index, view in enumerate(views)
-        if view.walls and view.weight and not abs(places[index] - 0.5) > 0.5
-    ]
-    reasons = []
-    if len(inside) < 2 or np.median(contour_misses[inside]) > MAX_CONTOUR_MISS_MM:
-        reasons.append(Reason("contours-disagree", "The views' contours do not lie on one smooth ventricle."))
-    elif np.median(tag_misses[inside]) > MAX_TAG_MISS_MM:
-        reasons.append(Reason("tags-disagree", "The views' tags do not show one and the same beat."))
-    if inside and np.linalg.norm(shifts[inside], axis=1).max() > MAX_SHIFT_MM:
+    """One poor view among good ones fades out. These are the faults of a study as a whole."""
+    say = np.array([view.weight * bool(view.walls) for view in views]) * ~(np.abs(places - 0.5) > 0.5)
+    tagged = np.sign(say) * np.bincount(tags.groups, tags.weights[motion.furthest], len(views))[: len(views)]
+    tag_misses = motion.misses_mm[motion.furthest, : len(views)]
+    if np.count_nonzero(say) < 2 or say @ (shape.misses_mm > MAX_CONTOUR_MISS_MM) > FAULTY_SHARE * say.sum():
+        return (Reason("contours-disagree", "The views' contours do not lie on one smooth ventricle."),)
+    if tagged @ ((tag_misses > MAX_TAG_MISS_MM) | (agreed < 0.5)) > FAULTY_SHARE * tagged.sum():
+        return (Reason("tags-disagree", "The views' tags do not show one and the same beat."),)
+    if say @ (np.linalg.norm(shape.shifts, axis=1) > MAX_SHIFT_MM) > FAULTY_SHARE * say.sum():
         sentence = (
             "The heart lies in very different places in the breath-holds, so they may be wrongly aligned."
         )
-        reasons.append(Reason("far-apart", sentence))
-    return tuple(reasons)
+        return (Reason("far-apart", sentence),)
+    return ()

@@ -12,18 +12,20 @@ from myotag.heart.basis import Basis
 from myotag.heart.clock import set_clock
 from myotag.heart.contours import Contours, contours_of
 from myotag.heart.coverage import doubts, measured, quality_table, view_weights
+from myotag.heart.crossing import agreement
 from myotag.heart.inputs import TagObservations, View
 from myotag.heart.model import Heart
-from myotag.heart.motion_fit import MotionFit, fit_motion, origins_of
+from myotag.heart.motion_fit import MotionFit, fit_motion
+from myotag.heart.newton import origins_of
 from myotag.heart.observing import Equations, equations, observe
 from myotag.heart.pose import find_insertion, find_pose
 from myotag.heart.shape import Shape
 from myotag.heart.shape_fit import fit_shape
 
 DRAWS = 24
-# The final shape is fitted to so many frames. Their errors are alike, so together they weigh little more than
-# one.
-SHAPE_FRAMES, SHAPE_WEIGHT = 4, 1.5
+# The final shape is fitted to the contours at these shares of systole. Their errors are alike, so together
+# they weigh little more than one frame's.
+SHAPE_TIMES, SHAPE_WEIGHT = np.array([0.4, 0.75, 1]), 1.5
 
 NO_VENTRICLE = Reason("no-ventricle", "No view shows the left ventricle.")
 ONE_VIEW = Reason("one-view", "A model of the whole ventricle needs more than one view of it.")
@@ -36,13 +38,18 @@ UNTAGGED = Reason("untagged", "No view has tags that could be followed.")
 
 @one_blas_thread()
 def fit_heart(
-    views: Sequence[View], extra: Sequence[TagObservations] = (), *, base_first: bool | None = None
+    views: Sequence[View],
+    extra: Sequence[TagObservations] = (),
+    *,
+    base_first: bool | None = None,
+    given_walls: bool = False,
 ) -> Heart | Reason:
     """Fit one ventricle to the contours and tags of all views, or say why they give none.
 
     `extra` holds tags from elsewhere, such as a tagged volume. `base_first` says whether the short-axis
     slices run from base to apex; it is needed only if neither a long-axis view, their geometry nor their
-    taper tells.
+    taper tells. `given_walls` says that the walls are a person's: the shape is then that of the reference
+    frame.
     """
     outlined = [view for view in views if view.walls and view.weight]
     if len(outlined) < 2:
@@ -60,16 +67,26 @@ def fit_heart(
 
     clock = set_clock(views)
     reference, contours = clock.reference_frame, contours_of(views, pose.basis, clock)
-    first = fit_shape(views, pose, contours.pooled([reference]))
+    first = fit_shape(views, pose, contours.pooled([reference]), skewed=not given_walls)
     basis = replace(pose.basis, middle=first.shape.borders.mean(axis=0))
     seen = Equations.joined([equations(each, group, basis, clock, first.shifts) for group, each in tags])
-    shifted = replace(contours, points=contours.points + first.shifts[contours.views])
-    motion = fit_motion(
-        basis, first.shape, seen, shifted.chosen(slice(0, None, 2)), reference, len(views) + len(extra)
+    agreed = agreement(views, basis, seen, reference)
+    # A high power, since even a faint view is followed where it is the only one.
+    kept = np.r_[agreed**4, np.ones(len(extra))]
+    believed = replace(seen, weights=seen.weights * kept[seen.groups])
+    shifted = replace(
+        contours,
+        points=contours.points + first.shifts[contours.views],
+        weights=contours.weights * kept[contours.views],
     )
-    last = fit_shape(views, pose, _taken_back(shifted, first.shifts, basis, motion, reference), first)
+    motion = fit_motion(
+        basis, first.shape, believed, shifted.chosen(slice(0, None, 2)), reference, len(views) + len(extra)
+    )
+    last = first
+    if not given_walls:
+        last = fit_shape(views, pose, _taken_back(shifted, first.shifts, basis, motion, reference), first)
 
-    shows = measured(basis, last.shape, seen, motion.belief, reference)
+    shows = measured(basis, last.shape, seen, motion, reference)
     known = {"volume": pose.bounded, "handedness": pose.handed, "patient": heard[0].cine.plane is not None}
     weights = view_weights(seen, motion.belief, len(views))
     places = np.array([_place(view, basis, last.shape) for view in views])
@@ -91,12 +108,12 @@ def fit_heart(
         motion_draws=motion.draws(DRAWS),
         border_draws=border_draws,
         valve_draws=valve_draws,
-        reasons=doubts(views, places, last.misses_mm, motion.misses_mm[motion.furthest], first.shifts),
+        reasons=doubts(views, places, last, seen, motion, agreed),
     )
 
 
 def _placed(views: Sequence[View]) -> list[View]:
-    """Views that cannot be placed among the others get no weight, and no plane."""
+    """Views that cannot be placed among the others get no weight, and no plane. The best has 1."""
     in_patient = sum(view.cine.plane is not None and bool(view.walls) for view in views) > 1
 
     def fits(view: View) -> bool:
@@ -104,7 +121,13 @@ def _placed(views: Sequence[View]) -> list[View]:
             return view.cine.plane is not None
         return view.cine.plane is None and view.position_mm is not None and not view.is_long_axis
 
-    return [view if fits(view) else View(replace(view.cine, plane=None), weight=0) for view in views]
+    best = max(view.weight for view in views if view.walls)
+    return [
+        replace(view, weight=min(view.weight / best, 1))
+        if fits(view)
+        else View(replace(view.cine, plane=None), weight=0)
+        for view in views
+    ]
 
 
 def _taken_back(
@@ -115,13 +138,13 @@ def _taken_back(
     They reach tissue that the planes did not cut at first, and show the cavity when its blood has lost its
     tags.
     """
-    frames = np.linspace(reference, motion.furthest, SHAPE_FRAMES).round().astype(np.intp).tolist()
+    frames = (reference + np.ceil(SHAPE_TIMES * (motion.furthest - reference)).astype(np.intp)).tolist()
     origins = [contours.points[reference]]
-    for frame in frames[1:]:
+    for frame in frames:
         origins.append(origins_of(basis, motion.coefficients[frame], contours.points[frame], origins[-1], 2))
     pooled = contours.pooled(frames)
-    weights = pooled.weights * SHAPE_WEIGHT / SHAPE_FRAMES
-    return replace(pooled, points=np.concatenate(origins) - shifts[pooled.views], weights=weights)
+    weights = pooled.weights * SHAPE_WEIGHT / len(frames)
+    return replace(pooled, points=np.concatenate(origins[1:]) - shifts[pooled.views], weights=weights)
 
 
 def _place(view: View, basis: Basis, shape: Shape) -> float:
@@ -131,6 +154,5 @@ def _place(view: View, basis: Basis, shape: Shape) -> float:
     normal = basis.axes @ view.plane.normal
     if abs(normal[2]) < 0.5:
         return np.nan
-    return float(
-        shape.places(basis, np.array([0, 0, basis.to_local(view.plane.origin) @ normal / normal[2]]))
-    )
+    height = basis.to_local(view.plane.origin) @ normal / normal[2]
+    return float(shape.places(basis, np.array([0, 0, height])))

@@ -11,7 +11,7 @@ from myotag.heart.beat import Beat, Gauges
 from myotag.heart.definitions import HEART_MEASURES
 from myotag.heart.shape import enclosed_ml
 from myotag.measures.strain import MID
-from myotag.measures.summaries import SUMMARIES, summarise
+from myotag.measures.summaries import LOST_TAGS, SUMMARIES, summarise
 from myotag.measures.volumes import MUSCLE_G_PER_ML
 
 _TWIST = ("twist", "handedness")
@@ -31,10 +31,10 @@ NEEDS = {
     "time_to_peak_sd_ms": ("sectors", "times"),
 }
 LACKING = {
-    "circumference": Reason("no-tags-across", "It needs tags that show motion towards the long axis."),
-    "length": Reason(
-        "no-long-axis", "It needs tags that show motion along the heart, as in a long-axis view."
+    "circumference": Reason(
+        "no-tags-across", "It needs tags that show motion towards the axis through systole."
     ),
+    "length": Reason("no-long-axis", "It needs a long-axis view whose tags last through systole."),
     "volume": Reason("no-ends", "It needs a long-axis view, or a stack from the valve to beyond the tip."),
     "twist": Reason("no-levels", "It needs tags in short-axis slices of both the basal and the apical half."),
     "sectors": Reason("no-short-axis", "It needs tags in short-axis slices."),
@@ -64,7 +64,8 @@ ERRORS = {
     "cure": (0.004, 0, 0.1, 0),
     "time_to_peak_sd_ms": (4, 0.2, 20, 0.5),
 }
-_AT_REST = ("edv_ml", "mass_g")
+# These measures are of the reference frame, so the second reasons do not concern them.
+_AT_REST, _OF_THE_BEAT = ("edv_ml", "mass_g"), LOST_TAGS | {"still-shortening"}
 
 
 @dataclass(frozen=True)
@@ -89,13 +90,12 @@ class Headlines:
 
     @cached_property
     def enclosed_ml(self) -> Floats:
-        """Within each border, for the shape and then for each draw of it."""
-        heart = self.gauges.heart
-        borders, valves = (
-            np.r_[[heart.shape.borders], heart.border_draws],
-            np.r_[[heart.shape.valve], heart.valve_draws],
-        )
-        return enclosed_ml(heart.basis, borders, valves)
+        """For the shape, then each draw: within both borders, and the shape's cavity up to that valve."""
+        heart, shape = self.gauges.heart, self.gauges.heart.shape
+        borders, valves = np.r_[[shape.borders], heart.border_draws], np.r_[[shape.valve], heart.valve_draws]
+        return np.c_[
+            enclosed_ml(heart.basis, borders, valves), enclosed_ml(heart.basis, shape.borders, valves)[:, 0]
+        ]
 
     def missing(self, name: str) -> Reason | None:
         """Why the views do not determine a measure."""
@@ -117,15 +117,15 @@ class Headlines:
             return Estimate(None, None, False, reason)
         constant, share, allowed, allowed_share = ERRORS[name]
         error = 1.96 * float(np.linalg.norm([spread, constant, share * value]))
-        doubts = self.gauges.heart.reasons if name in _AT_REST else self.reasons
+        doubts = [each for each in self.reasons if name not in _AT_REST or each.code not in _OF_THE_BEAT]
         reason = doubts[0] if doubts else WIDE if error > allowed + allowed_share * abs(value) else None
         return Estimate(float(value), error, reason is None, reason)
 
     def _curves(self, beat: Beat, enclosed: Floats) -> dict[str, Floats]:
         """What the measures are the peaks of. `enclosed` has one row, or one for each of the beat's."""
-        (inner, outer), (ecc, ell, err) = enclosed.T, beat.strain[:3, :, 0, MID]
-        # The tags show the stroke volume, whatever the shape: a larger cavity is only emptied less.
-        emptied = (1 - beat.filling) * inner[0]
+        (inner, outer, moved), (ecc, ell, err) = enclosed.T, beat.strain[:3, :, 0, MID]
+        # The tags show the stroke volume, whatever the borders: a wider cavity is only emptied less.
+        emptied = (1 - beat.filling) * moved
         return {
             "gcs": ecc,
             "gls": ell,

@@ -1,14 +1,21 @@
 """What the heart is fitted to."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from myotag.core.arrays import Floats
+from myotag.core.errors import InputError
 from myotag.core.study import Plane, Slice
 from myotag.core.wall import Wall
 from myotag.measures import SegmentLayout
 from myotag.motion import WallMotion
+
+# A view's tags are read at so many stations of a ring and of a U, about one for every 10 mm of wall, and at
+# these depths.
+RING_STATIONS, ARCH_STATIONS = 16, 20
+DEPTHS = np.array([0, -0.6, 0.6])
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +75,25 @@ class View:
         """On the reference frame."""
         return self.walls[self.reference_frame]
 
+    @property
+    def stations(self) -> Floats:
+        """The values of `along` at which its tags are read."""
+        count = ARCH_STATIONS if self.is_long_axis else RING_STATIONS
+        return (np.arange(count) + 0.5) * (2 * np.pi / count)
+
+    @cached_property
+    def tracks(self) -> Floats:
+        """Of the tags at its stations, in image mm: shape (frames, DEPTHS, stations, 2)."""
+        assert self.motion is not None
+        points = self.motion.chart.points(self.stations, DEPTHS).swapaxes(0, 1)
+        return self.motion.positions(points.reshape(-1, 2)).reshape(-1, *points.shape)
+
+    @cached_property
+    def shortening(self) -> Floats:
+        """Of its mid-line in each frame, as a share of its length."""
+        lengths = np.linalg.norm(np.diff(self.tracks[:, 0], axis=1), axis=2).sum(axis=1)
+        return 1 - lengths / lengths[self.reference_frame]
+
     def to_patient(self, points_mm: Floats) -> Floats:
         """Image mm, shape (..., 2), to the space of its `plane`, shape (..., 3)."""
         assert self.plane is not None
@@ -107,3 +133,14 @@ class TagObservations:
     periods_mm: Floats | None = None
     breath_hold: int | None = None
     error_mm: float | Floats = 0.4
+
+    def __post_init__(self) -> None:
+        shape = (*self.positions.shape[:2], self.directions.shape[-2])
+        if not self.origins.shape == self.weights.shape == shape:
+            raise InputError(
+                f"`origins` and `weights` must have the shape {shape}: frames, points, directions."
+            )
+        if not all(
+            np.isfinite(each).all() for each in (self.positions, self.directions, self.origins, self.weights)
+        ):
+            raise InputError("Tag observations must be finite. Give those that are unknown a weight of 0.")

@@ -11,7 +11,7 @@ from myotag.core.reasons import Reason
 from myotag.heart.basis import Basis, deformation
 from myotag.heart.coverage import QUALITY_POLAR
 from myotag.heart.inputs import View
-from myotag.heart.motion_fit import origins_of
+from myotag.heart.newton import origins_of
 from myotag.heart.shape import Shape
 from myotag.motion.field import REACH_MM
 

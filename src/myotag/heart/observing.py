@@ -11,12 +11,11 @@ from myotag.heart.basis import Basis
 from myotag.heart.clock import Clock, interpolation
 from myotag.heart.inputs import TagObservations, View
 
-# Stations of a ring and of a U: about one for every 10 mm of wall.
-RING_STATIONS, ARCH_STATIONS = 16, 20
-SIDE_DEPTH = 0.6
-# Standard deviations in an adult's mm: in the middle of the wall; and to either side of it, along and across
-# the wall. Tags are too coarse to show all of the wall's thickening, so the last is large.
-MIDDLE_ERROR_MM, ALONG_ERROR_MM, ACROSS_ERROR_MM = 0.3, 0.6, 2.0
+# Standard deviations of a track in an adult's mm: in the middle of the wall; and to either side of it, along
+# and across the wall. Tags are too coarse to show all of the wall's thickening, so the last is large.
+MIDDLE_ERROR_MM, ALONG_ERROR_MM, ACROSS_ERROR_MM = 0.3, 0.5, 1.5
+# An equation that never has this weight is left out.
+NEGLIGIBLE = 0.01
 
 
 def observe(view: View, index: int) -> TagObservations:
@@ -24,11 +23,8 @@ def observe(view: View, index: int) -> TagObservations:
     motion, plane = view.motion, view.plane
     assert motion is not None
     assert plane is not None
-    chart, count = motion.chart, ARCH_STATIONS if view.is_long_axis else RING_STATIONS
-    along = (np.arange(count) + 0.5) * (2 * np.pi / count)
-    points = chart.points(along, np.array([0, -SIDE_DEPTH, SIDE_DEPTH])).swapaxes(0, 1).reshape(-1, 2)
-    sure = chart.interpolate(motion.quality, along).mT ** 2
-    tangents = chart.tangents(along)
+    chart, count = motion.chart, len(view.stations)
+    sure, tangents = chart.interpolate(motion.quality, view.stations).mT ** 2, chart.tangents(view.stations)
     directions = np.broadcast_to(motion.directions, (count, *motion.directions.shape))
     if len(motion.directions) == 2:
         beside = np.stack([tangents, tangents[:, ::-1] * [1, -1]], axis=1)
@@ -42,14 +38,17 @@ def observe(view: View, index: int) -> TagObservations:
     errors = np.concatenate([np.full_like(side_errors, MIDDLE_ERROR_MM), side_errors, side_errors])
     in_space = plane.tag_normals(np.concatenate([directions, beside, beside]), view.cine.tag_waves)
     weights = view.weight * np.concatenate([sure, sure_beside, sure_beside], axis=1)
+    positions = plane.to_patient(view.tracks.reshape(len(weights), -1, 2))
     if view.closed_shares is not None:
         weights *= (
             np.minimum(view.closed_shares, view.closed_shares[motion.reference_frame])[:, None, None] ** 2
         )
     return TagObservations(
-        positions=plane.to_patient(motion.positions(points)),
+        positions=positions,
         directions=in_space,
-        origins=np.broadcast_to(np.vecdot(in_space, plane.to_patient(points)[:, None]), weights.shape),
+        origins=np.broadcast_to(
+            np.vecdot(in_space, positions[motion.reference_frame, :, None]), weights.shape
+        ),
         weights=np.minimum(weights, 1),
         times_ms=view.cine.times_ms,
         reference_frame=motion.reference_frame,
@@ -136,4 +135,15 @@ def equations(tags: TagObservations, group: int, basis: Basis, clock: Clock, shi
         origins += np.vecdot(positions[reference, samples], directions) - origins[reference]
     errors = each(tags.error_mm) / basis.scale
     groups, starts = np.full(len(samples), group), np.full(len(samples), start)
-    return Equations(positions, samples, directions.T, origins, weights, errors, periods, groups, starts)
+    kept = weights.max(axis=0) > NEGLIGIBLE
+    columns: tuple[np.ndarray, ...] = (
+        samples,
+        directions.T,
+        origins,
+        weights,
+        errors,
+        periods,
+        groups,
+        starts,
+    )
+    return Equations(positions, *(column[..., kept] for column in columns))

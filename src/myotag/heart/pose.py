@@ -9,22 +9,30 @@ from scipy.special import expit, softmax
 from myotag.core.arrays import Floats
 from myotag.core.polygons import headings
 from myotag.core.reasons import Reason
+from myotag.core.study import TOWARDS_BASE
 from myotag.heart.basis import Basis
 from myotag.heart.inputs import View
-from myotag.measures.levels import EQUATOR, SLENDERNESS, base_first_by_taper, spans_the_ventricle
+from myotag.measures.levels import EQUATOR, base_first_by_taper, spans_the_ventricle
 from myotag.measures.orientation import TOWARDS_SEPTUM
 from myotag.measures.segments import SIX_WALLS
+from myotag.measures.summaries import MIN_SHORTENING
 
 # The ellipsoid's centre lies this share of the way from the valve to the apex.
 CENTER = 0.3
+# A ventricle's length over its greatest width: the mean of simulated hearts, and a volunteer's.
+SLENDERNESS = 1.34
 # Standard deviations, for a stack alone: of a ring's width about the half ellipsoid, and of the ventricle's
 # slenderness, as shares; and of the middle of the slices about that of the ventricle, in lengths.
 WIDTH_ERROR, SLENDERNESS_ERROR, CENTRING_ERROR = 0.06, 0.15, 0.08
 # How often a ring is found where there is no ventricle, or missed where there is one.
-WRONG_SHARE = 0.05
-# In an adult's mm: rings are found up to this far from the tip, and a stack tells an end to the second
-# length.
+WRONG_SHARE = 0.02
+# In an adult's mm: beating rings are found up to this far from either end, give or take the second length.
 LAST_RING_MM, BLUR_MM = 5.0, 2.0
+# A ring at the valve shortens by the first share of what the others do, and one a slice further on by the
+# second.
+BEATING_SHARES = (0.05, 0.45)
+# A view's landmarks count half when they are this far from where the others put them, in an adult's mm.
+ASTRAY_MM = 18.0
 # A stack gives volumes if it tells both ends within this standard deviation, in an adult's mm.
 MAX_END_ERROR_MM = 6.0
 
@@ -43,8 +51,8 @@ class Pose:
     ----------
     ends_mm, end_errors_mm
         The local z of the valve and of the apex, with standard deviations.
-    handed
-        Whether the side from which the slices are seen is known.
+    handed, bounded
+        Whether the side from which the slices are seen is known; and both ends, well enough for volumes.
     """
 
     basis: Basis
@@ -62,8 +70,11 @@ def find_pose(views: Sequence[View], base_first: bool | None) -> Pose | Reason:
     arches = [view for view in outlined if view.is_long_axis]
     mirrored, handed = False, outlined[0].cine.plane is not None
     if arches:
-        weights = [view.weight for view in arches]
-        base, apex = np.average([_ends_of_arch(view) for view in arches], axis=0, weights=weights)
+        each = np.array([_ends_of_arch(view) for view in arches])
+        weights = _agreement(
+            each / scale, arches, [view for view in outlined if not view.is_long_axis], scale
+        )
+        base, apex = np.average(each, axis=0, weights=weights)
         radius_mm = np.average([_half_width(view) for view in arches], weights=weights)
         errors_mm = np.full(2, np.inf)
     else:
@@ -126,6 +137,22 @@ def _ends_of_arch(view: View) -> Floats:
     return view.to_patient(np.stack([base, base + apex * distances.max() / np.linalg.norm(apex)]))
 
 
+def _near(distances_mm: Floats) -> Floats:
+    return 1 / (1 + (distances_mm / ASTRAY_MM) ** 4)
+
+
+def _agreement(ends: Floats, arches: Sequence[View], rings: Sequence[View], scale: float) -> Floats:
+    """A weight for each U, by how near its ends are to those of the U that other views bear out best."""
+    weights, axes = np.array([view.weight for view in arches]), ends[:, 1] - ends[:, 0]
+    alike = _near(np.linalg.norm(ends[:, None] - ends, axis=-1).max(axis=-1))
+    support = alike @ weights - 0.1 * axes @ TOWARDS_BASE / np.linalg.norm(axes, axis=1)
+    for ring in rings:
+        offsets = ring.to_patient(ring.wall.center) / scale - ends[:, 0]
+        along = np.clip(np.vecdot(offsets, axes) / np.vecdot(axes, axes), 0, 1)
+        support += ring.weight * _near(np.linalg.norm(offsets - along[:, None] * axes, axis=1)) / len(rings)
+    return weights * alike[support.argmax()]
+
+
 def _half_width(view: View) -> float:
     middle = view.wall.at(np.linspace(0, 2 * np.pi, 33), np.zeros(1))[:, 0]
     return float(np.linalg.norm(middle - middle[::-1], axis=1).max() / 2)
@@ -155,17 +182,39 @@ def _towards_apex(rings: Sequence[View], base_first: bool | None) -> Floats | No
     return None if base_first is None else normal if (onwards > 0) == base_first else -normal
 
 
+def _beating(rings: Sequence[View], heights: Floats) -> Floats:
+    """From 1 to 0 as a ring of the basal half shortens less than the others: the atrium fills in systole."""
+    tracked = np.array([view.motion is not None for view in rings], bool)
+    shares = np.ones(len(rings))
+    if tracked.any():
+        beats = np.linspace(0, 1, 21)
+        courses = np.array(
+            [
+                np.interp(beats, np.linspace(0, 1, len(view.walls)), view.shortening)
+                for view in rings
+                if view.motion
+            ]
+        )
+        usual = np.median(courses, axis=0)
+        if usual.max() > MIN_SHORTENING:
+            shares[tracked] = np.interp(courses[:, usual.argmax()] / usual.max(), BEATING_SHARES, (0, 1))
+    return np.where(heights < np.median(heights), shares, 1)
+
+
 def _ends_of_stack(views: Sequence[View], axis: Floats, scale: float) -> tuple[Floats, Floats] | None:
     """The posterior means of the valve's centre and of the apex, and their errors along the axis.
 
     They follow from which slices show a ring, from how the rings taper, and from the usual slenderness.
     """
     heights = np.array([view.to_patient(np.zeros(2)) @ axis for view in views]) / scale
-    shown, say = np.array([presence(view) for view in views]), np.array([view.weight for view in views])
+    shown = np.array([presence(view) for view in views])
     ringed = shown > 0
     rings = [view for view, kept in zip(views, ringed, strict=True) if kept]
     widths = np.array([view.wall.diameter_mm for view in rings]) / scale
-    at, trust = heights[ringed], (say * shown**4)[ringed]
+    weights = np.array([view.weight for view in views])
+    shown[ringed] *= _beating(rings, heights[ringed])
+    say = np.maximum(weights, 1 - shown)
+    at, trust = heights[ringed], (weights * shown**4)[ringed] + 1e-9
     if len(np.unique(at.round(1))) < 3 or not spans_the_ventricle(at - at.min(), widths):
         return None
     middle = np.average(at, weights=trust)
@@ -174,11 +223,13 @@ def _ends_of_stack(views: Sequence[View], axis: Floats, scale: float) -> tuple[F
     places = (at - valve) / (apex - valve)
     profile = np.sqrt(np.maximum(1 - ((places - EQUATOR) / (1 - EQUATOR)) ** 2, 0.01))
     width = ((profile * widths) @ trust / (profile**2 @ trust))[..., None]
-    inside = expit((heights - valve) / BLUR_MM) * expit((apex - LAST_RING_MM - heights) / BLUR_MM)
+    inside = expit((heights - valve - LAST_RING_MM) / BLUR_MM) * expit(
+        (apex - LAST_RING_MM - heights) / BLUR_MM
+    )
     expected = WRONG_SHARE + (1 - 2 * WRONG_SHARE) * inside
     belief = (shown * np.log(expected) + (1 - shown) * np.log(1 - expected)) @ say
     belief -= 2 * np.log1p(((widths / width - profile) / WIDTH_ERROR) ** 2 / 4) @ trust
-    slenderness = np.log((apex - valve) / width * (1 - EQUATOR) / SLENDERNESS) / SLENDERNESS_ERROR
+    slenderness = np.log((apex - valve) / width / SLENDERNESS) / SLENDERNESS_ERROR
     centring = ((middle - valve) / (apex - valve) - 0.47) / CENTRING_ERROR
     chances = softmax(belief - (slenderness**2 + centring**2)[..., 0] / 2)
     marginals = np.stack([chances.sum(axis=1), chances.sum(axis=0)])
@@ -186,6 +237,8 @@ def _ends_of_stack(views: Sequence[View], axis: Floats, scale: float) -> tuple[F
     errors = np.sqrt(marginals @ reach**2 - means**2)
 
     centers = np.array([view.to_patient(view.wall.center) for view in rings])
-    center = np.average(centers, axis=0, weights=trust)
-    lean = (trust * (at - middle)) @ (centers - center) / (trust @ (at - middle) ** 2)
+    line, kept = np.c_[np.ones(len(at)), at - middle], np.sqrt(trust)
+    for _ in range(4):
+        center, lean = np.linalg.lstsq(kept[:, None] * line, kept[:, None] * centers)[0]
+        kept = np.sqrt(trust * _near(2 * np.linalg.norm(centers - line @ [center, lean], axis=1) / scale))
     return center + np.outer(means * [-1, 1], lean), errors

@@ -9,14 +9,18 @@ from typing import Self
 import numpy as np
 
 from myotag.core.arrays import Floats
-from myotag.heart.basis import Basis, cofactors, deformation
+from myotag.heart.basis import Basis
+from myotag.heart.newton import swelling
 from myotag.heart.shape import Shape
 
 AROUND, ALONG = 12, 8
 # Of the change of volume of one square cm of wall.
-VOLUME_ERROR = 0.03
+VOLUME_ERROR = 0.1
+# Of the whole wall's, which loses some blood in systole, in a study with so many equations on tags. All views
+# err alike in thickening, so more of them must not outvote this: it shrinks as they grow in number.
+WHOLE_VOLUME_ERROR, USUAL_EQUATIONS = 0.025, 500
 # For the components cc, ll, rr, cl, cr and lr of one square cm: of their change over 1 cm, and of their size.
-CHANGE_ERRORS = np.array([0.08, 0.08, 0.4, 0.08, 0.15, 0.15])
+CHANGE_ERRORS = np.array([0.1, 0.06, 0.5, 0.04, 0.07, 0.07])
 SHEAR_ERRORS = np.array([1.0, 0.7, 0.7])
 # Without long-axis views the wall is taken to shorten along its length by this share of its shortening
 # around.
@@ -82,8 +86,10 @@ class Prior:
         roots = sides[..., None] * np.sqrt(np.array([5, 8, 5]) / 18) / VOLUME_ERROR
         return cls(precision, functions, roots.ravel())
 
-    def volume_equations(self, coefficients: Floats) -> tuple[Floats, Floats]:
-        """The weighted change of volume at each point, and its slope on each unknown."""
-        minors, volumes = cofactors(deformation(self.functions, coefficients)[1])
-        rows = (minors * self.roots[:, None, None]).astype(np.float32) @ self.functions[:, 1:]
-        return (volumes - 1) * self.roots, rows.reshape(len(rows), -1)
+    def volume_equations(self, coefficients: Floats, rows: Floats, tag_equations: float) -> Floats:
+        """Changes of volume, whitened. Fills `rows`, shape (points, 3, functions), with their slopes."""
+        changes, total = swelling(self.functions, coefficients, self.roots, rows), self.roots @ self.roots
+        shared = total * WHOLE_VOLUME_ERROR**2 * USUAL_EQUATIONS / max(tag_equations, USUAL_EQUATIONS / 2)
+        forgiven = (self.roots * (1 - 1 / np.sqrt(1 + shared)) / total).astype(np.float32)
+        rows -= forgiven[:, None, None] * np.tensordot(self.roots.astype(np.float32), rows, 1)
+        return changes - forgiven * (self.roots @ changes)

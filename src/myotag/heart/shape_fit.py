@@ -12,6 +12,7 @@ from myotag.heart.basis import Basis
 from myotag.heart.contours import Contours
 from myotag.heart.inputs import View
 from myotag.heart.pose import Pose
+from myotag.heart.robust import robust_weights
 from myotag.heart.shape import Shape
 
 # All lengths are an adult's mm, and all errors are standard deviations.
@@ -20,15 +21,22 @@ HINGE_ERROR_MM = 3.0
 # How far the middle of the wall departs from the ellipsoid, and half its thickness from the usual; and the
 # orders around and along at which that has begun to fall.
 MIDDLE_MM, HALF_MM, ORDER_AROUND, ORDER_ALONG = 3.0, 0.6, 2.0, 2.5
-# The tip's thickness as a share of the rest's.
-TIP_THICKNESS = 0.7
+# The usual thickness of the tip and of the rim as shares of the rest's, and the length over which the rim
+# tapers.
+TIP_THICKNESS, RIM_THICKNESS, RIM_MM = 0.7, 0.7, 4.0
+# Papillary muscles, trabeculae and fat make contours too thick, and little makes them too thin. So a point
+# that lies outside the fitted wall is this many times less precise than one inside it, and counts half again
+# at this distance.
+SKEW, BULGE_MM = 2.0, 1.2
 # The slope of the valve against the long axis.
 VALVE_TILT = 0.1
 # The shift between breath-holds that is expected before a study has shown its own.
 SHIFT_MM = 2.0
 # Within this length, a contour fades out as it passes the valve.
 FADE_MM = 1.5
-ITERATIONS = 5
+# For each step of a first fit, how many times the errors that have been stated are forgiven. A later fit
+# takes the last steps only.
+LENIENCY, LATER_STEPS = (4.0, 2.5, 1.5, 1.0, 1.0), 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +60,8 @@ class ShapeFit:
         """Borders and valves from the posterior."""
         noise = np.random.default_rng(0).standard_normal((len(self.factor), count))
         changes, size = solve_triangular(self.factor, noise).T, self.shape.borders.size
-        return self.shape.borders + changes[:, :size].reshape(count, 2, -1), self.shape.valve + changes[
-            :, size : size + 3
-        ]
+        borders, valves = changes[:, :size].reshape(count, 2, -1), changes[:, size : size + 3]
+        return self.shape.borders + borders, self.shape.valve + valves
 
 
 def within(shape: Shape, points: Floats) -> Floats:
@@ -63,9 +70,14 @@ def within(shape: Shape, points: Floats) -> Floats:
 
 
 def fit_shape(
-    views: Sequence[View], pose: Pose, contours: Contours, start: ShapeFit | None = None
+    views: Sequence[View],
+    pose: Pose,
+    contours: Contours,
+    start: ShapeFit | None = None,
+    *,
+    skewed: bool = True,
 ) -> ShapeFit:
-    """Robust Gauss-Newton steps, from the ellipsoid or an earlier fit."""
+    """Robust Gauss-Newton steps, from the ellipsoid or an earlier fit. `skewed` applies `SKEW`."""
     basis, size = pose.basis.surfaces, 2 * len(pose.basis.orders)
     usual, precision = _prior(pose, len(views))
     fixed_rows, fixed_values = _ends(pose, len(usual))
@@ -78,15 +90,17 @@ def fit_shape(
     shifts, shift_mm = np.arange(size + 3, len(usual)), SHIFT_MM
     may_shift = np.repeat([view.has_own_breath_hold for view in views], 3)
     everyone = np.arange(len(contours.points))
-    for iteration in range(ITERATIONS if start is None else ITERATIONS // 2):
+    for iteration, leniency in enumerate(LENIENCY if start is None else LENIENCY[-LATER_STEPS:]):
         shape, moves = _unpacked(unknowns, size)
         points = contours.points + moves[contours.views]
         functions = basis.at(points)
         misses, normals, gains = basis.outside(points, functions, shape.borders[contours.borders])
         say = contours.weights * within(shape, points)
         weights, misses_mm = robust_weights(
-            misses, say, contours.precisions(normals), contours.views, len(views)
+            misses, say, contours.precisions(normals), contours.views, len(views), leniency
         )
+        thicker_mm = skewed * misses * (2 * contours.borders - 1) / leniency
+        weights *= SKEW ** (-np.tanh(4 * thicker_mm) / 2) / (1 + (np.maximum(thicker_mm, 0) / BULGE_MM) ** 2)
         rows = np.zeros((len(points), len(usual)))
         rows[:, :size].reshape(-1, 2, size // 2)[everyone, contours.borders] = (
             -gains[:, None] * functions[:, 0]
@@ -109,43 +123,27 @@ def fit_shape(
         if iteration or start:
             # MacKay's update, as if two more shifts had been of the usual size.
             variances = np.sum(solve_triangular(factor[size + 3 :, size + 3 :], np.eye(len(shifts))) ** 2)
-            determined = len(shifts) - variances / shift_mm**2
+            determined = may_shift.sum() - variances / shift_mm**2
             shift_mm = np.sqrt((np.sum(unknowns[shifts] ** 2) + 2 * SHIFT_MM**2) / (determined + 2))
     return ShapeFit(*_unpacked(unknowns, size), factor, misses_mm)
 
 
-def robust_weights(
-    misses: Floats, say: Floats, precisions: Floats, groups: Indices, count: int
-) -> tuple[Floats, Floats]:
-    """Weights that fade for a point, and for a whole group, that misses by more than the others do.
-
-    Also returns each group's root mean square miss.
-    """
-    squares = misses**2 * precisions
-    shares = np.maximum(np.bincount(groups, say, count), 1e-9)
-    # A geometric mean, which wild points hardly move. It is 1 for normal errors of the stated size.
-    spreads = np.exp(np.bincount(groups, say * np.log(squares + 0.05), count) / shares) / 0.45
-    usual = max(np.exp(np.average(np.log(spreads), weights=shares)), 0.5)
-    weights = say * precisions / (1 + squares / (9 * usual)) ** 2 / (1 + (spreads / (5 * usual)) ** 2)[groups]
-    return weights, np.sqrt(np.bincount(groups, say * misses**2, count) / shares)
-
-
 def _unpacked(unknowns: Floats, size: int) -> tuple[Shape, Floats]:
-    return Shape(unknowns[:size].reshape(2, -1), unknowns[size : size + 3]), unknowns[size + 3 :].reshape(
-        -1, 3
-    )
+    borders, valve, shifts = np.split(unknowns, [size, size + 3])
+    return Shape(borders.reshape(2, -1), valve), shifts.reshape(-1, 3)
 
 
 def _prior(pose: Pose, view_count: int) -> tuple[Floats, Floats]:
     """The usual unknowns, and their precision, but for the shifts'."""
     basis = pose.basis
     m, n = basis.orders.T
-    polar = np.linspace(0, 2.3, 24)
+    polar = np.linspace(0, 2.5, 32)
     rays = basis.on_ellipsoid(np.zeros(1), polar)
     thinning = 1 - (1 - TIP_THICKNESS) * np.exp(-((polar / 0.7) ** 2))
+    thinning *= 1 - (1 - RIM_THICKNESS) * 2 * expit((pose.ends_mm[0] - rays[:, 2]) / RIM_MM)
     halves = basis.half_mm * thinning * np.linalg.norm(rays / basis.radii_mm**2, axis=1)
     half, middle = np.zeros(len(m)), np.eye(len(m))[0]
-    zonal = (m == 0) & (n < 4)
+    zonal = m == 0
     half[zonal] = np.linalg.lstsq(basis.surfaces.at(rays)[:, 0, zonal], halves)[0]
     stiffness = basis.radii_mm[0] ** 2 * (1 + (m / ORDER_AROUND) ** 2 + (n / ORDER_ALONG) ** 2) ** 3
     to_middle_and_half = np.array([[1 / MIDDLE_MM, 1 / MIDDLE_MM], [-1 / HALF_MM, 1 / HALF_MM]]) / 2

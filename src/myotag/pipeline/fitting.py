@@ -73,7 +73,7 @@ def _heart(result: Result) -> Heart | Reason:
         )
         for index, (cine, view) in enumerate(zip(result.study.views, result.views, strict=True))
     ]
-    heart = fit_heart(views, base_first=result.options.base_first)
+    heart = fit_heart(views, base_first=result.options.base_first, given_walls=result.options.masks)
     if isinstance(heart, Reason):
         return heart
     weights = [own.weight for own, view in zip(views, result.views, strict=True) if view.strain]
