@@ -8,10 +8,11 @@ from myotag.core.polygons import area
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
+from myotag.segmentation.size import ADULT_DIAMETER_MM
 
-# From the trigger to end-systole, for a ventricle of this outer diameter: under half of that under
-# dobutamine, and over twice that at rest.
-ADULT_DIAMETER_MM, SHORTEST_SYSTOLE_MS, LONGEST_SYSTOLE_MS = 68.0, 110.0, 900.0
+# From the trigger to end-systole, in an adult: about half of that under dobutamine, and over twice that at
+# rest.
+SHORTEST_SYSTOLE_MS, LONGEST_SYSTOLE_MS = 110.0, 900.0
 # The limits go with these powers of the diameter. A mouse's 6 mm, with its systole of 55 ms, gets 20 to 490.
 SHORTEST_POWER, LONGEST_POWER = 0.7, 0.25
 # A cavity that loses this share of its area shows when systole ends.

@@ -32,7 +32,7 @@ MISPLACED = Reason(
     "mask-misplaced",
     "The mask lies on the wall of another frame, or beside it. Check which frame it was drawn on.",
 )
-# Rounds of tracking a wall and taking the mask back along its motion. A third moves it by under 0.1 mm.
+# Rounds of tracking a wall and taking the mask back along its motion.
 ROUNDS = 2
 # The estimate of a border's drift is about as noisy as the drift is large, so this share of it is believed.
 DRIFT_SHARE = 0.6

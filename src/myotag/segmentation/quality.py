@@ -24,7 +24,7 @@ OPEN_SHARE = 0.06
 OPEN_FRAMES = 0.15
 # Mean distance, over the wall's thickness, between mixtures' contours and the network's rough ones.
 MAX_DISAGREEMENT = 0.3
-# The same in peak Ecc: about twice the default model's mean error on phantoms.
+# The same in peak Ecc: about three times the default model's mean error on phantoms.
 MAX_STRAIN_DISAGREEMENT = 0.012
 # Short-axis cavities stay below this ratio of their longest to their shortest diameter.
 MAX_ELONGATION = 1.75

@@ -19,7 +19,7 @@ TAG_WEIGHT = 0.75
 MAX_SURPRISE = 1.55
 # Untagged pixels of these sizes are taken to show an adult.
 ADULT_PIXELS_MM = (0.6, 2.6)
-# Diameters at which the models are left to work: nine in ten of the slices that they learned from.
+# Diameters at which the models are left to work: those of adults' widest slices, which they learned from.
 MAX_DIAMETER_MM = 88.0
 MIN_DIAMETER_MM = 56.0
 # One or two slices may lie at the apex.
