@@ -57,13 +57,15 @@ ERRORS = {
     "esv_ml": (0, 0.07, 0, 0.45),
     "ejection_fraction": (0.02, 0, 0.12, 0),
     "mass_g": (0, 0.06, 0, 0.3),
-    "twist_deg": (0.4, 0.05, 3, 0.2),
-    "torsion_deg_per_cm": (0, 0.08, 1, 0.2),
-    "shear_angle_deg": (0.2, 0.05, 1.5, 0.2),
-    "untwist_rate_deg_per_s": (5, 0.15, 30, 0.4),
+    "twist_deg": (0.4, 0.05, 3, 0.25),
+    "torsion_deg_per_cm": (0, 0.07, 1, 0.25),
+    "shear_angle_deg": (0.2, 0.05, 1.5, 0.25),
+    "untwist_rate_deg_per_s": (4, 0.12, 30, 0.4),
     "cure": (0.004, 0, 0.1, 0),
-    "time_to_peak_sd_ms": (4, 0.2, 20, 0.5),
+    "time_to_peak_sd_ms": (4.5, 0.15, 25, 0.5),
 }
+# Those errors are so many times as large with only short-axis or only long-axis views.
+ONE_AXIS_WIDENING = 1.6
 # These measures are of the reference frame, so the second reasons do not concern them.
 _AT_REST, _OF_THE_BEAT = ("edv_ml", "mass_g"), LOST_TAGS | {"still-shortening"}
 
@@ -116,7 +118,8 @@ class Headlines:
         if reason := self.missing(name) or (NOT_FOLLOWED if np.isnan(value) else None):
             return Estimate(None, None, False, reason)
         constant, share, allowed, allowed_share = ERRORS[name]
-        error = 1.96 * float(np.linalg.norm([spread, constant, share * value]))
+        widening = 1 if {"length", "sectors"} <= set(self.gauges.heart.shows) else ONE_AXIS_WIDENING
+        error = 1.96 * float(np.hypot(spread, widening * np.hypot(constant, share * value)))
         doubts = [each for each in self.reasons if name not in _AT_REST or each.code not in _OF_THE_BEAT]
         reason = doubts[0] if doubts else WIDE if error > allowed + allowed_share * abs(value) else None
         return Estimate(float(value), error, reason is None, reason)
