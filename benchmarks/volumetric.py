@@ -20,8 +20,8 @@ from myotag.export.nifti import write_images
 from myotag.heart import Heart
 from myotag.simulation import Tagging, draw_protocol, draw_subject, scan_volume
 
-# Development used seeds under 200.
-FIRST_SEED = 1000
+# Development used lower seeds.
+FIRST_SEED = 2000
 FRAMES = 16
 MAX_TILT_DEG = 40.0
 # The tagging, the spacing that is laid, the voxel, the step of thick slices, and the field of view, in mm.

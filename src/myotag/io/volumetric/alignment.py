@@ -12,8 +12,11 @@ from myotag.io.volumetric.maps import TagMaps
 from myotag.io.volumetric.tagging import TagSet
 from myotag.io.volumetric.volume import Volume
 
-# In mid-wall radii. Shifts are found to about 0.02, so smaller ones than the first are left alone.
-MIN_SHIFT, MAX_SHIFT = 0.03, 0.4
+# In mid-wall radii.
+MAX_SHIFT = 0.4
+# Shifts that explain this share of the volumes' differences are taken whole, and others in proportion. On 17
+# phantoms, those that explained under a fifth were off by as much as they measured.
+CONVINCING = 0.4
 # The chest does not move with the breath as the heart does, so only this many cups' widths are compared.
 NEAR = 1.4
 
@@ -49,9 +52,8 @@ def aligned(sets: Sequence[TagSet], maps: TagMaps, cup: Cup) -> list[TagSet]:
         return list(sets)
     limit = MAX_SHIFT * cup.radius_mm / maps.step_mm
     fit = optimize.least_squares(differences, np.zeros(6), slopes, (-limit, limit), "dogbox", xtol=0.01)
-    shifts_mm = maps.step_mm * balanced(fit.x) @ maps.axes.T
-    if np.linalg.norm(shifts_mm, axis=1).max() < MIN_SHIFT * cup.radius_mm:
-        return list(sets)
+    explained = 1 - np.sum(fit.fun**2) / (np.sum(differences(np.zeros(6)) ** 2) + 1e-30)
+    shifts_mm = min(explained / CONVINCING, 1) * maps.step_mm * balanced(fit.x) @ maps.axes.T
     return [
         TagSet(tags.wave, _moved(tags.volume, -shift), tags.complement and _moved(tags.complement, -shift))
         for tags, shift in zip(sets, shifts_mm, strict=True)
