@@ -72,7 +72,16 @@ def errors(seed: int, kind: str) -> list[float]:
 
 def main(subjects: int = 4) -> None:
     print_header(
-        "Scan", "RMS, mm", "Worst subject", "Worst frame", "gcs", "gls", "grs", "EF, points", "`ok`", "CPU s"
+        "Scan",
+        "Tracking, mean",
+        "Worst subject",
+        "In each subject's worst frame",
+        "gcs",
+        "gls",
+        "grs",
+        "EF, points",
+        "`ok`",
+        "CPU s",
     )
     for index, kind in enumerate(KINDS):
         table = np.array([errors(FIRST_SEED + 100 * index + number, kind) for number in range(subjects)])
