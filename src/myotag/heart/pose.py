@@ -33,8 +33,11 @@ LAST_RING_MM, BLUR_MM = 5.0, 2.0
 BEATING_SHARES = (0.05, 0.45)
 # A view's landmarks count half when they are this far from where the others put them, in an adult's mm.
 ASTRAY_MM = 18.0
-# A stack gives volumes if it tells both ends within this standard deviation, in an adult's mm.
-MAX_END_ERROR_MM = 6.0
+# Slices are planned across the axis to about 4 degrees, and shift by 2 mm: the ratio of the two, in mm.
+LEVER_MM = 30.0
+# A stack gives volumes if its first slice shows the ventricle less surely than this, and it tells the valve
+# and the apex within these standard deviations in an adult's mm.
+OPEN_BASE, MAX_END_ERRORS_MM = 0.75, (8.0, 6.0)
 
 SHORT_STACK = Reason(
     "short-stack",
@@ -76,13 +79,14 @@ def find_pose(views: Sequence[View], base_first: bool | None) -> Pose | Reason:
         )
         base, apex = np.average(each, axis=0, weights=weights)
         radius_mm = np.average([_half_width(view) for view in arches], weights=weights)
-        errors_mm = np.full(2, np.inf)
+        errors_mm, bounded = np.full(2, np.inf), True
     else:
         if (axis := _towards_apex(outlined, base_first)) is None:
             return SHORT_STACK
         if (ends := _ends_of_stack(views, axis, scale)) is None:
             return SHORT_STACK
-        (base, apex), errors_mm = ends
+        (base, apex), errors_mm, reached = ends
+        bounded = reached and bool(np.all(errors_mm < MAX_END_ERRORS_MM))
         radius_mm = np.quantile([view.wall.chart.length_mm / (2 * np.pi) for view in outlined], 0.75)
         if (told := _told_view(outlined)) is not None:
             mirrored, handed = bool(told @ axis > 0), True
@@ -95,7 +99,6 @@ def find_pose(views: Sequence[View], base_first: bool | None) -> Pose | Reason:
         [radius_mm / scale, radius_mm / scale, max((1 - CENTER) * length_mm - half_mm, half_mm)]
     )
     basis = Basis.about(base + CENTER * (apex - base), axes, radii_mm, half_mm, scale)
-    bounded = bool(arches) or bool(errors_mm.max() < MAX_END_ERROR_MM)
     return Pose(basis, length_mm * np.array([-CENTER, 1 - CENTER]), errors_mm, handed, bounded)
 
 
@@ -201,10 +204,11 @@ def _beating(rings: Sequence[View], heights: Floats) -> Floats:
     return np.where(heights < np.median(heights), shares, 1)
 
 
-def _ends_of_stack(views: Sequence[View], axis: Floats, scale: float) -> tuple[Floats, Floats] | None:
-    """The posterior means of the valve's centre and of the apex, and their errors along the axis.
+def _ends_of_stack(views: Sequence[View], axis: Floats, scale: float) -> tuple[Floats, Floats, bool] | None:
+    """The valve's centre and the apex; their errors along the axis; and whether the stack reaches the valve.
 
-    They follow from which slices show a ring, from how the rings taper, and from the usual slenderness.
+    They are posterior means, from which slices show a ring, from how the rings taper, and from the usual
+    slenderness.
     """
     heights = np.array([view.to_patient(np.zeros(2)) @ axis for view in views]) / scale
     shown = np.array([presence(view) for view in views])
@@ -237,8 +241,16 @@ def _ends_of_stack(views: Sequence[View], axis: Floats, scale: float) -> tuple[F
     errors = np.sqrt(marginals @ reach**2 - means**2)
 
     centers = np.array([view.to_patient(view.wall.center) for view in rings])
-    line, kept = np.c_[np.ones(len(at)), at - middle], np.sqrt(trust)
-    for _ in range(4):
-        center, lean = np.linalg.lstsq(kept[:, None] * line, kept[:, None] * centers)[0]
-        kept = np.sqrt(trust * _near(2 * np.linalg.norm(centers - line @ [center, lean], axis=1) / scale))
-    return center + np.outer(means * [-1, 1], lean), errors
+    along = scale * (at - middle)
+    aside = centers - np.outer(along, axis)
+    center = aside[(_near(2 * np.linalg.norm(aside[:, None] - aside, axis=2) / scale) @ trust).argmax()]
+    line, lean = np.c_[np.ones(len(at)), along], np.zeros(3)
+    for _ in range(3):
+        kept = trust * _near(2 * np.linalg.norm(aside - center - np.outer(along, lean), axis=1) / scale)
+        stiffness = np.diag([0, (scale * LEVER_MM) ** 2])
+        center, lean = np.linalg.solve((kept * line.T) @ line + stiffness, (kept * line.T) @ aside)
+    return (
+        center + scale * np.outer(means * [-1, 1], axis + lean),
+        errors,
+        bool(shown[heights.argmin()] < OPEN_BASE),
+    )
