@@ -13,7 +13,7 @@ from myotag.segmentation.shape.control_points import wall_through
 from myotag.segmentation.shape.prior import ShapePrior, fit_prior
 from myotag.training.long_axis_batches import ViewExample, locator_views, pose_batch, view_batches
 
-WALL_STEPS, LOCATOR_STEPS = 22_000, 8000
+WALL_STEPS, LOCATOR_STEPS = 22_000, 9000
 # The prior is fitted to one wall of each of this many views.
 PRIOR_SHAPES = 1500
 

@@ -33,8 +33,9 @@ WALLS = {
 }
 # A plane further than this from every standard view is oblique. They lie about 60 degrees apart.
 MAX_TURN_DEG = 26.0
-# How far hearts are turned about their axis from the usual, as a standard deviation.
-USUAL_TURN_DEG = 20.0
+# How far hearts are turned about their axis from the usual, as a standard deviation. The three standard
+# views of the one real study with geometry lie 10, 14 and 37 degrees from the azimuths above.
+USUAL_TURN_DEG = 30.0
 # Geometry is ignored if it puts the base further than 60 degrees from its usual direction.
 MIN_BASE_COSINE = 0.5
 # A view, or its sides, are named only with this probability.

@@ -30,7 +30,8 @@ from myotag.segmentation.search import FROM_GUESS, search
 from myotag.segmentation.sequence import STIFFNESS, guide_strengths, less_while_blood_is_tagged
 from myotag.tags import TagPattern
 
-# The share of the way to the short-axis walls that a border is drawn, where they cross the view.
+# The share of the way to the short-axis walls that a border is drawn, where they cross the view. On 24
+# phantom views Dice is flat from 0 to 0.7; the two networks are about equally good, so it is nearly half.
 RING_SHARE = 0.4
 
 

@@ -10,6 +10,7 @@ from myotag.core.wall import Wall
 from myotag.segmentation.evidence.window import STEP_MM, Window
 from myotag.segmentation.shape.control_points import APEX
 
+# An adult's ventricle, from between the hinges to the epicardial apex.
 USUAL_LENGTH_MM = 95.0
 # 144 by 120 mm at the usual length: the ventricle, the right one beside it, and 29 mm of atrium.
 SHAPE = (96, 80)

@@ -15,9 +15,13 @@ from myotag.tags import TagPattern
 
 # A view that lacks this share of the cavity's length is foreshortened.
 FORESHORTENED_SHARE = 0.08
-# Without short-axis slices the images alone must say so, with this probability.
-MIN_FORESHORTENED = 0.8
-MIN_EXPECTED_DICE = 0.78
+# Without short-axis slices the images alone must say so, with this probability. Good real views
+# reach 0.45, as slow blood thickens the apex.
+MIN_FORESHORTENED = 0.6
+# For the Dice that the network expects, and for its agreement with itself in the mirror. On 65 degraded
+# phantoms, all with a Dice under 0.75 fell below it in both. Good real views give 0.89 to 0.94.
+MIN_EXPECTED_DICE = 0.85
+# A frame is open when this share of its outline has no wall; a view, when this share of frames are.
 OPEN_SHARE = 0.15
 OPEN_FRAMES = 0.25
 
@@ -30,7 +34,7 @@ def doubts(
     supports = [support(*each) for each in zip(seen.evidence, contours, strict=True)]
     if np.mean([np.mean(each.wall < 0.3) > OPEN_SHARE for each in supports]) > OPEN_FRAMES:
         reasons.append(Reason("part-open", "Part of the outline shows no wall in some frames."))
-    elif np.mean([each.expected_dice for each in supports]) < MIN_EXPECTED_DICE:
+    elif min(np.mean([each.expected_dice for each in supports]), seen.agreement.mean()) < MIN_EXPECTED_DICE:
         reasons.append(POOR_BORDERS)
     if reaches_edge(part, np.concatenate([each.epicardium for each in contours])):
         reasons.append(AT_EDGE)
