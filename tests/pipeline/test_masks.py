@@ -8,8 +8,10 @@ import pytest
 import myotag
 from myotag import InputError
 from myotag.export.nifti import write_images, write_labels
+from myotag.review.session import Session
 from myotag.simulation import Protocol, View, simulate_study
 from tests.cli.test_commands import run
+from tests.exams import clinical
 from tests.studies import one_slice, wall_dice
 from tests.test_analysis import true_peak_ecc
 
@@ -42,6 +44,50 @@ def test_the_users_wall_is_measured_and_not_the_models():
 def test_a_mask_on_the_wrong_frame_is_flagged():
     (view,) = myotag.analyze(one_slice().study, masks=one_slice().phantoms[0].labels[5]).slices
     assert "mask-misplaced" in [reason.code for reason in view.reasons]
+
+
+def apical_and_long_axis(frame, **options):
+    """The reasons' codes and the wall's Dice, for two views that have their true masks of one frame."""
+    scans = (clinical().phantoms[2], clinical().long_axis[0])
+    study = myotag.Study((scans[0].slice,), long_axis=(scans[1].slice,))
+    result = myotag.analyze(study, masks=[scan.labels[frame] for scan in scans], **options)
+    codes = [[reason.code for reason in view.reasons] for view in result.views]
+    return codes, [wall_dice(result.labels(index), scan.labels)[frame] for index, scan in enumerate(scans)]
+
+
+def test_the_frame_of_the_masks_holds_for_long_axis_views_too():
+    codes, dice = apical_and_long_axis(5, mask_frame=5)
+    assert not any("mask-misplaced" in own for own in codes)
+    assert min(dice) > 0.9
+
+
+def test_systolic_masks_on_the_reference_frame_are_flagged_where_they_still_overlap_the_wall():
+    codes, _ = apical_and_long_axis(5)
+    assert all("mask-misplaced" in own for own in codes)
+
+
+def test_a_long_axis_mask_that_is_no_u_is_not_passed_over_in_silence():
+    study = myotag.Study((), long_axis=clinical().study.long_axis[:1])
+    (view,) = myotag.analyze(study, masks=clinical().phantoms[1].labels[0]).long_axis
+    assert "mask-unused" in [reason.code for reason in view.reasons]
+
+
+def test_contours_that_were_accepted_earlier_say_that_they_replace_a_mask(tmp_path):
+    study, masks = one_slice().study, one_slice().phantoms[0].labels[0]
+    for name, first, notes in (("model", None, ["mask-replaced"]), ("mask", masks, [])):
+        myotag.analyze(study, masks=first).save(tmp_path / name, report=False)
+        Session(tmp_path / name).judge(0, "accepted")
+        (view,) = myotag.analyze(study, masks=masks).save(tmp_path / name, report=False).slices
+        assert [note.code for note in view.notes] == notes
+
+
+def test_sums_of_discs_are_not_trusted_if_one_mask_is_misplaced():
+    masks = [phantom.labels[0] for phantom in whole_stack().phantoms]
+    masks[6] = np.roll(masks[6], 6, axis=1)
+    result = myotag.analyze(whole_stack().study, masks=masks)
+    assert "mask-misplaced" in [reason.code for reason in result.slices[6].reasons]
+    assert result.heart_strain.measures["edv_ml"].reason.code == "slices-doubted"
+    assert not result.is_trusted("ejection_fraction")
 
 
 @pytest.mark.parametrize(

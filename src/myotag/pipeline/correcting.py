@@ -13,6 +13,10 @@ from myotag.result import Result, SliceResult
 from myotag.segmentation.walls import Segmentation
 
 EXCLUDED = Reason("excluded", "A person excluded this slice.")
+MASK_REPLACED = Reason(
+    "mask-replaced",
+    "Contours from review stand in place of a mask. Reset that slice in review to use the mask.",
+)
 
 
 def correct(result: Result, corrections: Corrections) -> Result:
@@ -38,6 +42,8 @@ def _corrected(automatic: SliceResult, correction: Correction, latest: SliceResu
     if correction.verdict == "excluded":
         segmentation = Segmentation(reasons=(EXCLUDED,), view=segmentation.view)
     view = SliceResult(automatic.tags, segmentation, notes=automatic.notes, correction=correction)
+    if automatic.segmentation.drawn and view.wall and not _same_wall(automatic, view):
+        view = replace(view, notes=(*view.notes, MASK_REPLACED))
     # An unchanged wall keeps the motion that the person saw. Any other is tracked, unless it just has been.
     known = (other.motion for other in (automatic, latest) if _same_wall(other, view))
     return replace(view, motion=next(known, None))

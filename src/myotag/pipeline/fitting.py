@@ -1,5 +1,6 @@
 """The last stage: one heart from all views, and from it the slices' levels, the twist and the volumes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -29,13 +30,18 @@ TWIST_MEASURES = ("twist_deg", "torsion_deg_per_cm", "shear_angle_deg", "untwist
 SLICES_DOUBTED = Reason(
     "slices-doubted", "It is taken between two slices, and they or the heart need review."
 )
+DISCS_DOUBTED = Reason("slices-doubted", "It is a sum over slices, and the contours of some need review.")
 
 
 @one_blas_thread()
 def fit(measured: Result) -> Result:
     """Fit the heart. What it determines takes the place of what single slices gave."""
     if isinstance(heart := _heart(measured), Reason):
-        return replace(measured, heart=heart, heart_strain=None)
+        # With long-axis views it is the heart that would have given volumes, and not a longer stack.
+        lacking = isinstance(measured.volumes, Reason) and measured.long_axis
+        return replace(
+            measured, heart=heart, heart_strain=None, volumes=heart if lacking else measured.volumes
+        )
     strain, result = measure_heart(heart), measured
     if "volume" in heart.shows and measured.slices and measured.options.level is None:
         thirds = np.clip(3 * np.nan_to_num(heart.places), 0, 2).astype(int)
@@ -45,7 +51,7 @@ def fit(measured: Result) -> Result:
     if isinstance(discs, Volumes) and (measured.options.masks or not bounded):
         if bounded and not _drawn_in_systole(measured, discs):
             discs = _emptying_as(strain, discs)
-        strain, result = _with_volumes(strain, discs), replace(result, volumes=discs)
+        strain, result = _with_volumes(strain, discs, measured.slices), replace(result, volumes=discs)
     else:
         result = replace(result, volumes=_volumes(strain))
     if bounded:
@@ -139,7 +145,7 @@ def _with_twist(strain: HeartStrain, result: Result) -> HeartStrain:
     )
 
 
-def _with_volumes(strain: HeartStrain, discs: Volumes) -> HeartStrain:
+def _with_volumes(strain: HeartStrain, discs: Volumes, slices: Sequence[SliceResult]) -> HeartStrain:
     """Sums of discs stand where they are the user's own, or the only ones."""
     values = {
         "edv_ml": discs.end_diastolic_ml,
@@ -147,7 +153,13 @@ def _with_volumes(strain: HeartStrain, discs: Volumes) -> HeartStrain:
         "ejection_fraction": discs.ejection_fraction,
         "mass_g": discs.mass_g,
     }
-    doubt = strain.reasons[0] if strain.reasons else None
+    doubt = (
+        strain.reasons[0]
+        if strain.reasons
+        else DISCS_DOUBTED
+        if any(map(_has_doubted_wall, slices))
+        else None
+    )
     estimates = {
         name: Estimate(value, strain.measures[name].error, not doubt, doubt) for name, value in values.items()
     }
@@ -155,6 +167,11 @@ def _with_volumes(strain: HeartStrain, discs: Volumes) -> HeartStrain:
         np.linspace(0, 1, len(strain.cavity_ml)), np.linspace(0, 1, len(discs.cavity_ml)), discs.cavity_ml
     )
     return replace(strain, cavity_ml=own, measures=strain.measures | estimates)
+
+
+def _has_doubted_wall(view: SliceResult) -> bool:
+    doubts = {reason.code for reason in view.segmentation.reasons if reason in view.reasons}
+    return bool(view.contours and doubts - SEEN_BY_THE_FIT)
 
 
 def _twist(result: Result, heart: Heart, strain: HeartStrain) -> Twist | None:

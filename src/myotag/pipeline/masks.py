@@ -27,7 +27,8 @@ class Masks:
         Anything that `myotag.io.load_view_masks` reads, or an array for each view, of shape (frames, rows,
         columns) or (rows, columns). A frame without myocardium is unlabelled.
     frame
-        The frame that a mask of one frame lies on, or one for each slice; by default the reference frame.
+        The frame that masks of one frame lie on; by default the reference frame. Given as one for each
+        slice, it leaves the masks of long-axis views on theirs.
     cavity, myocardium
         Their values in the masks.
     """
@@ -55,6 +56,12 @@ class Masks:
                 frames[: len(chosen.slices)] = checked_frames(self.frame, chosen)
             except InputError as error:
                 raise error.renamed(frame="mask_frame") from error
+            if np.size(self.frame) == 1:
+                # A view that is too short for it cannot have a mask there.
+                frames = [
+                    frames[0] if frames[0] < len(cine.frames) else own
+                    for cine, own in zip(study.views, frames, strict=True)
+                ]
         if isinstance(self.source, str | PathLike):
             labels = load_view_masks(
                 self.source, study, cavity=self.cavity, myocardium=self.myocardium, frame=frames

@@ -1,6 +1,6 @@
 """Walls from the user's masks, carried with the tissue to the frames that have none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from myotag.segmentation.pooling import shows_all_motion, taken_back
 from myotag.segmentation.shape.tracing import trace_ring
 from myotag.segmentation.size import ADULT_DIAMETER_MM, misfit, scale_of_protocol
 from myotag.segmentation.spokes import cavity_center, first_guess, spoke_radii, valid_contours
-from myotag.segmentation.support import septum_ends, support
+from myotag.segmentation.support import Support, septum_ends, support
 from myotag.segmentation.validity import is_valid
 from myotag.segmentation.walls import Segmentation
 from myotag.tags import TagPattern
@@ -38,6 +38,9 @@ ROUNDS = 2
 DRIFT_SHARE = 0.6
 # A mask is misplaced if it has less overlap than the first with a wall that the network sees with the second.
 MIN_OVERLAP, CLEARLY_SEEN = 0.6, 0.85
+# Or if it overlaps another frame's wall by the first, and by the second more than its own. In 16 real and
+# simulated views, masks in their place gained 0.11 at most, and systolic ones on the reference frame 0.18.
+GOOD_OVERLAP, MAX_GAIN = 0.8, 0.15
 
 
 def scale_of_masks(
@@ -75,7 +78,7 @@ def walls_of_masks(
     shares = np.array([rings[frame][1] for frame in nearest])
     if shares.max() < 1 - quality.OPEN_SHARE:
         reasons.append(OPEN_MASK)
-    if _misplaced(evidence, drawn):
+    if _misplaced(evidence, drawn) or fits_another_frame(evidence, drawn, nearest[reference], support):
         reasons.append(MISPLACED)
     shares = _closed_shares(shares, labels, index, evidence, walls, list(drawn))
     resting = slice(reference, reference + 1 + round(0.15 * count))
@@ -170,6 +173,19 @@ def _misplaced(evidence: Sequence[Evidence], drawn: dict[int, Wall]) -> bool:
         return clear and support(evidence[frame], drawn[frame]).expected_dice < MIN_OVERLAP
 
     return sum(map(is_off, drawn)) > len(drawn) / 2
+
+
+def fits_another_frame(
+    evidence: Sequence[Evidence],
+    drawn: Mapping[int, Wall],
+    frame: int,
+    support_of: Callable[[Evidence, Wall], Support],
+) -> bool:
+    """Whether the mask on `frame` belongs on another. Masks of all frames need no frame to be named."""
+    if len(drawn) == len(evidence):
+        return False
+    overlaps = [support_of(seen, drawn[frame]).expected_dice for seen in evidence]
+    return max(overlaps) > max(GOOD_OVERLAP, overlaps[frame] + MAX_GAIN)
 
 
 def _closed_shares(

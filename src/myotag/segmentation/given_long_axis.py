@@ -5,11 +5,12 @@ import numpy as np
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.motion import carry_wall, track
-from myotag.segmentation.given import NOT_CARRIED, ROUNDS, between_frames
+from myotag.segmentation.given import MISPLACED, NOT_CARRIED, ROUNDS, between_frames, fits_another_frame
 from myotag.segmentation.long_axis.borders import untangled
 from myotag.segmentation.long_axis.naming import name_view
 from myotag.segmentation.long_axis.observing import observe
 from myotag.segmentation.long_axis.pose import Pose
+from myotag.segmentation.long_axis.support import support
 from myotag.segmentation.model import Model, long_axis_model
 from myotag.segmentation.pooling import shows_all_motion
 from myotag.segmentation.walls import Segmentation
@@ -39,7 +40,9 @@ def open_walls_of_masks(
         ]
     elif len(drawn) < count:
         reasons.append(NOT_CARRIED)
-    seen = observe(cine, long_axis_model(model), Pose.of(walls[reference]), [reference, count // 3])
+    seen = observe(cine, long_axis_model(model), Pose.of(walls[reference]))
+    if fits_another_frame(seen.evidence, drawn, nearest[reference], support):
+        reasons.append(MISPLACED)
     view, sides = name_view(seen.azimuth_logits, walls[reference], cine.plane)
     return Segmentation(
         tuple(walls), tuple(reasons), view=str(view), sides=sides, drawn=tuple(drawn), motion=motion

@@ -26,6 +26,7 @@ from myotag.tags import TagPattern
 
 NO_RING = Reason("no-ring", "No short-axis ring of the left ventricle was found.")
 NO_ARCH = Reason("no-arch", "No long-axis wall of the left ventricle was found.")
+MASK_UNUSED = Reason("mask-unused", "The mask is not a U around a cavity, so the model outlined this view.")
 
 Tags = Sequence[TagPattern | None]
 # From a view's index, its cine and tags at an adult's size, and the rings that have been found.
@@ -61,7 +62,8 @@ def segment_by_masks(
         if may_be_open and (drawn := long_axis.trace_open_walls(labels[index], cine.spacing_mm)):
             return open_walls_of_masks(cine, pattern, drawn, model)
         if index >= count:
-            return _find_arch(cine, pattern, model, options, rings)
+            found = _find_arch(cine, pattern, model, options, rings)
+            return found.doubted(MASK_UNUSED) if labels[index].any() else found
         return walls_of_masks(cine, pattern, labels[:count], index, model)
 
     return scale, _each_view(study, tags, scale, outline, progress)
