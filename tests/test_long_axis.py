@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import myotag
+from myotag.core.reasons import Reason
 from myotag.correction import Pin
 from myotag.review.session import Session
 from tests.exams import clinical, clinical_result
@@ -70,6 +71,18 @@ def test_a_mask_of_a_u_gives_its_strain(frame):
     )
     assert result.long_axis[0].peak_ell == pytest.approx(scan.peak_ell, abs=0.012)
     assert wall_dice(result.labels(0), scan.labels).mean() > 0.87
+
+
+def test_a_header_that_shows_the_long_axis_doubts_a_ring_and_not_a_u():
+    header = Reason("long-axis-view", "The header shows a long-axis view.")
+    cines = (clinical().study.slices[1], clinical().study.long_axis[0])
+    ring, arch = (myotag.segment(myotag.Study((replace(cine, warnings=(header,)),))) for cine in cines)
+    assert header in ring.slices[0].reasons
+    assert header not in arch.long_axis[0].reasons
+
+
+def test_one_long_axis_view_gives_no_volumes_for_want_of_a_second():
+    assert lone().volumes.code == "one-view"
 
 
 def test_the_files_hold_the_views_and_agree(tmp_path):

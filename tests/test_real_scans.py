@@ -41,6 +41,7 @@ def test_a_lone_long_axis_cine_is_recognised(data, folder):
     result = myotag.segment(myotag.load(data / "tagged/amrg/long-axis" / folder))
     assert not result.slices
     assert not result.long_axis[0].wall.closed
+    assert "long-axis-view" not in [reason.code for reason in result.long_axis[0].reasons]
 
 
 @pytest.mark.parametrize("name", ["basal-a", "basal-b"])

@@ -17,6 +17,7 @@ import pytest
 import myotag
 from myotag.cohort.job import Job, Settings
 from myotag.cohort.listing import Entry, list_studies
+from myotag.cohort.tables import write_tables
 from myotag.correction import Correction
 from myotag.export.nifti import write_images
 from myotag.simulation import Protocol, View, simulate_study
@@ -154,6 +155,17 @@ def test_corrections_that_were_not_saved_reach_the_tables(cohort, finished, tmp_
     before = written(output)
     myotag.batch(cohort, output, workers=1)
     assert written(output) == before
+
+
+def test_a_heart_without_an_ejection_fraction_keeps_its_mass_in_the_table(cohort, finished, tmp_path):
+    shutil.copytree(finished, tmp_path / "out")
+    path = tmp_path / "out" / "studies" / "b" / "summary.json"
+    summary = json.loads(path.read_bytes())
+    summary["heart"]["measures"]["mass_g"] = {"value": 150.0, "error": 9.0, "trusted": True, "reason": None}
+    path.write_text(json.dumps(summary))
+    (entry,) = (entry for entry in list_studies(cohort, tmp_path / "out") if entry.name == "b")
+    write_tables(tmp_path, [Job(entry, Settings({}, {}, "", report=True), path.parent)], {})
+    assert float(rows(tmp_path)[0]["mass_g"]) == 150
 
 
 def test_a_full_disk_fails_the_study_and_leaves_nothing(cohort, tmp_path, monkeypatch):

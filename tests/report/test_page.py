@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -42,6 +43,14 @@ def test_flagged_slice_comes_first_and_its_numbers_are_marked(page, show):
     assert page.inner_text(".details .global td:last-child") == f"({peaks[2]})"
     page.keyboard.press("ArrowDown")
     assert page.inner_text(".details .global td:last-child") == peaks[0]
+
+
+def test_a_measure_that_the_heart_doubts_is_marked_wherever_it_stands(page, show):
+    result = clinical_result()
+    measures = dict(result.heart_strain.measures)
+    measures["torsion_deg_per_cm"] = replace(measures["torsion_deg_per_cm"], trusted=False)
+    show(replace(result, heart_strain=replace(result.heart_strain, measures=measures)))
+    assert page.locator(".figures div:has(.doubtful) small").all_text_contents() == ["Peak torsion"]
 
 
 def test_player_plays_steps_and_draws_each_layer(page, show):

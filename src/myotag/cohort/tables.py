@@ -100,7 +100,8 @@ def _study_row(job: Job, failure: str | None) -> dict[str, Any]:
         "peak_ell": _mean_where_ok(long_axis, "peak_ell"),
         "picture": "report.html" if (job.directory / "report.html").exists() else "overlay.png",
         **{name: (summary["twist"] or {}).get(name) for name in TWIST},
-        **{name: (summary["volumes"] or {}).get(name) for name in VOLUMES},
+        # Two of these columns are the heart's too, which can have a mass where there are no volumes.
+        **{name: summary["volumes"][name] for name in VOLUMES if summary["volumes"]},
         "twist_status": _status(summary["twist"]),
         "volumes_status": _status(summary["volumes"]),
     }

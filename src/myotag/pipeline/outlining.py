@@ -52,7 +52,8 @@ def _checked(cine: Slice, tags: TagPattern | None, segmentation: Segmentation) -
     wall = SliceResult(tags, segmentation).wall
     reasons = list(sequence_reasons(cine, tags, wall))
     if wall:
-        reasons += cine.warnings
+        # That the header shows the long axis casts doubt on a ring alone.
+        reasons += [doubt for doubt in cine.warnings if wall.closed or doubt.code != "long-axis-view"]
         if tags is None:
             reasons.append(NO_TAGS)
     return SliceResult(tags, replace(segmentation.doubted(*reasons), motion=None), segmentation.motion)

@@ -59,7 +59,7 @@ class Figures:
         )
         if measure is not None:
             if (wall := view.mesh) is None:
-                raise _no_strain(slice, view)
+                raise _no_strain(self.result.study.name_of(slice), view)
             _one_of(measure, [name for name in wall.values if name in MEASURES], "map of")
             lost = wall.cell_means("confidence")[frame] < MIN_CONFIDENCE
             values = np.ma.masked_where(lost, wall.cell_means(measure)[frame])
@@ -84,7 +84,7 @@ class Figures:
         """A curve for each segment of one of the views, and for its whole wall; by default of ecc or ell."""
         view = self._slice(slice)
         if (strain := view.strain) is None:
-            raise _no_strain(slice, view)
+            raise _no_strain(self.result.study.name_of(slice), view)
         measure, layer = (
             _one_of(measure or strain.measures[0], strain.measures, "measure"),
             _one_of(layer, LAYERS, "layer"),
@@ -219,5 +219,5 @@ def _one_of(value: Item, options: Sequence[Item], noun: str) -> Item:
     return value
 
 
-def _no_strain(index: int, view: SliceResult) -> InputError:
-    return InputError(f"Slice {index} has no strain. {' '.join(view.reasons) or 'Use myotag.analyze.'}")
+def _no_strain(name: str, view: SliceResult) -> InputError:
+    return InputError(f"{name.capitalize()} has no strain. {' '.join(view.reasons) or 'Use myotag.analyze.'}")

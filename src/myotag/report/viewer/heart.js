@@ -21,7 +21,10 @@ const digitsOf = (value) => Math.max(0, 1 - Math.floor(Math.log10(value)));
 
 function standing({ trusted, slices_to_review: flagged }) {
   const why = flagged.length ? `This counts slices that need review: ${flagged.join(", ")}.` : "This is too uncertain to trust.";
-  return { shown: (value, digits) => marked(trusted, value, digits), warning: !trusted && el("p", { class: "reasons review" }, why) };
+  // The heart trusts each of its measures on its own.
+  const own = (name) => state.content.summary.heart?.measures[name];
+  const shown = (name, value, digits) => marked(typeof own(name)?.value === "number" ? own(name).trusted : trusted, value, digits);
+  return { shown, warning: !trusted && el("p", { class: "reasons review" }, why) };
 }
 
 function headlines() {
@@ -34,7 +37,7 @@ function headlines() {
     const digits = value && ["ml", "g"].includes(unit) ? digitsOf(value) : usual;
     const label = [title, rests_on_prior && " *", !["fraction", "0 to 1"].includes(unit) && el("span", { class: "note" }, ` ${unit}`)];
     const why = reason && !reasons.includes(reason) && note(reason);
-    const interval = error !== null && `± ${number(error, digits)}`;
+    const interval = error !== null && `±\u00a0${number(error, digits)}`;
     return el("tr", { "data-measure": name }, cells([label, why], marked(trusted, value, digits), interval));
   });
   return [
@@ -55,9 +58,9 @@ function twist() {
   const ends = !summary.heart.curves?.twist_deg.some((each) => each !== null) ? `Slice ${apical_slice} against slice ${basal_slice}` : "The apical third against the basal";
   return [
     figures([
-      ["Peak", shown(peak_twist_deg, 1), "°"],
-      ["End-systolic", shown(end_systolic_twist_deg, 1), "°"],
-      ["Peak torsion", shown(peak_torsion_deg_per_cm, 1), "°/cm"],
+      ["Peak", shown("twist_deg", peak_twist_deg, 1), "°"],
+      ["End-systolic", shown("twist_deg", end_systolic_twist_deg, 1), "°"],
+      ["Peak torsion", shown("torsion_deg_per_cm", peak_torsion_deg_per_cm, 1), "°/cm"],
     ]),
     chart([series], { ...curve, label: "Twist (degrees)", size: SIZE }).figure,
     note(`${ends}${apart}.`),
@@ -69,14 +72,15 @@ function volumes() {
   const { cavity: curve, summary } = state.content;
   if (!curve) return note(summary.volumes_note);
   const { end_diastolic_ml, end_systolic_ml, ejection_fraction, mass_g, end_systolic_frame: systole, trusted } = summary.volumes;
-  const [{ shown, warning }, digits] = [standing(summary.volumes), digitsOf(end_diastolic_ml)];
+  const { shown, warning } = standing(summary.volumes);
+  const amount = (name, value) => shown(name, value, digitsOf(value));
   const series = { values: curve.values, colour: "#111", bold: true, trusted: curve.values.map(() => trusted) };
   return [
     figures([
-      ["EDV", shown(end_diastolic_ml, digits), "ml"],
-      ["ESV", shown(end_systolic_ml, digits), "ml"],
-      ["EF", shown(100 * ejection_fraction), "%"],
-      ["Mass", shown(mass_g, digits), "g"],
+      ["EDV", amount("edv_ml", end_diastolic_ml), "ml"],
+      ["ESV", amount("esv_ml", end_systolic_ml), "ml"],
+      ["EF", shown("ejection_fraction", 100 * ejection_fraction), "%"],
+      ["Mass", amount("mass_g", mass_g), "g"],
     ]),
     chart([series], { times: curve.times, systole, label: "Cavity volume (ml)", size: SIZE }).figure,
     warning,
