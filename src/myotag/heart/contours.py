@@ -12,9 +12,8 @@ from myotag.heart.clock import Clock, interpolation
 from myotag.heart.inputs import View
 
 RING_POINTS, ARCH_POINTS = 16, 20
-# Standard deviations in an adult's mm of a point of a ring and of a U, allowing for errors that neighbours
-# share.
-RING_ERROR_MM, ARCH_ERROR_MM = 1.0, 1.5
+# The standard deviation of a point in an adult's mm, allowing for the errors that its neighbours share.
+ERROR_MM = 1.0
 # A border that crosses a slice at a slant is smeared over this share of the slice's thickness.
 SMEAR, USUAL_THICKNESS_MM = 0.25, 8.0
 # This far along an edge, a polygon lies as far inside its corners as it does on average.
@@ -38,7 +37,6 @@ class Contours:
     borders: Indices
     views: Indices
     normals: Floats
-    errors_mm: Floats
 
     def pooled(self, frames: Sequence[int]) -> Self:
         """The points of these frames, one frame after the other."""
@@ -49,12 +47,12 @@ class Contours:
 
     def chosen(self, points: Indices | slice, frames: slice = slice(None)) -> Self:
         """Some of the points of each frame."""
-        others = self.borders[points], self.views[points], self.normals[points], self.errors_mm[points]
+        others = self.borders[points], self.views[points], self.normals[points]
         return type(self)(self.points[frames, points], self.weights[frames, points], *others)
 
     def precisions(self, normals: Floats) -> Floats:
         """One over the variance of each point's distance from its border, whose unit normals these are."""
-        return 1 / (self.errors_mm**2 + (SMEAR * np.einsum("ni,ni->n", self.normals, normals)) ** 2)
+        return 1 / (ERROR_MM**2 + (SMEAR * np.einsum("ni,ni->n", self.normals, normals)) ** 2)
 
 
 def contours_of(views: Sequence[View], basis: Basis, clock: Clock) -> Contours:
@@ -85,7 +83,6 @@ def _of_view(view: View, index: int, basis: Basis, clock: Clock) -> tuple[np.nda
         np.repeat([0, 1], count),
         np.full(2 * count, index),
         np.outer(ones, thickness_mm * basis.axes @ view.plane.normal),
-        ones * (RING_ERROR_MM if closed else ARCH_ERROR_MM),
     )
 
 

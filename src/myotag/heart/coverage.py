@@ -21,9 +21,9 @@ VOUCHING_MM, DOUBT = 12.0, 2.0
 # So many equations of full weight, at end-systole, show a direction of motion.
 ENOUGH = 6.0
 # Twist needs them before the first of these places, and beyond the second.
-TWIST_PLACES = (0.45, 0.55)
+HALVES = (0.45, 0.55)
 # A view is at odds with the fit if its contours or tags miss it, or it had to be shifted, by this much in an
-# adult's mm. Good studies reach half of each. So large a share of the views may be.
+# adult's mm. Good studies stay well below each. So large a share of the views may be.
 MAX_CONTOUR_MISS_MM, MAX_TAG_MISS_MM, MAX_SHIFT_MM = 2.5, 1.5, 12.0
 FAULTY_SHARE = 0.3
 
@@ -57,7 +57,7 @@ def measured(
         "circumference": say @ (np.abs(z) < 0.9),
         "length": say @ (np.abs(z) > 0.5),
         "sectors": sideways.sum(),
-        "twist": min(sideways @ (places < TWIST_PLACES[0]), sideways @ (places > TWIST_PLACES[1])),
+        "twist": min(sideways @ (places < HALVES[0]), sideways @ (places > HALVES[1])),
     }
     return tuple(name for name, amount in amounts.items() if amount >= ENOUGH)
 

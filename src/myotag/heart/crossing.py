@@ -10,7 +10,7 @@ import numpy as np
 
 from myotag.core.arrays import Floats
 from myotag.heart.basis import Basis
-from myotag.heart.inputs import View
+from myotag.heart.inputs import DEPTHS, View
 from myotag.heart.observing import Equations
 
 # Tags within about this distance of another plane stand for the crossing, in an adult's mm.
@@ -35,8 +35,7 @@ def agreement(views: Sequence[View], basis: Basis, tags: Equations, reference: i
     centers = np.array([tags.positions[reference, tags.samples[rows]].mean(axis=0) for rows in own])
     narrowing, say = np.zeros((2, len(tracked), len(tracked), len(tags.positions)))
     for one, rows in enumerate(own):
-        # The first equations are those of the wall's middle.
-        samples, firsts = np.unique(tags.samples[rows[: len(rows) // 3]], return_index=True)
+        samples, firsts = np.unique(tags.samples[rows], return_index=True)
         points, others = tags.positions[:, samples], arch != arch[one]
         lines = np.cross(normals[one], normals[others]).T
         gaps = points @ normals[others].T - np.vecdot(centers, normals)[others]
@@ -46,7 +45,10 @@ def agreement(views: Sequence[View], basis: Basis, tags: Equations, reference: i
         moved, beyond = (points - points[reference]) @ lines, (points - centers[one]) @ lines > 0
         sums = np.array([(near * side).sum(axis=1) for side in (beyond, ~beyond)])
         means = np.array([(near * side * moved).sum(axis=1) for side in (beyond, ~beyond)]) / (sums + 1e-9)
-        narrowing[one, others], say[one, others] = (means[1] - means[0]).T, np.minimum(sums.min(axis=0), 1).T
+        narrowing[one, others], say[one, others] = (
+            (means[1] - means[0]).T,
+            np.minimum(sums.min(axis=0) / len(DEPTHS), 1).T,
+        )
     both = say * say.swapaxes(0, 1)
 
     def size(curves: Floats) -> Floats:

@@ -50,9 +50,9 @@ WIDE = Reason("wide-error", "The views leave it too uncertain to tell a normal h
 # or all tracks share, as a constant and as a share of the value; and the half-width beyond which it is not
 # trusted, in the same form. The first two were measured on simulated hearts.
 ERRORS = {
-    "gcs": (0.003, 0.025, 0.03, 0),
+    "gcs": (0.0038, 0.025, 0.03, 0),
     "gls": (0.004, 0.03, 0.04, 0),
-    "grs": (0.02, 0.08, 0.1, 0.4),
+    "grs": (0.02, 0.08, 0.15, 0.35),
     "edv_ml": (0, 0.045, 0, 0.25),
     "esv_ml": (0, 0.07, 0, 0.45),
     "ejection_fraction": (0.02, 0, 0.12, 0),

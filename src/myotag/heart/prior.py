@@ -1,6 +1,7 @@
 """What is expected of any beat: strain that varies smoothly, and a wall that keeps its volume.
 
-All errors are standard deviations, and all lengths an adult's mm.
+All errors are standard deviations, and all lengths an adult's mm. They were chosen on 20 simulated hearts and
+on the withheld views of a real one, and results change little when any is halved or doubled.
 """
 
 from dataclasses import dataclass
