@@ -11,6 +11,7 @@ from myotag.measures import (
     measure_strain,
     measure_twist,
 )
+from myotag.measures.summaries import systole_reasons
 from myotag.motion import track
 from myotag.segmentation.shape.control_points import circles
 from myotag.tags import find_tags
@@ -100,6 +101,24 @@ def test_one_blurred_frame_in_early_systole_is_forgiven_but_not_two(frames, revi
 def test_a_segment_may_blur_once_it_has_been_seen_to_pass_its_peak(frame, reviewed):
     plateau = np.array([0, 0.3, 0.7, 1, 0.95, 0.9, 0.4, 0.1])
     assert bool(measure(beating(beat=plateau, quality=lost(frame, slice(0, 16)))).reasons) == reviewed
+
+
+@pytest.mark.parametrize(
+    ("late_segment", "lost_frames", "reviewed"),
+    [
+        ([-0.18, -0.2, -0.205], [6], False),
+        ([-0.18, -0.2, -0.22], [6], True),
+        ([-0.18, -0.182, -0.21], [6], True),
+        ([-0.18, -0.185, 0], [5, 6], False),
+        ([-0.18, -0.19, 0], [5, 6], True),
+    ],
+)
+def test_a_late_segment_may_blur_once_it_has_levelled_off(late_segment, lost_frames, reviewed):
+    whole = [0, -0.05, -0.12, -0.16, -0.15, -0.14, -0.13, -0.05]
+    curves = np.c_[whole, [0, -0.05, -0.12, *late_segment, 0, 0]]
+    trusted = np.ones((8, 2), bool)
+    trusted[lost_frames, 1] = False
+    assert bool(systole_reasons(trusted, curves, ("late",), 0, 3)) == reviewed
 
 
 @pytest.mark.parametrize(

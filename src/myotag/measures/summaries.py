@@ -12,6 +12,9 @@ EARLY_DIASTOLE = 0.9
 MIN_SHORTENING = 0.02
 # The wall counts as contracted while its shortening is over this share of that at end-systole.
 CONTRACTED_SHARE = 0.7
+# A segment may be lost after end-systole if, at its last rate, it could shorten by no more than this. It is
+# about the error of a segment's strain.
+MAX_MISSED_SHORTENING = 0.015
 # No look at a page can vouch for what these reasons doubt.
 LOST_TAGS = frozenset({"tags-lost", "segments-lost", "tags-lost-before-relaxing"})
 
@@ -65,9 +68,7 @@ def systole_reasons(
     relaxed = np.flatnonzero(shortening[end:] > CONTRACTED_SHARE * shortening[end])
     systole = slice(reference, end + (relaxed[0] if len(relaxed) else 1))
     gaps, contracted = ~sound[systole], shortening[systole] <= CONTRACTED_SHARE * shortening[end]
-    # A segment that had been seen to pass its peak may blur as it relaxes.
-    turned = (segmental > np.minimum.accumulate(segmental)) & sound & (np.arange(len(sound)) > end)[:, None]
-    gaps &= ~np.maximum.accumulate(turned)[systole]
+    gaps &= ~_past_peak(segmental[: systole.stop], sound[: systole.stop], end)[systole]
     harmed = gaps[contracted].any(axis=0) | (gaps[1:] & gaps[:-1]).any(axis=0)
     if lost := [names[index] for index in np.flatnonzero(harmed)]:
         reasons.append(
@@ -85,3 +86,17 @@ def systole_reasons(
         )
         reasons.append(Reason("tags-lost-before-relaxing", sentence))
     return tuple(reasons)
+
+
+def _past_peak(curves: Floats, sound: Mask, end: int) -> Mask:
+    """By frame and segment: whether it had been seen to pass its peak, or to level off, after frame `end`.
+
+    Such a segment may blur as it relaxes. The frames are those in which the wall is still contracted.
+    """
+    frames = np.arange(len(curves))[:, None]
+    seen = sound & (frames > end)
+    turned = np.maximum.accumulate(seen & (curves > np.minimum.accumulate(curves)))
+    still_to_come = -np.diff(curves, axis=0, prepend=0) * (len(curves) - 1 - frames)
+    level = seen & np.roll(sound, 1, axis=0) & (still_to_come < MAX_MISSED_SHORTENING)
+    last_sound = np.maximum.accumulate(np.where(sound, frames, 0))
+    return turned | np.take_along_axis(level, last_sound, axis=0)
