@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.special import expit, logit
 
 from myotag.core.arrays import Floats
 from myotag.core.polygons import spokes
-from myotag.core.study import Slice
+from myotag.core.study import TOWARDS_BASE, Slice
 from myotag.segmentation.evidence.network_inputs import SYSTOLE
 from myotag.segmentation.evidence.sources import Network
 from myotag.segmentation.locate import located_peaks
@@ -31,6 +32,11 @@ SURE = 0.8
 # A pose is looked at again, where the network put the wall, until base and apex move by less than this.
 SETTLED_MM = 5.0
 MAX_LOOKS = 3
+# The network's log-odds at which a view is as likely as not to be long-axis. Real slices of the atria and of
+# the chest wall, which simulation does not cover, reach 5.5; real tagged long-axis views give 8.7 or more.
+EVEN_LOG_ODDS = 6.0
+# Unless geometry puts the base within 45 degrees of its usual direction, which no short-axis plane can.
+USUAL_BASE_COSINE = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +89,17 @@ def _settle(
         moved = np.linalg.norm([pose.base_mm - before.base_mm, pose.apex_mm - before.apex_mm], axis=1)
         if moved.max() < SETTLED_MM or wall_share < MIN_CONFIDENCE:
             break
-    is_long_axis = 1.0 if expected and pose.lies_on(expected) else seen.is_long_axis.mean()
+    is_long_axis = seen.is_long_axis.mean()
+    if expected and pose.lies_on(expected):
+        is_long_axis = 1.0
+    elif not _lies_as_usual(part, pose):
+        is_long_axis = expit(2 * (logit(is_long_axis) - EVEN_LOG_ODDS))
     return Detection(pose.base_mm, pose.apex_mm, float(wall_share * is_long_axis))
+
+
+def _lies_as_usual(part: Slice, pose: Pose) -> bool:
+    plane = part.plane
+    return bool(plane and (plane.to_patient(-pose.along) - plane.origin) @ TOWARDS_BASE > USUAL_BASE_COSINE)
 
 
 def _propose(part: Slice, tags: TagPattern | None, near_mm: Floats | None) -> list[Pose]:
