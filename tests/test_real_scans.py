@@ -36,6 +36,17 @@ def test_a_healthy_volunteer_has_normal_strain_and_only_the_ventricle_is_ok(data
     assert result.twist.peak_deg > 5
 
 
+def test_six_long_axis_views_of_one_heart_agree_with_each_other_and_with_the_heart(data):
+    result = myotag.analyze(myotag.load(data / "tagged/amrg"))
+    peaks = [view.peak_ell for view in result.long_axis]
+    assert len(peaks) == 6
+    assert sum(view.status == Status.OK for view in result.long_axis) >= 5
+    assert np.ptp(peaks) <= 0.04
+    gls = result.heart_strain.measures["gls"]
+    assert gls.trusted
+    assert gls.value == pytest.approx(np.mean(peaks), abs=0.015)
+
+
 @pytest.mark.parametrize("folder", ["0062", "0065"])
 def test_a_lone_long_axis_cine_is_recognised(data, folder):
     result = myotag.segment(myotag.load(data / "tagged/amrg/long-axis" / folder))
