@@ -2,7 +2,7 @@
 
 python -m benchmarks.long_axis [real] [phantoms] [flags] [recognition] [foreshortening]
 
-Needs MYOTAG_DATA, and takes about two minutes.
+Needs MYOTAG_DATA, and takes about three minutes.
 """
 
 import time
