@@ -6,6 +6,7 @@ import pytest
 import myotag
 from myotag.review.session import Session
 from tests.browsing import drag, middle_of, serving, settle
+from tests.exams import clinical
 from tests.report.results import blank, one_image
 
 POINT = '[data-point="16"]'
@@ -85,4 +86,23 @@ def test_centre_click_gives_contours_where_none_were_found(page, tmp_path):
         settle(page)
         assert page.locator(".handle").count() == 40
         assert "Review" in page.inner_text("#standing")
+        page.goto("about:blank")
+
+
+def test_the_measures_keep_their_names_when_an_edit_takes_some_away(page, tmp_path):
+    study = clinical().study
+    myotag.analyze(myotag.Study(study.slices[1:2], long_axis=study.long_axis[:1])).save(
+        tmp_path, report=False
+    )
+    with serving(Session(tmp_path)) as address:
+        page.goto(address)
+        page.click('[data-slice="1"]')
+        page.click(".details button:text-is('E2')")
+        press(page, "x")
+        page.click('[data-slice="0"]')
+        shown = page.locator(".details [aria-label=measure] button:visible").all_inner_texts()
+        assert shown == ["Ecc", "Err", "E1", "E2", "Rotation"]
+        assert page.inner_text(".details [aria-label=measure] [aria-pressed=true]") == "E2"
+        e2 = myotag.load_result(tmp_path).slices[0].strain.summary("peak", "e2")
+        assert page.inner_text(".details .global td:last-child") == f"\N{MINUS SIGN}{-e2:.3f}"
         page.goto("about:blank")

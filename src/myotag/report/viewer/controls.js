@@ -1,6 +1,6 @@
 // Buttons and lists that show, and set, one part of the state.
 
-import { el } from "dom";
+import { el, fill } from "dom";
 import { state, update, watch } from "store";
 
 export function pressable(label, key, isOn, press, title) {
@@ -21,13 +21,13 @@ export function choice(key, options, choose = (value) => update({ [key]: value }
 
 // `offered` says, by its key, whether a measure can be chosen now.
 export function measureChoices(offered = () => true) {
-  const { measures, layers } = state.content.style;
-  const buttons = choice("measure", measures.map((each, index) => [index, each.symbol]));
-  watch(["content", "slice"], () => measures.forEach(({ key }, index) => (buttons.children[index].hidden = !offered(key))));
-  return [
-    buttons,
-    choice("layer", layers.map((name, index) => [index, name])),
-  ];
+  const buttons = choice("measure", []);
+  const button = ({ key, symbol }, measure) => el("button", { hidden: !offered(key), onclick: () => update({ measure }) }, symbol);
+  watch(["content", "slice"], () => fill(buttons, state.content.style.measures.map(button)));
+  watch(["content", "slice", "measure"], () => {
+    [...buttons.children].forEach((each, index) => each.setAttribute("aria-pressed", index === state.measure));
+  });
+  return [buttons, choice("layer", state.content.style.layers.map((name, index) => [index, name]))];
 }
 
 // `actions` are by key, such as "a", "ArrowUp" or "Control+Shift+z". Command counts as Control.

@@ -37,7 +37,7 @@ function headlines() {
     const digits = value && ["ml", "g"].includes(unit) ? digitsOf(value) : usual;
     const label = [title, rests_on_prior && " *", !["fraction", "0 to 1"].includes(unit) && el("span", { class: "note" }, ` ${unit}`)];
     const why = reason && !reasons.includes(reason) && note(reason);
-    const interval = error !== null && `±\u00a0${number(error, digits)}`;
+    const interval = error !== null && `± ${number(error, digits)}`;
     return el("tr", { "data-measure": name }, cells([label, why], marked(trusted, value, digits), interval));
   });
   return [

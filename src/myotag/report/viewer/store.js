@@ -28,8 +28,10 @@ export function watch(keys, run) {
 }
 
 export function update(changes) {
-  const changed = Object.keys(changes).filter((key) => state[key] !== changes[key]);
+  const [before, measure] = [{ ...state }, scale().key];
   Object.assign(state, changes);
+  if (changes.content) keepMeasure(measure);
+  const changed = Object.keys(state).filter((key) => state[key] !== before[key]);
   for (const { keys, run } of watchers) if (keys.some((key) => changed.includes(key))) run();
 }
 
@@ -47,6 +49,12 @@ export const scale = () => state.content.style.measures[state.measure];
 function measureOf(index) {
   const own = sliceAt(index).strain?.measures;
   return !own || own.includes(scale().key) ? state.measure : state.content.style.measures.findIndex(({ key }) => key === own[0]);
+}
+
+// An edit can add measures or take them away, as excluding the only long-axis view does.
+function keepMeasure(chosen) {
+  state.measure = Math.max(0, state.content.style.measures.findIndex(({ key }) => key === chosen));
+  if (state.tab === "Slices") state.measure = measureOf(state.slice);
 }
 
 // Draws something of another view without changing what the page shows.
