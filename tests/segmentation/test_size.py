@@ -36,6 +36,13 @@ def test_hearts_of_other_sizes_are_outlined_and_tracked(name):
     assert not result.slices[0].notes
 
 
+@pytest.mark.parametrize("folder", ["0047", "0061"])
+def test_a_cell_of_the_grid_is_not_taken_for_a_small_heart(data, folder):
+    (cine,) = myotag.load(data / "tagged/amrg/short-axis" / folder).slices
+    (view,) = myotag.segment(myotag.Study((replace(cine, plane=None),))).views
+    assert view.status == myotag.Status.NO_VENTRICLE
+
+
 def test_a_given_size_outranks_the_one_found():
     study, _ = sized(HEARTS["mouse"], 1, frames=12)
     assert myotag.segment(study, heart_size=6.5).slices[0].contours

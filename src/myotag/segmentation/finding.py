@@ -20,6 +20,8 @@ from myotag.tags import TagPattern
 OTHER_SIZES = (0.62, 1.5)
 # After a change of scale by more than this share, the ventricle is looked for again.
 MAX_RESIZING = 0.15
+# A narrower ring at the protocol's scale spans under three tags. It may be a cell of their grid.
+MIN_RING_MM = 20.0
 # A ring of this confidence has no gap for a valve. In 88 long-axis views, none was seen with over 0.995.
 WHOLE_RING = 0.997
 
@@ -46,8 +48,10 @@ def find_ventricle(
 
     if options.heart_size is not None:
         return at(options.heart_size / ADULT_DIAMETER_MM)
-    scale, detections = at(scale_of_protocol(study, tags))
-    scale, detections = _at_another_size(at, scale, detections, study) or (scale, detections)
+    usual, detections = at(scale_of_protocol(study, tags))
+    scale, detections = _at_another_size(at, usual, detections, study) or (usual, detections)
+    if _is_tiny(scale, detections, usual):
+        return scale, detections
     if _is_far(factor := misfit(_diameters(scale, detections, scale))):
         resized = at(scale * factor)
         if _confidence(resized[1]) < min(SURE, _confidence(detections)):
@@ -70,11 +74,16 @@ def _at_another_size(
     other = max((at(scale * size) for size in sizes), key=lambda trial: _confidence(trial[1]))
     # An adult's ventricle is seen at the protocol's scale too, if poorly, and is best left at it.
     clear = _confidence(other[1]) > SURE and _is_far(misfit(_diameters(*other, scale)))
-    return other if clear and (not sure or isinstance(other[1][0], Detection)) else None
+    plausible = not _is_tiny(*other, scale) and (not sure or isinstance(other[1][0], Detection))
+    return other if clear and plausible else None
 
 
 def _is_far(factor: float) -> bool:
     return abs(math.log(factor)) > MAX_RESIZING
+
+
+def _is_tiny(scale: float, detections: Detections, seen_at: float) -> bool:
+    return max(_diameters(scale, detections, seen_at), default=math.inf) < MIN_RING_MM
 
 
 def _confidence(detections: Detections) -> float:
