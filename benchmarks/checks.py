@@ -31,7 +31,7 @@ Subject = tuple[Slice, Sequence[Slice]]
 
 def checked(cine: Slice) -> tuple[SliceResult, list[str]]:
     """The analysis of a cine, and the codes that the checks give it."""
-    (result,) = myotag.analyze(Study((cine,))).slices
+    (result,) = myotag.analyze(Study((cine,))).views
     return result, [reason.code for reason in result.reasons if reason.code in CODES]
 
 

@@ -129,7 +129,7 @@ def stacks(data: Path) -> None:
         for index, phantom in enumerate(stack.phantoms):
             alone = myotag.segment(Study((phantom.slice,)))
             if phantom.closed_ring:
-                pairs = ((alone.labels(0), alone.slices[0]), (result.labels(index), contours.slices[index]))
+                pairs = ((alone.labels(0), alone.views[0]), (result.labels(index), contours.slices[index]))
                 rings.append(
                     [
                         [dice(labels, phantom.labels).mean(), each.status == Status.OK]
@@ -137,9 +137,7 @@ def stacks(data: Path) -> None:
                     ]
                 )
             elif not phantom.labels.any():
-                # Alone, it may also be taken for a long-axis view.
-                lone = (*alone.slices, *alone.long_axis)[0]
-                empty.append([each.status == Status.OK for each in (lone, contours.slices[index])])
+                empty.append([each.status == Status.OK for each in (alone.views[0], contours.slices[index])])
         if isinstance(volumes := result.volumes, str):
             print_row(diagnosis, volumes, *[""] * 4)
             continue
