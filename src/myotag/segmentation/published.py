@@ -1,6 +1,7 @@
 """A slice by the method of Xiang et al.: mixtures, and each frame on its own evidence."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -104,8 +105,7 @@ def _with_early_frames_carried_back(
 
 
 def _carried_back(cine: Slice, tags: TagPattern, later: Wall, frame: int) -> tuple[Wall, WallMotion]:
-    wall = later
-    for _ in range(2):
-        motion = track(cine, tags, wall)
-        wall = taken_back(motion, {frame: later})
-    return wall, motion
+    sources = tuple(source[: frame + 1] for source in cine.tag_sources)
+    early = replace(cine, frames=cine.frames[: frame + 1], tag_sources=sources)
+    motion = track(cine, tags, taken_back(track(early, tags, later), {frame: later}))
+    return taken_back(motion, {frame: later}), motion
