@@ -62,16 +62,16 @@ class TagPattern:
         return np.degrees(np.arctan2(self.wave_vectors[:, 1], self.wave_vectors[:, 0])) % 180
 
 
-def find_tags(part: Slice) -> TagPattern | None:
+def find_tags(cine: Slice) -> TagPattern | None:
     """Measure the tag pattern of a slice, or return None if it is untagged."""
-    found = _known_wave_vectors(part) or [
-        _wave_vectors(frames, part.spacing_mm)[: 2 // len(part.tag_images)] for frames in part.tag_images
+    found = _known_wave_vectors(cine) or [
+        _wave_vectors(frames, cine.spacing_mm)[: 2 // len(cine.tag_images)] for frames in cine.tag_images
     ]
     if not any(found):
         return None
     contrast = sum(
-        _contrast(frames, np.array(vectors) * part.spacing_mm)
-        for frames, vectors in zip(part.tag_images, found, strict=True)
+        _contrast(frames, np.array(vectors) * cine.spacing_mm)
+        for frames, vectors in zip(cine.tag_images, found, strict=True)
         if vectors
     )
     low, high = np.min(contrast), np.max(contrast)
@@ -80,12 +80,12 @@ def find_tags(part: Slice) -> TagPattern | None:
     return TagPattern(np.array([*chain(*found)]), sources, fresh)
 
 
-def _known_wave_vectors(part: Slice) -> list[list[Floats]]:
+def _known_wave_vectors(cine: Slice) -> list[list[Floats]]:
     """For each of its tag images, those of a slice that was cut from a volume, where they were measured."""
-    if part.tag_waves is None or part.plane is None:
+    if cine.tag_waves is None or cine.plane is None:
         return []
-    in_plane = part.plane.to_image(part.plane.origin + part.tag_waves)
-    return [list(vectors) for vectors in np.split(in_plane, len(part.tag_images))]
+    in_plane = cine.plane.to_image(cine.plane.origin + cine.tag_waves)
+    return [list(vectors) for vectors in np.split(in_plane, len(cine.tag_images))]
 
 
 def _contrast(frames: Images, radians_per_px: Floats) -> Floats:

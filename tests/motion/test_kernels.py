@@ -102,18 +102,18 @@ def test_the_local_mean_is_weighted():
 
 def test_the_fitted_pattern_and_its_weighted_residuals_match_the_definition():
     waves, slopes = draw(13, 3, 48), draw(14, 3, 2, 48)
-    look = fit_pattern(IMAGES, waves, np.linalg.pinv(waves.T), SMOOTHER)
+    pattern_fit = fit_pattern(IMAGES, waves, np.linalg.pinv(waves.T), SMOOTHER)
     amplitudes = np.linalg.lstsq(waves.T, IMAGES.reshape(2, -1).T)[0].T
     pattern = (amplitudes @ waves).reshape(IMAGES.shape)
     gain = np.maximum(smoothed(IMAGES * pattern), 0) / smoothed(pattern**2)
     residuals = IMAGES - gain * pattern
     misfit = smoothed(residuals**2)
-    for found, expected in zip(look, (amplitudes, gain, gain * pattern, misfit), strict=True):
+    for found, expected in zip(pattern_fit, (amplitudes, gain, gain * pattern, misfit), strict=True):
         assert found == pytest.approx(expected, rel=1e-3, abs=1e-4)
 
     root = np.sqrt(SAMPLE_WEIGHTS / (misfit[1] + 0.2 * np.average(misfit[1], weights=SAMPLE_WEIGHTS))).ravel()
     expected = np.vstack([gain[1].ravel() * np.tensordot(amplitudes[1], slopes, 1), residuals[1].ravel()])
-    assert weigh(IMAGES, look, 1, SAMPLE_WEIGHTS, slopes) == pytest.approx(root * expected, abs=1e-4)
+    assert weigh(IMAGES, pattern_fit, 1, SAMPLE_WEIGHTS, slopes) == pytest.approx(root * expected, abs=1e-4)
 
 
 def test_correlations_are_weighted():

@@ -39,7 +39,7 @@ def in_parallel(
         pool = ThreadPoolExecutor(threads, "myotag", setattr, (_this_thread, "is_worker", True))
         try:
             return [
-                each.result() for each in progress([pool.submit(function, item) for item in items], label)
+                future.result() for future in progress([pool.submit(function, item) for item in items], label)
             ]
         finally:
             pool.shutdown(cancel_futures=True)

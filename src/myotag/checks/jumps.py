@@ -25,7 +25,7 @@ MAX_LEFT = 0.6
 
 
 def find_jump(
-    part: Slice, tags: TagPattern | None, wall: Wall, patches: Patches, first: int
+    cine: Slice, tags: TagPattern | None, wall: Wall, patches: Patches, first: int
 ) -> Reason | None:
     """A jump at any step from frame `first` on."""
     unit_mm = tags.spacing_mm if tags else USUAL_SPACING_MM * wall.scale
@@ -34,10 +34,10 @@ def find_jump(
     if near.sum() < MIN_PATCHES:
         return None
     ratios = spikes(unlikeness(patches.brightness[:, near]).diagonal(1))
-    least = np.interp(len(part.frames), FRAMES, MIN_JUMPS)
+    least = np.interp(len(cine.frames), FRAMES, MIN_JUMPS)
     for step in first + np.argsort(-ratios[first:])[:2]:
         if ratios[step] > SUSPECT_RATIO:
-            jump_mm, left = _shift(part, wall, step, unit_mm)
+            jump_mm, left = _shift(cine, wall, step, unit_mm)
             if jump_mm > least * unit_mm and left < MAX_LEFT:
                 return Reason(
                     "breath-jump",
@@ -47,16 +47,16 @@ def find_jump(
     return None
 
 
-def _shift(part: Slice, wall: Wall, step: int, unit_mm: float) -> tuple[float, float]:
+def _shift(cine: Slice, wall: Wall, step: int, unit_mm: float) -> tuple[float, float]:
     """How far the heart's box moves to the next frame, and the share of unlikeness that this leaves."""
-    unit_px = unit_mm / np.array(part.spacing_mm)
+    unit_px = unit_mm / np.array(cine.spacing_mm)
     reach_x, reach_y = np.ceil(SEARCH * unit_px).astype(int)
-    rows, columns = heart_box(part, wall)
+    rows, columns = heart_box(cine, wall)
     down, across = (
         np.clip(np.arange(span.start - reach, span.stop + reach), 0, size - 1)
-        for span, reach, size in zip((rows, columns), (reach_y, reach_x), part.frames.shape[1:], strict=True)
+        for span, reach, size in zip((rows, columns), (reach_y, reach_x), cine.frames.shape[1:], strict=True)
     )
-    sharp = part.frames[step : step + 2, down][..., across].astype(np.float32)
+    sharp = cine.frames[step : step + 2, down][..., across].astype(np.float32)
     blurred = [cv2.GaussianBlur(image, (0, 0), 0.4 * unit_px[0], sigmaY=0.4 * unit_px[1]) for image in sharp]
 
     def misfit(before: Images, after: Images) -> Floats:
@@ -66,5 +66,5 @@ def _shift(part: Slice, wall: Wall, step: int, unit_mm: float) -> tuple[float, f
     # Tags alone cannot show a jump by a whole spacing, and the anatomy under them is too blurred to be exact.
     misfits = np.sqrt(misfit(*sharp) * misfit(*blurred))
     y, x = np.ogrid[-reach_y : reach_y + 1, -reach_x : reach_x + 1]
-    lengths_mm = np.hypot(x * part.spacing_mm[0], y * part.spacing_mm[1])
+    lengths_mm = np.hypot(x * cine.spacing_mm[0], y * cine.spacing_mm[1])
     return float(lengths_mm.flat[misfits.argmin()]), float(misfits.min() / misfits[reach_y, reach_x])

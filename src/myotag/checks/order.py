@@ -32,14 +32,14 @@ OTHER_SERIES = 0.03
 FADING_ALIKE = 0.3
 
 
-def sequence_reasons(part: Slice, tags: TagPattern | None, wall: Wall | None) -> tuple[Reason, ...]:
+def sequence_reasons(cine: Slice, tags: TagPattern | None, wall: Wall | None) -> tuple[Reason, ...]:
     """What the pixels show to be wrong with a cine. `wall` lies on the reference frame, if one was found."""
-    if len(part.frames) < MIN_FRAMES:
+    if len(cine.frames) < MIN_FRAMES:
         return ()
-    patches = Patches.of(part, tags)
+    patches = Patches.of(cine, tags)
     if len(patches.centers_mm) < MIN_PATCHES:
         return ()
-    likeness = Likeness.of(part, patches, wall)
+    likeness = Likeness.of(cine, patches, wall)
     # Each fault also has the signs of those after it, so the first that fits is the cause.
     reason = _blank(likeness) or _interleaved(likeness) or _reversed(likeness)
     breaks = likeness.breaks
@@ -47,9 +47,9 @@ def sequence_reasons(part: Slice, tags: TagPattern | None, wall: Wall | None) ->
     if not reason and wall and in_order:
         # A jump just after tagging can make the frame after it seem the fresher.
         first = min(likeness.fresh_frame, tags.reference_frame if tags else 0)
-        reason = find_jump(part, tags, wall, patches, first)
+        reason = find_jump(cine, tags, wall, patches, first)
     reason = reason or _stray(likeness) or _end_to_end(likeness) or _disordered(likeness)
-    reason = reason or _repeated(part, likeness)
+    reason = reason or _repeated(cine, likeness)
     return (reason,) if reason else ()
 
 

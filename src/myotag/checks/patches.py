@@ -44,19 +44,19 @@ class Patches:
     phasors: Phasors
 
     @classmethod
-    def of(cls, part: Slice, tags: TagPattern | None) -> Self:
-        size_px, spacing_mm = np.array(part.frames.shape[:0:-1]), np.array(part.spacing_mm)
+    def of(cls, cine: Slice, tags: TagPattern | None) -> Self:
+        size_px, spacing_mm = np.array(cine.frames.shape[:0:-1]), np.array(cine.spacing_mm)
         side_mm = SIDE_IN_TAGS * tags.spacing_mm if tags else max(size_px * spacing_mm) / UNTAGGED_PATCHES
         width, height = np.clip(np.rint(side_mm / spacing_mm), 1, size_px).astype(int)
-        waves = np.zeros((len(part.tag_images), 2, height + width), np.complex64)
+        waves = np.zeros((len(cine.tag_images), 2, height + width), np.complex64)
         sources = tags.sources if tags else ()
         if tags:
             for direction, (x, y) in enumerate(tags.wave_vectors * spacing_mm):
                 waves[sources[direction], direction] = np.exp(
                     -1j * np.r_[y * np.arange(height), x * np.arange(width)]
                 )
-        sums = [_demodulated(images, own, height) for images, own in zip(part.tag_images, waves, strict=True)]
-        brightness = (_demodulated(part.frames, waves[0], height) if part.tag_sources else sums[0])[:, 2].real
+        sums = [_demodulated(images, own, height) for images, own in zip(cine.tag_images, waves, strict=True)]
+        brightness = (_demodulated(cine.frames, waves[0], height) if cine.tag_sources else sums[0])[:, 2].real
         phasors = np.empty((len(brightness), len(sources), brightness.shape[1]), np.complex64)
         for direction, source in enumerate(sources):
             phasors[:, direction] = sums[source][:, direction]

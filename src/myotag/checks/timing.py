@@ -30,7 +30,7 @@ FEW_FRAMES = 4
 MIN_CONFIDENCE, MIN_PEAK = 0.5, 0.04
 
 
-def motion_reasons(part: Slice, tags: TagPattern, wall: Wall, motion: WallMotion) -> tuple[Reason, ...]:
+def motion_reasons(cine: Slice, tags: TagPattern, wall: Wall, motion: WallMotion) -> tuple[Reason, ...]:
     """Why the peak strain of a tracked wall may be too small. No trigger time is used: they can be false."""
     middle = wall.at(np.linspace(0, 2 * np.pi, 49), np.zeros(1))[:, 0]
     reference = motion.reference_frame
@@ -44,7 +44,7 @@ def motion_reasons(part: Slice, tags: TagPattern, wall: Wall, motion: WallMotion
     shortening = np.where(followed, (1 - (lengths[1:] / lengths[1]) ** 2) / 2, np.nan)
     head_start = 1 - lengths[1] / lengths[0]
     bent = head_start > (MAX_HEAD_START if wall.closed else MAX_OPEN_HEAD_START)
-    bent = bent and (head_start > MAX_SPACING_ERROR or _shows_still_tags(part, tags, wall))
+    bent = bent and (head_start > MAX_SPACING_ERROR or _shows_still_tags(cine, tags, wall))
     reasons = (_late_start(head_start if bent else None, shortening, reference), _too_few_frames(shortening))
     return tuple(reason for reason in reasons if reason)
 

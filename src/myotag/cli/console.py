@@ -43,9 +43,9 @@ def announce_compiling() -> None:
 
 def print_result(result: "Result", directory: Path) -> None:
     """A line for each view, then the stack's results."""
-    for index, (part, view) in enumerate(zip(result.study.views, result.views, strict=True)):
+    for index, (cine, view) in enumerate(zip(result.study.views, result.views, strict=True)):
         name = result.study.name_of(index) + (
-            "" if part.series_number is None else f" (series {part.series_number})"
+            "" if cine.series_number is None else f" (series {cine.series_number})"
         )
         peaks = (("Ecc", view.peak_ecc), ("Ell", view.peak_ell))
         facts = [f"peak {symbol} {peak:+.3f}" for symbol, peak in peaks if peak is not None]

@@ -71,12 +71,12 @@ def evaluate(
             study = grid_of(source, reference, spacing=spacing_mm, axes=axes)
         truth = load_view_masks(reference, study, cavity=cavity, myocardium=myocardium, axes=axes)
         try:
-            found = load_view_masks(
+            drawn = load_view_masks(
                 source, study, cavity=result_cavity, myocardium=result_myocardium, axes=axes
             )
         except InputError as error:
             raise error.renamed(cavity="result_cavity", myocardium="result_myocardium") from error
-        records = score_study(study, found, truth)
+        records = score_study(study, drawn, truth)
     else:
         if source.is_file() or (source / "summary.json").exists():
             raise InputError(f"Give the labels to score {source} against with --reference.")
@@ -109,8 +109,10 @@ def _run(
 
     announce_compiling()
     # Names can be identity, so they are shown here and the files hold numbers.
-    for number, (subject, each) in enumerate(zip(experiments.subject_numbers(studies), studies, strict=True)):
-        print(f"subject {subject}, study {number}: {printable(each.name)}")
+    for number, (subject, labelled_study) in enumerate(
+        zip(experiments.subject_numbers(studies), studies, strict=True)
+    ):
+        print(f"subject {subject}, study {number}: {printable(labelled_study.name)}")
     if model:
         return experiments.score_model(studies, model, center=center, progress=show_progress)
     return experiments.cross_validate(

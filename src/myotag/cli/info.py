@@ -20,17 +20,17 @@ def info(
     """Show what an input holds, and what would be used."""
     from myotag.io import survey
 
-    found = survey(
+    contents = survey(
         source,
         spacing=options.spacing_mm(spacing),
         frame_time=frame_time,
         series=options.series_numbers(series),
         axes=axes,
     )
-    _print_findings(found)
-    if found.study is None:
-        raise InputError(found.problem)
-    kinds = {"slice": found.study.slices, "long axis": found.study.long_axis}
+    _print_findings(contents)
+    if contents.study is None:
+        raise InputError(contents.problem)
+    kinds = {"slice": contents.study.slices, "long axis": contents.study.long_axis}
     for kind, cines in kinds.items():
         if cines:
             print()
@@ -44,7 +44,7 @@ def info(
                 print(f"warning: {kind} {index}: {warning}")
 
 
-def _print_findings(found: "Survey") -> None:
+def _print_findings(contents: "Survey") -> None:
     rows = [
         [
             "-" if finding.series_number is None else str(finding.series_number),
@@ -54,26 +54,26 @@ def _print_findings(found: "Survey") -> None:
             "{} x {}".format(*finding.size_px),
             finding.verdict if finding.used else f"not used: {with_flags(finding.verdict)}",
         ]
-        for finding in found.findings
+        for finding in contents.findings
     ]
     _print_table(["series", "description", "slices", "frames", "pixels", "use"], rows)
-    for kind, count in found.ignored.items():
+    for kind, count in contents.ignored.items():
         print(f"ignored: {kind} ({count})")
 
 
-def _describe(part: "Slice") -> list[str]:
+def _describe(cine: "Slice") -> list[str]:
     from myotag.tags import find_tags
 
-    tags, pattern = find_tags(part), "none found"
+    tags, pattern = find_tags(cine), "none found"
     if tags is not None:
         kind = "grid" if len(tags.wave_vectors) == 2 else "lines"
         digits = 1 if tags.spacing_mm >= 2 else 2
         pattern = f"{tags.spacing_mm:.{digits}f} mm {kind}, fresh in frame {tags.reference_frame}"
     return [
-        str(len(part.frames)),
-        "{:.4g} x {:.4g} mm".format(*part.spacing_mm),
-        "unknown" if part.times_ms is None else f"{part.times_ms[0]:.0f}-{part.times_ms[-1]:.0f} ms",
-        "none" if part.plane is None else "patient",
+        str(len(cine.frames)),
+        "{:.4g} x {:.4g} mm".format(*cine.spacing_mm),
+        "unknown" if cine.times_ms is None else f"{cine.times_ms[0]:.0f}-{cine.times_ms[-1]:.0f} ms",
+        "none" if cine.plane is None else "patient",
         pattern,
     ]
 

@@ -198,7 +198,7 @@ class Study:
     @property
     def positions_mm(self) -> Floats | None:
         """Each slice's distance from the first along the stack, signed, or None if unknown."""
-        planes = [part.plane for part in self.slices if part.plane is not None]
+        planes = [cine.plane for cine in self.slices if cine.plane is not None]
         if planes and len(planes) == len(self.slices):
             return np.array([(plane.origin - planes[0].origin) @ planes[0].normal for plane in planes])
         if self.slice_step_mm is not None:

@@ -69,19 +69,22 @@ class Summary:
 def labelled_frames(masks: Sequence[Labels]) -> list[tuple[int, int]]:
     """Slice and frame of each image that has a label."""
     return [
-        (index, frame) for index, part in enumerate(masks) for frame, mask in enumerate(part) if mask.any()
+        (index, frame)
+        for index, frames in enumerate(masks)
+        for frame, mask in enumerate(frames)
+        if mask.any()
     ]
 
 
 def score_study(
-    study: Study, found: Sequence[Labels], reference: Sequence[Labels], *, method: str = "result"
+    study: Study, drawn: Sequence[Labels], reference: Sequence[Labels], *, method: str = "result"
 ) -> list[Record]:
-    """Score every frame that the reference labels. One that `found` leaves empty has a Dice of 0."""
+    """Score every frame that the reference labels. One that `drawn` leaves empty has a Dice of 0."""
     frames = labelled_frames(reference)
     if not frames:
         raise InputError("The reference labels no myocardium in any frame, so there is nothing to score.")
     return [
-        Record(method, 0, 0, z, t, score(found[z][t], reference[z][t], study.views[z].spacing_mm))
+        Record(method, 0, 0, z, t, score(drawn[z][t], reference[z][t], study.views[z].spacing_mm))
         for z, t in frames
     ]
 
@@ -102,7 +105,7 @@ def summarise(
         units = [unit(record) for record in images.values()]
         for measure in (*MEASURES, TIME):
             values, others = (
-                np.array([each[key].values[measure] for key in images]) for each in (images, first)
+                np.array([scores_of[key].values[measure] for key in images]) for scores_of in (images, first)
             )
             difference = None if images is first else _estimate(values - others, units)
             yield Summary(

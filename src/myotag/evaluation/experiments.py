@@ -50,41 +50,41 @@ class Trial:
     center_mm: Floats | None
 
 
-def located(part: Slice, tags: TagPattern | None) -> Floats | None:
+def located(cine: Slice, tags: TagPattern | None) -> Floats | None:
     """Start where the locator sees the ventricle."""
-    detection = locate(part, tags, load_model("paper"))
+    detection = locate(cine, tags, load_model("paper"))
     return None if detection is None else detection.center_mm
 
 
 def at_pixel(x: float, y: float) -> Centering:
     """Start at the same pixel in every image."""
 
-    return lambda part, _: part.to_mm((x, y), "The centre")[0]
+    return lambda cine, _: cine.to_mm((x, y), "The centre")[0]
 
 
 def subject_numbers(studies: Sequence[LabelledStudy]) -> list[int]:
     """For each study its subject, counted from 0 in order of appearance."""
     numbers: dict[str, int] = {}
-    return [numbers.setdefault(each.subject, len(numbers)) for each in studies]
+    return [numbers.setdefault(study.subject, len(numbers)) for study in studies]
 
 
 def trials(studies: Sequence[LabelledStudy], centering: Centering) -> Iterator[Trial]:
     """Every labelled short-axis image of a data set: the paper's methods know only rings."""
-    for number, (subject, each) in enumerate(zip(subject_numbers(studies), studies, strict=True)):
-        for index, (part, masks) in enumerate(zip(each.study.views, each.masks, strict=True)):
-            if masks.any() and not trace_open_walls(masks, part.spacing_mm):
-                tags = find_tags(part)
-                center = centering(part, tags)
+    for number, (subject, case) in enumerate(zip(subject_numbers(studies), studies, strict=True)):
+        for index, (cine, masks) in enumerate(zip(case.study.views, case.masks, strict=True)):
+            if masks.any() and not trace_open_walls(masks, cine.spacing_mm):
+                tags = find_tags(cine)
+                center = centering(cine, tags)
                 for _, frame in labelled_frames([masks]):
-                    yield Trial(subject, number, index, frame, part, tags, masks[frame], center)
+                    yield Trial(subject, number, index, frame, cine, tags, masks[frame], center)
 
 
 def run_trial(trial: Trial, learned: Learned, methods: Mapping[str, Method]) -> Iterator[Record]:
     """Each method on the same evidence, from the paper's two circles. Times include the evidence."""
-    part = trial.part
+    cine = trial.part
     if trial.center_mm is not None:
         began = time.process_time()
-        alone = replace(part, frames=part.frames[trial.frame][None])
+        alone = replace(cine, frames=cine.frames[trial.frame][None])
         [evidence] = observe(alone, trial.tags, learned.model.source, trial.center_mm)
         learned.model.weights.boundary_costs(evidence)  # Computed once, for all methods.
         shared = time.process_time() - began
@@ -92,10 +92,10 @@ def run_trial(trial: Trial, learned: Learned, methods: Mapping[str, Method]) -> 
         labels, time_ms = np.zeros_like(trial.reference), np.nan
         if trial.center_mm is not None:
             began = time.process_time()
-            found = method(learned, evidence, circles(trial.center_mm, *START_RADII_MM))
+            wall = method(learned, evidence, circles(trial.center_mm, *START_RADII_MM))
             time_ms = 1e3 * (shared + time.process_time() - began)
-            labels = found.labels(trial.reference.shape, part.spacing_mm)
-        scores = score(labels, trial.reference, part.spacing_mm)
+            labels = wall.labels(trial.reference.shape, cine.spacing_mm)
+        scores = score(labels, trial.reference, cine.spacing_mm)
         yield Record(name, trial.subject, trial.study, trial.slice, trial.frame, scores, time_ms)
 
 
@@ -123,7 +123,7 @@ def cross_validate(
 ) -> list[Record]:
     """Score each subject with mixtures, a distance prior and a shape model fitted to other subjects alone."""
     images = list(trials(studies, centering))
-    if not images and any(labelled_frames(each.masks) for each in studies):
+    if not images and any(labelled_frames(case.masks) for case in studies):
         raise InputError(
             "The masks are of long-axis views, and the paper's methods outline rings. "
             "Score a model on them with `model`, for example `model=default`."
@@ -170,22 +170,22 @@ def score_model(
     """Score `myotag.segment` on each study. Times are its total, over all of a study's frames."""
     loaded, name = load_model(model), public_name(model)
     labelled = [
-        (number, subject, each)
-        for number, (subject, each) in enumerate(zip(subject_numbers(studies), studies, strict=True))
-        if labelled_frames(each.masks)
+        (number, subject, case)
+        for number, (subject, case) in enumerate(zip(subject_numbers(studies), studies, strict=True))
+        if labelled_frames(case.masks)
     ]
     if not labelled:
         raise InputError("No mask labels any myocardium, so there is nothing to score.")
     # Untimed, as it compiles or loads the kernels.
     segment(labelled[0][2].study, model=loaded, center=center)
     records = []
-    for number, subject, each in progress(labelled, "Segmenting"):
+    for number, subject, case in progress(labelled, "Segmenting"):
         began = time.process_time()
-        result = segment(each.study, model=loaded, center=center)
-        time_ms = 1e3 * (time.process_time() - began) / sum(map(len, each.masks))
-        found = [result.labels(index) for index in range(len(each.masks))]
+        result = segment(case.study, model=loaded, center=center)
+        time_ms = 1e3 * (time.process_time() - began) / sum(map(len, case.masks))
+        drawn = [result.labels(index) for index in range(len(case.masks))]
         records += [
             replace(record, subject=subject, study=number, time_ms=time_ms)
-            for record in score_study(each.study, found, each.masks, method=name)
+            for record in score_study(case.study, drawn, case.masks, method=name)
         ]
     return records

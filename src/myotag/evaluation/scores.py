@@ -31,16 +31,16 @@ class Scores:
 MEASURES = tuple(field.name for field in fields(Scores))
 
 
-def score(found: Labels, reference: Labels, spacing_mm: tuple[float, float]) -> Scores:
+def score(drawn: Labels, reference: Labels, spacing_mm: tuple[float, float]) -> Scores:
     """Compare two label images of shape (rows, columns)."""
-    left, top, width, height = cv2.boundingRect(((found > 0) | (reference > 0)).astype(np.uint8))
-    found, reference = (each[top : top + height, left : left + width] for each in (found, reference))
+    left, top, width, height = cv2.boundingRect(((drawn > 0) | (reference > 0)).astype(np.uint8))
+    drawn, reference = (labels[top : top + height, left : left + width] for labels in (drawn, reference))
     cavities, hearts, walls = (
-        (found == Label.CAVITY, reference == Label.CAVITY),
-        (found > 0, reference > 0),
-        (found == Label.MYOCARDIUM, reference == Label.MYOCARDIUM),
+        (drawn == Label.CAVITY, reference == Label.CAVITY),
+        (drawn > 0, reference > 0),
+        (drawn == Label.MYOCARDIUM, reference == Label.MYOCARDIUM),
     )
-    openings = (found, reference) if trace_open_wall(reference, spacing_mm) else None
+    openings = (drawn, reference) if trace_open_wall(reference, spacing_mm) else None
     return Scores(
         dice(*cavities),
         dice(*hearts),

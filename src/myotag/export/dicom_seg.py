@@ -56,7 +56,7 @@ class _Image:
 
 def check_source(study: Study) -> None:
     """Refuse, before any long work, a study that a segmentation object could not refer to."""
-    if not all(part.dicom_frames and part.plane is not None for part in study.views):
+    if not all(cine.dicom_frames and cine.plane is not None for cine in study.views):
         raise InputError(
             "DICOM-SEG needs DICOM input with patient geometry, and slices as they were acquired. Use "
             "labels.nii.gz for this input."
@@ -78,9 +78,9 @@ def write_segmentations(
     with warnings.catch_warnings(action="ignore"):
         for phase in range(max(map(len, labels))):
             images = [
-                _Image(part, part.plane, array[phase], *part.dicom_frames[phase], reference)
-                for part, array, reference in zip(study.views, labels, references, strict=True)
-                if phase < len(array) and part.plane is not None
+                _Image(cine, cine.plane, array[phase], *cine.dicom_frames[phase], reference)
+                for cine, array, reference in zip(study.views, labels, references, strict=True)
+                if phase < len(array) and cine.plane is not None
             ]
             # A DICOM series has one frame of reference.
             series_uids = {reference: hd.UID() for reference in set(references)}

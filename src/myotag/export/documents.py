@@ -68,18 +68,18 @@ def summary(result: Result) -> Document:
     return document
 
 
-def _view_summary(part: Slice, view: SliceResult) -> Document:
+def _view_summary(cine: Slice, view: SliceResult) -> Document:
     tags = view.tags
     return {
-        "series_number": part.series_number,
+        "series_number": cine.series_number,
         "status": view.status,
         "reasons": view.reasons,
         "reason_codes": [reason.code for reason in view.reasons],
         "notes": view.notes,
         "review": _review_summary(view),
-        "frames": len(part.frames),
+        "frames": len(cine.frames),
         "reference_frame": view.reference_frame,
-        "reference_time_ms": None if part.times_ms is None else float(part.times_ms[view.reference_frame]),
+        "reference_time_ms": None if cine.times_ms is None else float(cine.times_ms[view.reference_frame]),
         "tag_spacing_mm": round(tags.spacing_mm, 2 if tags.spacing_mm > 2 else 3) if tags else None,
         "tag_angles_deg": tags.angles_deg.round(1).tolist() if tags else None,
     }

@@ -60,10 +60,10 @@ def _entry(cine: Slice) -> dict[str, object]:
 
 def write_images(path: Path, study: Study) -> None:
     """Write the frames of a study that forms one regular volume, so that `load` gives it back."""
-    alike = len({(part.frames.shape, part.spacing_mm) for part in study.slices}) == 1
+    alike = len({(cine.frames.shape, cine.spacing_mm) for cine in study.slices}) == 1
     if not alike or (study.slices[0].plane is not None and study_affine(study) is None):
         raise InputError("The slices do not form one regular volume. Write each slice to its own file.")
-    _write(Path(path), study, [part.frames for part in study.slices])
+    _write(Path(path), study, [cine.frames for cine in study.slices])
 
 
 def _write(path: Path, study: Study, arrays: Sequence[NDArray]) -> bool:
@@ -92,14 +92,14 @@ def _write(path: Path, study: Study, arrays: Sequence[NDArray]) -> bool:
 
 def _timing(slices: Sequence[Slice]) -> tuple[float, float] | None:
     """First time and time step in ms, if every slice keeps to them."""
-    times = max(slices, key=lambda part: len(part.frames)).times_ms
+    times = max(slices, key=lambda cine: len(cine.frames)).times_ms
     if times is None or len(times) < 2:
         return None
     even, step = np.linspace(times[0], times[-1], len(times), retstep=True)
-    for part in slices:
+    for cine in slices:
         if (
-            part.times_ms is None
-            or np.ptp([part.times_ms, even[: len(part.frames)]], axis=0).max() > _TIME_TOLERANCE_MS
+            cine.times_ms is None
+            or np.ptp([cine.times_ms, even[: len(cine.frames)]], axis=0).max() > _TIME_TOLERANCE_MS
         ):
             return None
     return float(times[0]), float(step)

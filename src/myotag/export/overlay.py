@@ -27,8 +27,8 @@ STATUS_COLOURS = {
 def write_overlay(path: Path, result: Result) -> None:
     """Draw a column for each slice."""
     columns = [
-        _column(result.study.name_of(index), part, view)
-        for index, (part, view) in enumerate(zip(result.study.views, result.views, strict=True))
+        _column(result.study.name_of(index), cine, view)
+        for index, (cine, view) in enumerate(zip(result.study.views, result.views, strict=True))
     ]
     width = min(len(columns), SLICES_IN_ROW)
     columns += [np.zeros_like(columns[0])] * (-len(columns) % width)
@@ -36,18 +36,18 @@ def write_overlay(path: Path, result: Result) -> None:
     path.write_bytes(cv2.imencode(".png", sheet)[1].tobytes())
 
 
-def _column(name: str, part: Slice, view: SliceResult) -> np.ndarray:
-    count, rows, columns = part.frames.shape
-    extent = np.array([columns, rows]) * part.spacing_mm
+def _column(name: str, cine: Slice, view: SliceResult) -> np.ndarray:
+    count, rows, columns = cine.frames.shape
+    extent = np.array([columns, rows]) * cine.spacing_mm
     center, zoom, systole = extent / 2, TILE_PX / extent.max(), count // 3
     if view.wall:
         center, zoom = view.wall.center, TILE_PX / (FIELD_MM[view.wall.closed] * view.wall.scale)
         systole = view.systolic_frame
-    matrix = np.c_[zoom * np.diag(part.spacing_mm), TILE_PX / 2 - zoom * center]
+    matrix = np.c_[zoom * np.diag(cine.spacing_mm), TILE_PX / 2 - zoom * center]
     tiles = [np.zeros((24, TILE_PX, 3), np.uint8)]
     _write(tiles[0], f"{name}: {view.status}", STATUS_COLOURS[view.status])
     for frame in (0, systole, count - 1):
-        image = cv2.warpAffine(part.frames[frame], matrix, (TILE_PX, TILE_PX), flags=cv2.INTER_CUBIC)
+        image = cv2.warpAffine(cine.frames[frame], matrix, (TILE_PX, TILE_PX), flags=cv2.INTER_CUBIC)
         grey = np.clip(255 * image / (np.percentile(image[::4, ::4], 99) + 1e-20), 0, 255).astype(np.uint8)
         tile = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
         if view.contours:

@@ -26,11 +26,11 @@ def write_points(directory: Path, result: Result) -> None:
 
 def _point_rows(cines: Sequence[Slice], views: Sequence[SliceResult]) -> Iterator[list[object]]:
     """A row for each slice, point and frame, in pixels. Depth runs from 0 inside to 1 outside."""
-    for index, (part, view) in enumerate(zip(cines, views, strict=True)):
+    for index, (cine, view) in enumerate(zip(cines, views, strict=True)):
         if wall := view.mesh:
             depths = np.broadcast_to((DEPTHS + 1) / 2, wall.positions.shape[:3])
             extra = np.stack([depths, wall.values["confidence"]], axis=-1)
-            table = np.concatenate([wall.positions / part.spacing_mm, extra], axis=-1).round(3)
+            table = np.concatenate([wall.positions / cine.spacing_mm, extra], axis=-1).round(3)
             for point, track in enumerate(table.reshape(len(table), -1, 4).swapaxes(0, 1).tolist()):
                 yield from ([index, point, frame, *values] for frame, values in enumerate(track))
 
@@ -39,14 +39,14 @@ def write_meshes(directory: Path, result: Result) -> None:
     """The VTK series: in patient mm, or else in image mm with the slice's position as z."""
     positions = result.study.positions_mm
     meshes, times = [], []
-    for index, (part, view) in enumerate(zip(result.study.views, result.views, strict=True)):
+    for index, (cine, view) in enumerate(zip(result.study.views, result.views, strict=True)):
         if wall := view.mesh:
             z = index if positions is None or index >= len(positions) else positions[index]
             flat = np.concatenate([wall.positions, np.full_like(wall.positions[..., :1], z)], axis=-1)
             meshes.append(
                 WallMesh(
-                    part.plane.to_patient(wall.positions) if part.plane else flat, wall.values, wall.closed
+                    cine.plane.to_patient(wall.positions) if cine.plane else flat, wall.values, wall.closed
                 )
             )
-            times += [] if part.times_ms is None else [part.times_ms]
+            times += [] if cine.times_ms is None else [cine.times_ms]
     write_wall_series(directory, meshes, max(times, key=len) if times and len(times) == len(meshes) else None)

@@ -105,7 +105,7 @@ class Gauges:
             for points in (self.cavity, self.rings)
         )
         spokes, at_rest = (
-            each[..., :2] @ [1, 1j] for each in (rings - rings.mean(axis=1)[:, None], self.rings)
+            ring[..., :2] @ [1, 1j] for ring in (rings - rings.mean(axis=1)[:, None], self.rings)
         )
         basal, apical = np.angle(spokes * (at_rest - at_rest.mean(axis=0)).conj(), deg=True).mean(axis=1).T
         distance = np.linalg.norm(np.diff(rings.mean(axis=1), axis=1)[:, 0], axis=1)

@@ -111,8 +111,8 @@ def _paces(clock: Clock, views: Sequence[View]) -> Floats:
         misses = (courses - sizes[..., None] * mean) / (COURSE_ERROR * np.abs(mean).max() + 1e-9)
         costs = np.vecdot(weights, 2 * np.log1p(misses**2 / 4)) / (weights.sum(axis=2) + 1e-9)
         chances = softmax(prior - COURSE_FRAMES * costs * weights.mean(axis=(1, 2))[:, None], axis=1)
-    found, say = chances @ _LOG_PACES, weights.mean(axis=(1, 2)) + 1e-9
-    return np.exp(found - np.average(found, weights=say))
+    log_paces, say = chances @ _LOG_PACES, weights.mean(axis=(1, 2)) + 1e-9
+    return np.exp(log_paces - np.average(log_paces, weights=say))
 
 
 def _courses(clock: Clock, view: View) -> Floats:

@@ -64,7 +64,7 @@ def measured(
 
 def view_weights(tags: Equations, belief: Floats, count: int) -> Floats:
     """For each view, the mean weight that its equations kept."""
-    kept, offered = (np.bincount(tags.groups, each, count)[:count] for each in (belief.mean(axis=0), None))
+    kept, offered = (np.bincount(tags.groups, share, count)[:count] for share in (belief.mean(axis=0), None))
     return kept / np.maximum(offered, 1)
 
 

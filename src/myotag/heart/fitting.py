@@ -60,7 +60,7 @@ def fit_heart(
         return NO_GEOMETRY
     tags = [(index, observe(view, index)) for index, view in enumerate(views) if view.motion and view.weight]
     tags += enumerate(extra, len(views))
-    if not any(each.weights[each.reference_frame + 1 :].any() for _, each in tags):
+    if not any(tracks.weights[tracks.reference_frame + 1 :].any() for _, tracks in tags):
         return UNTAGGED
     if isinstance(pose := find_pose(heard, base_first), Reason):
         return pose
@@ -69,7 +69,7 @@ def fit_heart(
     reference, contours = clock.reference_frame, contours_of(views, pose.basis, clock)
     first = fit_shape(views, pose, contours.pooled([reference]), skewed=not given_walls)
     basis = replace(pose.basis, middle=first.shape.borders.mean(axis=0))
-    seen = Equations.joined([equations(each, group, basis, clock, first.shifts) for group, each in tags])
+    seen = Equations.joined([equations(tracks, group, basis, clock, first.shifts) for group, tracks in tags])
     agreed = agreement(views, basis, seen, reference)
     # A high power, since even a faint view is followed where it is the only one.
     kept = np.r_[agreed**4, np.ones(len(extra))]

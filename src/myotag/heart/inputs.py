@@ -141,6 +141,7 @@ class TagObservations:
                 f"`origins` and `weights` must have the shape {shape}: frames, points, directions."
             )
         if not all(
-            np.isfinite(each).all() for each in (self.positions, self.directions, self.origins, self.weights)
+            np.isfinite(array).all()
+            for array in (self.positions, self.directions, self.origins, self.weights)
         ):
             raise InputError("Tag observations must be finite. Give those that are unknown a weight of 0.")

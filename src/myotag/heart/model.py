@@ -121,8 +121,8 @@ class Heart:
         )
         seeds = moved.reshape(-1, 3)
         moved = seeds + deformation(self.basis.at(seeds), self.coefficients[frame])[0]
-        found = seeds[(np.vecdot(moved, moved) - 2 * local @ moved.T).argmin(axis=1)]
-        return self.basis.to_patient(origins_of(self.basis, self.coefficients[frame], local, found, 8))
+        origins = seeds[(np.vecdot(moved, moved) - 2 * local @ moved.T).argmin(axis=1)]
+        return self.basis.to_patient(origins_of(self.basis, self.coefficients[frame], local, origins, 8))
 
     def confidence(self, points: Floats) -> Floats:
         """From 0 (tags lost, or far from the wall) to 1, shape (frames, n)."""

@@ -94,9 +94,10 @@ class Equations:
         return cls(
             *(
                 np.concatenate(
-                    [getattr(part, each.name) for part in parts], axis=-2 if each.name == "positions" else -1
+                    [getattr(part, field.name) for part in parts],
+                    axis=-2 if field.name == "positions" else -1,
                 )
-                for each in fields(cls)
+                for field in fields(cls)
             )
         )
 

@@ -83,7 +83,7 @@ class Prior:
             weighed(shortening.sum(axis=2, keepdims=True), sides, np.array([LENGTH_ERROR])),
             np.kron([[0, 0, 1 / APEX_ERROR_MM]], tip),
         ]
-        precision = sum(each.T @ each for each in rows) + np.eye(3 * len(tip)) / COEFFICIENT_ERROR_MM**2
+        precision = sum(row.T @ row for row in rows) + np.eye(3 * len(tip)) / COEFFICIENT_ERROR_MM**2
         roots = sides[..., None] * np.sqrt(np.array([5, 8, 5]) / 18) / VOLUME_ERROR
         return cls(precision, functions, roots.ravel())
 

@@ -32,9 +32,9 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         ) from error
 
 
-def check_version(path: Path, found: int, newest: int) -> None:
+def check_version(path: Path, version: int, newest: int) -> None:
     """Refuse one of our own files whose format is from a later release."""
-    if found > newest:
+    if version > newest:
         raise InputError(f"{named(path)} was made by a newer myotag. Upgrade to open it.")
 
 

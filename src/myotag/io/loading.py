@@ -55,10 +55,10 @@ def load(
     axes
         One letter for each axis of an array or NIfTI file, such as "tyx": x column, y row, z slice, t frame.
     """
-    found = survey(source, spacing=spacing, frame_time=frame_time, series=series, axes=axes)
-    if found.study is None:
-        raise InputError(found.problem)
-    return found.study
+    contents = survey(source, spacing=spacing, frame_time=frame_time, series=series, axes=axes)
+    if contents.study is None:
+        raise InputError(contents.problem)
+    return contents.study
 
 
 def survey(
@@ -72,21 +72,21 @@ def survey(
     """What `load` finds, and why it uses each series or not. Raises only if there is nothing to list."""
     overrides = Overrides.parse(spacing, frame_time, series, axes)
     parts = _parts(source, overrides.axes)
-    paths = [Path(part) for part in parts if isinstance(part, str | PathLike)]
+    paths = [Path(cine) for cine in parts if isinstance(cine, str | PathLike)]
     if len(paths) == len(parts):
         name = named(paths[0], "the study") if len(paths) == 1 else "The input"
-        found = _survey_paths(paths, name, overrides)
+        contents = _survey_paths(paths, name, overrides)
     elif paths:
         raise InputError("The input mixes paths and arrays. Give a pair as two of either.")
     else:
         name = "The array" if len(parts) == 1 else "The input"
-        studies = [study_from_array("The array", np.asarray(part), overrides) for part in parts]
-        found = (
+        studies = [study_from_array("The array", np.asarray(cine), overrides) for cine in parts]
+        contents = (
             _lined(name, studies, "array") if len(studies) in SET_SIZES else _whole(name, studies, "array")
         )
-    if found.study is not None and all(np.ptp(part.frames) == 0 for part in found.study.views):
-        return replace(found, study=None, problem=f"{name} is blank: all its pixels have the same value.")
-    return found
+    if contents.study is not None and all(np.ptp(cine.frames) == 0 for cine in contents.study.views):
+        return replace(contents, study=None, problem=f"{name} is blank: all its pixels have the same value.")
+    return contents
 
 
 def _parts(source: Source, axes: str | None) -> list[Any]:
@@ -110,18 +110,18 @@ def _survey_paths(paths: list[Path], name: str, overrides: Overrides) -> Survey:
                 raise InputError(f"`axes` does not apply to {name}: DICOM states its own order.")
             if any(set(dicom).isdisjoint(listing) for listing in listings):
                 raise InputError("Only some of the inputs are DICOM. Give one study, all in one format.")
-            found = survey_dicom(name, dicom, overrides)
+            contents = survey_dicom(name, dicom, overrides)
             if len(dicom) < len(files):
-                found = replace(
-                    found, ignored=found.ignored | {"files that are not DICOM": len(files) - len(dicom)}
+                contents = replace(
+                    contents, ignored=contents.ignored | {"files that are not DICOM": len(files) - len(dicom)}
                 )
         else:
-            found = _survey_other(list(zip(paths, listings, strict=True)), name, overrides)
-    if found.study is None:
-        return found
+            contents = _survey_other(list(zip(paths, listings, strict=True)), name, overrides)
+    if contents.study is None:
+        return contents
     # What was unpacked from an archive is gone by now.
-    inputs = dict.fromkeys(file.absolute() for file in (*paths, *found.study.files) if file.is_file())
-    return replace(found, study=replace(found.study, files=tuple(inputs)))
+    inputs = dict.fromkeys(file.absolute() for file in (*paths, *contents.study.files) if file.is_file())
+    return replace(contents, study=replace(contents.study, files=tuple(inputs)))
 
 
 def _survey_other(listings: list[tuple[Path, list[Path]]], name: str, overrides: Overrides) -> Survey:

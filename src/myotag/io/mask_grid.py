@@ -26,7 +26,7 @@ def read_on_grid(path: Path, study: Study, axes: str | None, frames: Frames | No
     """The stored values, one (frames, rows, columns) array per slice. A one-frame mask goes on `frames`."""
     name, files = named(path.name, "the mask"), list_files(path)
     # Our own labels pad every slice to the largest.
-    largest = np.max([part.frames.shape for part in study.slices], axis=0).tolist()
+    largest = np.max([cine.frames.shape for cine in study.slices], axis=0).tolist()
     sizes = dict(zip("ztyx", [len(study.slices), *largest], strict=True))
     check = partial(_check_size, name, sizes)
     if len(files) == 1 and suffix(files[0]) == ".nii":
@@ -55,7 +55,7 @@ def read_on_grid(path: Path, study: Study, axes: str | None, frames: Frames | No
     else:
         raise _misfit(name, sizes, array.shape)
     return [
-        masks[tuple(map(slice, part.frames.shape))] for masks, part in zip(volume, study.slices, strict=True)
+        masks[tuple(map(slice, cine.frames.shape))] for masks, cine in zip(volume, study.slices, strict=True)
     ]
 
 
@@ -65,10 +65,10 @@ def checked_frames(frames: Frames, study: Study) -> list[int]:
     if given.dtype.kind not in "iu" or len(given) not in (1, len(study.slices)):
         raise InputError(f"`frame` takes a whole number, or one for each of the {len(study.slices)} slices.")
     checked: list[int] = np.broadcast_to(given, len(study.slices)).tolist()
-    for index, (frame, part) in enumerate(zip(checked, study.slices, strict=True)):
-        if not 0 <= frame < len(part.frames):
+    for index, (frame, cine) in enumerate(zip(checked, study.slices, strict=True)):
+        if not 0 <= frame < len(cine.frames):
             raise InputError(
-                f"Slice {index} has no frame {frame}. Give `frame` from 0 to {len(part.frames) - 1}."
+                f"Slice {index} has no frame {frame}. Give `frame` from 0 to {len(cine.frames) - 1}."
             )
     return checked
 

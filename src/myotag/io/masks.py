@@ -131,8 +131,8 @@ def _read(
 
 def _side(folder: Path, word: str) -> Path | None:
     pattern = re.compile(rf"(?<![a-z]){word}(cardium|cardial)?(?![a-z])", re.I)
-    found = [path for path in folder.glob("[!.]*") if pattern.search(path.name)]
-    return found[0] if len(found) == 1 else None
+    matches = [path for path in folder.glob("[!.]*") if pattern.search(path.name)]
+    return matches[0] if len(matches) == 1 else None
 
 
 def _values(path: Path, study: Study, axes: str | None, frame: Frames | None, *, most: int) -> list[NDArray]:

@@ -142,11 +142,11 @@ def study_affine(study: Study) -> Floats | None:
     tolerance_mm = _POSITION_TOLERANCE_MM * limits.fineness(first.spacing_mm)
     if abs(step) < tolerance_mm:
         return None
-    for index, part in enumerate(study.slices):
-        corners = np.array([[0, 0], [1, 0], [0, 1]]) * part.frames.shape[:0:-1]
+    for index, cine in enumerate(study.slices):
+        corners = np.array([[0, 0], [1, 0], [0, 1]]) * cine.frames.shape[:0:-1]
         expected = first.plane.to_patient(corners * first.spacing_mm) + index * step * first.plane.normal
-        if part.plane is None or not np.allclose(
-            part.plane.to_patient(corners * part.spacing_mm), expected, rtol=0, atol=tolerance_mm
+        if cine.plane is None or not np.allclose(
+            cine.plane.to_patient(corners * cine.spacing_mm), expected, rtol=0, atol=tolerance_mm
         ):
             return None
     affine = np.eye(4)

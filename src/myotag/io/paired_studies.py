@@ -29,21 +29,21 @@ def paired(name: str, studies: Sequence[Study]) -> tuple[Study, str]:
         raise refusal("they differ in their number of slices")
     levels = list(zip(*(study.slices for study in studies), strict=True))
     if cause := next(
-        filter(None, (_mismatch(first, part) for first, *rest in levels for part in rest)), None
+        filter(None, (_mismatch(first, cine) for first, *rest in levels for cine in rest)), None
     ):
         raise refusal(cause)
 
     # Tags may not show at either end of a stack, so the slices that have them speak for all.
-    acquisitions = [[(part, find_tags(part)) for part in level] for level in levels]
+    acquisitions = [[(cine, find_tags(cine)) for cine in level] for level in levels]
     votes = Counter(arranged(level) for level in acquisitions if all(tags for _, tags in level))
     arrangement = max(votes, key=votes.__getitem__, default=())
     if sum(map(len, arrangement)) < len(studies):
         raise refusal(_unlike_a_pair(acquisitions[len(levels) // 2]))
     slices = []
     for level in levels:
-        if (part := merged([[level[index] for index in pair] for pair in arrangement])) is None:
+        if (cine := merged([[level[index] for index in pair] for pair in arrangement])) is None:
             raise refusal("their frames lie at different times")
-        slices.append(part)
+        slices.append(cine)
     kind = "a complementary pair" if len(arrangement[0]) == 2 else "a line-tagged pair"
     return replace(studies[0], slices=tuple(slices)), kind
 

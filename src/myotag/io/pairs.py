@@ -60,14 +60,14 @@ def merged(directions: Sequence[Sequence[Slice]]) -> Slice | None:
 
     Each direction is one acquisition, or a complementary pair.
     """
-    used = [part for direction in directions for part in direction]
+    used = [cine for direction in directions for cine in direction]
     base = used[0]
-    matches = {part: _matching_frames(base, part) for part in used}
+    matches = {cine: _matching_frames(base, cine) for cine in used}
     shared = np.flatnonzero(np.min(list(matches.values()), axis=0) >= 0)
     if len(shared) < len(base.frames) / 2:
         return None
-    images = [[_on_grid(base, part)[matches[part][shared]] for part in direction] for direction in directions]
-    warnings = [warning for part in used for warning in part.warnings]
+    images = [[_on_grid(base, cine)[matches[cine][shared]] for cine in direction] for direction in directions]
+    warnings = [warning for cine in used for warning in cine.warnings]
     if lost := len(base.frames) - len(shared):
         warnings.append(
             Reason("unpaired-frames", f"{lost} frames without a partner in the pair were left out.")
@@ -89,12 +89,12 @@ def crossed(first: Acquisition, second: Acquisition) -> bool:
     return a is not None and b is not None and bool(abs(a @ b) < _SAME_DIRECTION)
 
 
-def _line_direction(part: Slice, tags: "TagPattern | None") -> Floats | None:
+def _line_direction(cine: Slice, tags: "TagPattern | None") -> Floats | None:
     """Unit wave vector of line tags, in the patient if possible, as a pair may swap rows and columns."""
     if tags is None or len(tags.wave_vectors) != 1:
         return None
     wave = tags.wave_vectors[0] / np.linalg.norm(tags.wave_vectors[0])
-    return wave if part.plane is None else part.plane.to_patient(wave) - part.plane.origin
+    return wave if cine.plane is None else cine.plane.to_patient(wave) - cine.plane.origin
 
 
 def _complementary(first: Acquisition, second: Acquisition) -> bool:

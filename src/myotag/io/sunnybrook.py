@@ -24,10 +24,10 @@ def read_contours(paths: Iterable[Path], study: Study) -> tuple[list[Mask], list
 
     images = [
         (header.get("InstanceNumber"), index, frame)
-        for index, part in enumerate(study.slices)
-        for frame, (header, _) in enumerate(part.dicom_frames)
+        for index, cine in enumerate(study.slices)
+        for frame, (header, _) in enumerate(cine.dicom_frames)
     ]
-    filled = {side: [np.zeros(part.frames.shape, bool) for part in study.slices] for side in "io"}
+    filled = {side: [np.zeros(cine.frames.shape, bool) for cine in study.slices] for side in "io"}
     for path in paths:
         if not (name := CONTOUR_NAME.fullmatch(path.name)):
             continue

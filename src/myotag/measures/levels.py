@@ -58,11 +58,11 @@ def depths(study: Study, rings: Rings, base_first: bool | None) -> dict[int, flo
     if base_first is None or positions[min(rings)] == positions[max(rings)]:
         return {}
     base = positions[min(rings) if base_first else max(rings)]
-    found = {index: float(abs(positions[index] - base)) for index in rings}
+    depths_mm = {index: float(abs(positions[index] - base)) for index in rings}
     if study.positions_mm is None:
-        return found if base_first_by_taper(rings) == base_first else {}
+        return depths_mm if base_first_by_taper(rings) == base_first else {}
     widths = np.array([wall.diameter_mm for wall in rings.values()])
-    return found if spans_the_ventricle(np.array([*found.values()]), widths) else {}
+    return depths_mm if spans_the_ventricle(np.array([*depths_mm.values()]), widths) else {}
 
 
 def spans_the_ventricle(depths_mm: np.ndarray, widths_mm: np.ndarray) -> bool:

@@ -142,23 +142,23 @@ def _insertions(
 ) -> tuple[dict[int, float], str]:
     """The angle of the anterior insertion point on each slice, from the best source there is."""
     turns = {index: turn_sign(view) for index, view in views.items()}
-    found = {index: float(angles[0]) for index, angles in given.items()}
-    if not found:
-        found = {
+    insertions = {index: float(angles[0]) for index, angles in given.items()}
+    if not insertions:
+        insertions = {
             index: float(pair[int(turns[index] * _wrapped(pair[1] - pair[0]) < 0)])
             for index, pair in ends.items()
             if views[index] is not None
         }
-    if not found:
+    if not insertions:
         return {index: angle - turns[index] * np.pi / 3 for index, angle in septa.items()}, "patient geometry"
     # Measured from the typical septum, angles compare between slices however each is turned in its plane.
-    clock = np.array([turns[index] * (angle - septa.get(index, 0)) for index, angle in found.items()])
+    clock = np.array([turns[index] * (angle - septa.get(index, 0)) for index, angle in insertions.items()])
     apart = np.abs(_wrapped(clock[:, None] - clock))
     middle = apart.sum(axis=1).argmin()
     borrowed = {index: septa.get(index, 0) + turns[index] * clock[middle] for index in views}
     if given:
-        return borrowed | found, "given"
+        return borrowed | insertions, "given"
     agrees = apart[middle] < np.radians(MAX_DISAGREEMENT_DEG)
     return borrowed | {
-        index: found[index] for index, kept in zip(found, agrees, strict=True) if kept
+        index: insertions[index] for index, kept in zip(insertions, agrees, strict=True) if kept
     }, "image"

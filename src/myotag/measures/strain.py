@@ -173,7 +173,7 @@ def _by_segment(values: Floats, inside: Mask, tissue: Kinematics) -> tuple[Float
     weights = inside[..., None] * tissue.lengths
     sums, areas = np.einsum("mfal,sal->mfsl", values, weights, optimize=True), weights.sum(axis=1)
     sums, areas = (
-        np.concatenate([each, each.sum(axis=-1, keepdims=True)], axis=-1) for each in (sums, areas)
+        np.concatenate([total, total.sum(axis=-1, keepdims=True)], axis=-1) for total in (sums, areas)
     )
     return sums / areas, areas
 

@@ -11,7 +11,7 @@ from myotag.motion.equations import add_equations
 from myotag.motion.mesh import Mesh, smooth
 from myotag.motion.pattern import (
     TINY,
-    Look,
+    PatternFit,
     best_slips,
     correlations,
     fit_pattern,
@@ -103,31 +103,31 @@ class Channel:
         weighted = self._waves * (self.weights.ravel() / self.weights.sum())
         self._projector = np.linalg.pinv(weighted @ self._waves.T, hermitian=True) @ weighted
 
-    def fit(self, images: Images) -> Look:
+    def fit(self, images: Images) -> PatternFit:
         """The amplitudes and gain that best explain images from `read`."""
         return fit_pattern(images, self._waves, self._projector, self._near)
 
     def add_equations(
-        self, images: Images, look: Look, local: Images, matrices: Images, gradients: Floats
+        self, images: Images, pattern_fit: PatternFit, local: Images, matrices: Images, gradients: Floats
     ) -> None:
         """Add each frame's Gauss-Newton matrix and gradient of the weighted squared residuals."""
         mesh = self.mesh
         for frame in range(len(images)):
-            weighed = weigh(images, look, frame, self.weights, self._slopes).reshape(3, mesh.cells, -1)
+            weighed = weigh(images, pattern_fit, frame, self.weights, self._slopes).reshape(3, mesh.cells, -1)
             rows = image_rows(weighed[:2], mesh.basis, mesh.gradient, local[frame])
             add_equations(rows, weighed[2], mesh.slots, 1.0, matrices[frame], gradients[frame])
 
-    def agreement(self, images: Images, look: Look) -> Floats:
+    def agreement(self, images: Images, pattern_fit: PatternFit) -> Floats:
         """Correlation of each image with one frame's tags."""
-        return correlations(images, look.tags, self.weights)
+        return correlations(images, pattern_fit.tags, self.weights)
 
-    def slippage(self, image: Images, look: Look) -> Floats:
+    def slippage(self, image: Images, pattern_fit: PatternFit) -> Floats:
         """How far the tags have run ahead of the wall, in radians, shape (directions, knots).
 
-        Every affine slip is tried, so parts of the wall may be well over half a tag out. `look` is that of a
+        Every affine slip is tried, so parts of the wall may be well over half a tag out. The fit is that of a
         neighbouring frame.
         """
-        count, (amplitudes,) = len(self.wave_vectors), look.amplitudes
+        count, (amplitudes,) = len(self.wave_vectors), pattern_fit.amplitudes
         folded = self._folded & (amplitudes[-count:] > amplitudes[:count])
         carriers = self._carriers[np.arange(count) - count * folded]
         return best_slips(image, carriers, self._trials, self._priors, self._knot_tilts) / (
@@ -137,10 +137,10 @@ class Channel:
     def coherence(self, images: Images) -> Images:
         """Correlation with each direction's tags near each place, shape (directions, frames, along)."""
         count = len(self.wave_vectors)
-        found = self._correlations(self._waves[:count], images)
+        best = self._correlations(self._waves[:count], images)
         if self._folded.any():
-            found = np.maximum(found, self._correlations(self._waves[-count:], images))
-        return found
+            best = np.maximum(best, self._correlations(self._waves[-count:], images))
+        return best
 
     def _correlations(self, waves: Images, images: Images) -> Images:
         waves = waves.reshape(-1, 1, *self.weights.shape)

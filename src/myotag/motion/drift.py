@@ -28,10 +28,10 @@ WINDOW = 9.0
 
 
 @one_blas_thread()
-def carry_wall(part: Slice, tags: TagPattern, motion: WallMotion, wall: Wall) -> list[Wall]:
+def carry_wall(cine: Slice, tags: TagPattern, motion: WallMotion, wall: Wall) -> list[Wall]:
     """The reference frame's contours in every frame. They keep to the wall, not to the tissue."""
     chart, beat, to_adult = motion.chart, _contraction(motion), 1 / motion.chart.scale
-    drifts = _end_systolic_drift(part.scaled(to_adult), tags.scaled(to_adult), motion.scaled(to_adult), beat)
+    drifts = _end_systolic_drift(cine.scaled(to_adult), tags.scaled(to_adult), motion.scaled(to_adult), beat)
     along = chart.locate(wall.points)[0]
     steps = chart.scale * chart.interpolate(drifts, along)[:, None] * chart.normals(along)
     carried = motion.positions(wall.points)
@@ -47,10 +47,10 @@ def _contraction(motion: WallMotion) -> Floats:
     return shortening / max(shortening.max(), 0.05)
 
 
-def _end_systolic_drift(part: Slice, tags: TagPattern, motion: WallMotion, beat: Floats) -> Floats:
+def _end_systolic_drift(cine: Slice, tags: TagPattern, motion: WallMotion, beat: Floats) -> Floats:
     """Outward drift in mm at even stations. The band lies at an offset plus the drift times the beat."""
     shifts = np.arange(-REACH_MM, REACH_MM + 1, dtype=np.float64)
-    contrast = _band_contrast(part, tags, motion, shifts)
+    contrast = _band_contrast(cine, tags, motion, shifts)
     offsets, drifts = np.mgrid[-3:4, -REACH_MM : REACH_MM + 0.1 : 0.5].reshape(2, -1)
     paths = np.clip(offsets + drifts * beat[:, None], -REACH_MM, REACH_MM)
     picks = np.maximum(1 - np.abs(paths[:, None] - shifts[:, None]), 0)
@@ -59,13 +59,13 @@ def _end_systolic_drift(part: Slice, tags: TagPattern, motion: WallMotion, beat:
     return averaging(len(scores), WINDOW / STRIDE, closed=motion.chart.closed) @ drifts[scores.argmax(axis=1)]
 
 
-def _band_contrast(part: Slice, tags: TagPattern, motion: WallMotion, shifts: Floats) -> Floats:
+def _band_contrast(cine: Slice, tags: TagPattern, motion: WallMotion, shifts: Floats) -> Floats:
     """Tag contrast in the wall when shifted outwards, near 1 unshifted, shape (along, frames, shifts)."""
     chart, along = motion.chart, motion.chart.stations(STATIONS)
     reach = int(chart.half_mm.max()) + REACH_MM
     outwards = np.arange(-reach, reach + 1)
     points = chart.points(along, np.zeros(1)) + chart.normals(along)[:, None] * outwards[:, None]
-    pixels = motion.positions(points.reshape(-1, 2)).reshape(-1, *points.shape) / part.spacing_mm
+    pixels = motion.positions(points.reshape(-1, 2)).reshape(-1, *points.shape) / cine.spacing_mm
     half_mm = chart.interpolate(chart.half_mm, along[::STRIDE])
     bands = np.clip(half_mm[:, None, None] + 0.5 - np.abs(outwards[:, None] - shifts), 0, 1)
     detail = np.eye(STATIONS) - averaging(STATIONS, 3, closed=chart.closed)
@@ -73,7 +73,7 @@ def _band_contrast(part: Slice, tags: TagPattern, motion: WallMotion, shifts: Fl
 
     in_step = np.zeros((len(pixels), len(window), len(outwards)))
     for source, vector in zip(tags.sources, tags.wave_vectors, strict=True):
-        pairs = zip(part.tag_images[source], pixels.astype(np.float32), strict=True)
+        pairs = zip(cine.tag_images[source], pixels.astype(np.float32), strict=True)
         images = [cv2.remap(frame, at[..., 0], at[..., 1], cv2.INTER_LINEAR) for frame, at in pairs]
         phasors = window @ (detail @ images * np.exp(-1j * points @ vector))
         phase = np.angle((phasors.sum(axis=0) * bands[..., REACH_MM]).sum(axis=1, keepdims=True))

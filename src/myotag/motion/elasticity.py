@@ -55,7 +55,7 @@ class Elasticity:
         """Jacobians, shape (frames, cells, 2 * WEIGHTS, rows), and residuals, shape (frames, cells, rows)."""
         values, slopes = shape_changes(self._gradient, self._axes, local)
         rows = jacobians(self._gradient_by_value, slopes.reshape(*slopes.shape[:3], -1))
-        rows, residuals = (each.reshape(-1, len(self._root)) @ self._root for each in (rows, values))
+        rows, residuals = (array.reshape(-1, len(self._root)) @ self._root for array in (rows, values))
         return rows.reshape(*local.shape[:2], 2 * WEIGHTS, -1), residuals.reshape(*local.shape[:2], -1)
 
     def deformations(self, local: Images) -> Floats:

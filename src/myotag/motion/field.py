@@ -133,11 +133,13 @@ class WallMotion:
         """Where points of another frame lay in the reference frame: the inverse of `positions`."""
         one = replace(self, coefficients=self.coefficients[[frame]])
         seeds = self.chart.points(np.linspace(0, 2 * np.pi, 49), np.linspace(-1, 1, 5)).reshape(-1, 2)
-        found = seeds[np.linalg.norm(points[:, None] - one.positions(seeds), axis=2).argmin(axis=1)]
+        origins = seeds[np.linalg.norm(points[:, None] - one.positions(seeds), axis=2).argmin(axis=1)]
         for _ in range(12):
-            miss = points - one.positions(found)[0]
-            found = found + (np.linalg.pinv(one.gradients(found)[0], rcond=0.1) @ miss[..., None])[..., 0]
-        return found
+            miss = points - one.positions(origins)[0]
+            origins = (
+                origins + (np.linalg.pinv(one.gradients(origins)[0], rcond=0.1) @ miss[..., None])[..., 0]
+            )
+        return origins
 
     def _at(self, quality: Floats, points: Floats) -> Floats:
         nearness = np.interp(self.chart.distance_mm(points) / self.chart.scale, REACH_MM, (1, 0))

@@ -126,12 +126,12 @@ def smooth(smoother: Smoother, values: Images) -> Images:
 
 
 @kernel(fastmath=FAST)
-def displacement_slopes(gradient: Images, local: Images, found: Images) -> None:
-    """Set `found`, shape (2, 2, points), to d displacement_i / d point_j, from one cell of the others."""
+def displacement_slopes(gradient: Images, local: Images, slopes: Images) -> None:
+    """Set `slopes`, shape (2, 2, points), to d displacement_i / d point_j, from one cell of the others."""
     for i in range(2):
         for j in range(2):
-            for point in range(found.shape[2]):
+            for point in range(slopes.shape[2]):
                 total = np.float32(0)
                 for k in range(WEIGHTS):
                     total += local[i, k] * gradient[j, k, point]
-                found[i, j, point] = total
+                slopes[i, j, point] = total

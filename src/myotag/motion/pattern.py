@@ -13,7 +13,7 @@ MISFIT_FLOOR = 0.2
 TINY = np.float32(1e-12)
 
 
-class Look(NamedTuple):
+class PatternFit(NamedTuple):
     """The pattern as fitted to some frames.
 
     `amplitudes` has one column for each harmonic, and `misfit` is the local mean of the squared residual.
@@ -40,7 +40,7 @@ def remove_mean(images: Images, weights: Images, smoother: Smoother, smooth_weig
 
 
 @kernel(nogil=True, fastmath=FAST)
-def fit_pattern(images: Images, waves: Images, projector: Images, smoother: Smoother) -> Look:
+def fit_pattern(images: Images, waves: Images, projector: Images, smoother: Smoother) -> PatternFit:
     """The amplitudes of `waves`, shape (harmonics, samples), and the local gain that best explain images."""
     frames, (harmonics, samples) = len(images), waves.shape
     amplitudes = np.zeros((frames, harmonics), np.float32)
@@ -66,17 +66,21 @@ def fit_pattern(images: Images, waves: Images, projector: Images, smoother: Smoo
         local, misfit = smooth(smoother, work[0]).ravel(), maps[2, frame].ravel()
         for sample in range(samples):
             misfit[sample] = local[sample]
-    return Look(amplitudes, maps[0], maps[1], maps[2])
+    return PatternFit(amplitudes, maps[0], maps[1], maps[2])
 
 
 @kernel(fastmath=FAST)
-def weigh(images: Images, look: Look, frame: int, weights: Images, slopes: Images) -> Images:
+def weigh(images: Images, pattern_fit: PatternFit, frame: int, weights: Images, slopes: Images) -> Images:
     """One frame's pattern gradient along x and y, and its residual, each over its expected error.
 
     `slopes` is each harmonic's gradient, shape (harmonics, 2, samples). The result has shape (3, samples).
     """
     image, weight = images[frame].ravel(), weights.ravel()
-    gain, tags, misfit = look.gain[frame].ravel(), look.tags[frame].ravel(), look.misfit[frame].ravel()
+    gain, tags, misfit = (
+        pattern_fit.gain[frame].ravel(),
+        pattern_fit.tags[frame].ravel(),
+        pattern_fit.misfit[frame].ravel(),
+    )
     misfits = total = np.float32(0)
     for sample in range(len(image)):
         misfits, total = misfits + weight[sample] * misfit[sample], total + weight[sample]
@@ -86,7 +90,7 @@ def weigh(images: Images, look: Look, frame: int, weights: Images, slopes: Image
         root = np.sqrt(weight[sample] / (misfit[sample] + floor))
         scale[sample], weighed[2, sample] = root * gain[sample], root * (image[sample] - tags[sample])
     for harmonic in range(len(slopes)):
-        amplitude = look.amplitudes[frame, harmonic]
+        amplitude = pattern_fit.amplitudes[frame, harmonic]
         for axis in range(2):
             for sample in range(len(image)):
                 weighed[axis, sample] += amplitude * scale[sample] * slopes[harmonic, axis, sample]
@@ -120,7 +124,7 @@ def image_rows(slopes: Images, basis: Images, gradient: Images, local: Images) -
 @kernel(fastmath=FAST)
 def correlations(images: Images, tags: Images, weights: Images) -> Floats:
     """The weighted correlation of each image with the first of `tags`."""
-    pattern, weight, found = tags[0].ravel(), weights.ravel(), np.empty(len(images))
+    pattern, weight, coefficients = tags[0].ravel(), weights.ravel(), np.empty(len(images))
     for frame in range(len(images)):
         image = images[frame].ravel()
         both = images_power = tags_power = np.float32(0)
@@ -128,8 +132,8 @@ def correlations(images: Images, tags: Images, weights: Images) -> Floats:
             both += weight[sample] * image[sample] * pattern[sample]
             images_power += weight[sample] * image[sample] * image[sample]
             tags_power += weight[sample] * pattern[sample] * pattern[sample]
-        found[frame] = both / (np.sqrt(images_power * tags_power) + TINY)
-    return found
+        coefficients[frame] = both / (np.sqrt(images_power * tags_power) + TINY)
+    return coefficients
 
 
 @kernel(fastmath=FAST)

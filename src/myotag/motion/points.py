@@ -34,7 +34,7 @@ MAX_WARP_MM = 2.0
 
 
 def track_points(
-    part: Slice,
+    cine: Slice,
     tags: TagPattern,
     points: Floats,
     *,
@@ -53,16 +53,16 @@ def track_points(
     read ``positions @ direction``, and take the other component as unknown, not as zero. A warning says so.
     """
     start = tags.reference_frame if frame is None else frame
-    positions = np.empty((len(part.frames), *points.shape))
+    positions = np.empty((len(cine.frames), *points.shape))
     confidence = np.empty(positions.shape[:2])
     waiting = np.ones(len(points), bool)
 
     if motion is None and wall is None and _form_a_ring(points, tags.spacing_mm):
         wall = _wall_through(points)
         if start != tags.reference_frame:
-            wall = _wall_through(track(part, tags, wall).origins(points, start))
+            wall = _wall_through(track(cine, tags, wall).origins(points, start))
     if motion is None and wall is not None:
-        motion = track(part, tags, wall)
+        motion = track(cine, tags, wall)
     scale = motion.chart.scale if motion else _scale(tags.spacing_mm, ADULT_TAGS_MM)
     if motion is not None:
         origins = motion.origins(points, start)
@@ -74,7 +74,7 @@ def track_points(
     tag_mm = max(tags.spacing_mm, LEAST_TAG_MM * scale)
     while waiting.any():
         near = waiting & (np.linalg.norm(points - points[waiting][0], axis=1) < PATCH_REACH * tag_mm)
-        positions[:, near], confidence[:, near] = _in_a_patch(part, tags, points[near], start, tag_mm, scale)
+        positions[:, near], confidence[:, near] = _in_a_patch(cine, tags, points[near], start, tag_mm, scale)
         waiting &= ~near
     if len(tags.wave_vectors) == 1:
         positions = points + (positions - points) @ np.linalg.pinv(tags.wave_vectors) @ tags.wave_vectors
@@ -88,17 +88,17 @@ def track_points(
 
 
 def _in_a_patch(
-    part: Slice, tags: TagPattern, points: Floats, frame: int, tag_mm: float, scale: float
+    cine: Slice, tags: TagPattern, points: Floats, frame: int, tag_mm: float, scale: float
 ) -> tuple[Floats, Floats]:
     """Positions of a few neighbouring points, and the confidence that they share, shape (frames, 1)."""
     center = points.mean(axis=0)
     inner_mm, outer_mm = tag_mm * np.array(PATCH_RADII)
     disc = Wall.from_radii(center, np.full(16, inner_mm), np.full(24, outer_mm))
-    motion = track(part, tags, replace(disc, scale=scale))
+    motion = track(cine, tags, replace(disc, scale=scale))
     seeds = center + PATCH_REACH * tag_mm * spokes(16)
     rim = motion.positions(seeds)
     affine = np.linalg.pinv(np.c_[rim[frame], np.ones(len(seeds))]) @ rim
-    positions, fitted = (np.c_[each, np.ones(len(each))] @ affine for each in (points, rim[frame]))
+    positions, fitted = (np.c_[places, np.ones(len(places))] @ affine for places in (points, rim[frame]))
     warp_mm = np.linalg.norm(fitted - rim, axis=-1).max(axis=1)
     evenness = np.maximum(1 - warp_mm / (MAX_WARP_MM * scale), 0)
     return positions, np.minimum(motion.confidence(seeds).mean(axis=1), evenness)[:, None]

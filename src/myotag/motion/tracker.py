@@ -18,7 +18,7 @@ from myotag.motion.equations import add_equations, solve
 from myotag.motion.field import PROFILES, WallMotion
 from myotag.motion.joint import refine
 from myotag.motion.mesh import Mesh
-from myotag.motion.pattern import Look
+from myotag.motion.pattern import PatternFit
 from myotag.motion.search import search_for, sidesteps
 from myotag.tags import TagPattern
 
@@ -35,23 +35,23 @@ COHERENCE = (0.1, 0.35)
 LENGTH_IN_TAGS = (1.5, 2.5)
 
 
-def why_untrackable(part: Slice, tags: TagPattern | None) -> Reason | None:
+def why_untrackable(cine: Slice, tags: TagPattern | None) -> Reason | None:
     """Why a slice shows no motion, if it does not."""
     if tags is None:
         return Reason("untagged", "Untagged images give no strain.")
-    if tags.reference_frame == len(part.frames) - 1:
+    if tags.reference_frame == len(cine.frames) - 1:
         return Reason("nothing-after-tags", "No frame follows the fresh tags, so there is no strain.")
     return None
 
 
 @one_blas_thread()
-def track(part: Slice, tags: TagPattern, wall: Wall) -> WallMotion:
+def track(cine: Slice, tags: TagPattern, wall: Wall) -> WallMotion:
     """The motion of the wall that the contours outline, to a mm or two, on the reference frame.
 
     Lines in one direction measure only the motion across them: see `WallMotion.directions`.
     """
     to_adult = 1 / wall.scale
-    tracker = _Tracker(part.scaled(to_adult), tags.scaled(to_adult), wall.chart.scaled(to_adult))
+    tracker = _Tracker(cine.scaled(to_adult), tags.scaled(to_adult), wall.chart.scaled(to_adult))
     return tracker.run().scaled(wall.scale)
 
 
@@ -68,15 +68,15 @@ def _best_first(candidates: Iterable[_Candidate]) -> list[_Candidate]:
 
 
 class _Tracker:
-    """Lists of images and of looks have one entry for each channel."""
+    """Lists of images and of fits have one entry for each channel."""
 
-    def __init__(self, part: Slice, tags: TagPattern, chart: Chart) -> None:
-        self.reference, self.count = tags.reference_frame, len(part.frames)
+    def __init__(self, cine: Slice, tags: TagPattern, chart: Chart) -> None:
+        self.reference, self.count = tags.reference_frame, len(cine.frames)
         self.mesh = mesh = Mesh(chart, tags.spacing_mm)
         self.elasticity, self.search = Elasticity(mesh), search_for(chart)
         sources = np.array(tags.sources)
         self.channels = [
-            Channel(part.tag_images[source], part.spacing_mm, tags.wave_vectors[sources == source], mesh)
+            Channel(cine.tag_images[source], cine.spacing_mm, tags.wave_vectors[sources == source], mesh)
             for source in np.unique(sources)
         ]
         wave_vectors = np.concatenate([channel.wave_vectors for channel in self.channels])
@@ -90,13 +90,13 @@ class _Tracker:
         fresh, bend = self._lay_tags()
         # Frames before the reference end the previous cycle, whose tags were laid in the same place.
         for order in (range(self.reference, self.count), range(self.reference, -1, -1)):
-            looks, velocity = fresh, np.zeros(self.mesh.size)
+            pattern_fits, velocity = fresh, np.zeros(self.mesh.size)
             for last, frame in pairwise(order):
                 guesses = self.search.predictions @ [unknowns[last], velocity]
-                unknowns[frame] = self._follow(frame, guesses, looks)
+                unknowns[frame] = self._follow(frame, guesses, pattern_fits)
                 for steps in self._sidesteps:
                     unknowns[frame] = self._ranked(frame, unknowns[frame] + steps, fresh)[0].unknowns
-                looks = self._fit(self._read([frame], unknowns[frame, None]))
+                pattern_fits = self._fit(self._read([frame], unknowns[frame, None]))
                 velocity = unknowns[frame] - unknowns[last]
         unknowns = refine(unknowns, self.reference, self.channels, self.elasticity)
         coefficients = (unknowns - unknowns[self.reference]).reshape(self.count, -1, PROFILES, 2)
@@ -110,10 +110,10 @@ class _Tracker:
         local = self.mesh.local(unknowns)
         return [channel.read(np.array(frames), local) for channel in self.channels]
 
-    def _fit(self, images: list[Images]) -> list[Look]:
+    def _fit(self, images: list[Images]) -> list[PatternFit]:
         return [channel.fit(image) for channel, image in zip(self.channels, images, strict=True)]
 
-    def _lay_tags(self) -> tuple[list[Look], Floats]:
+    def _lay_tags(self) -> tuple[list[PatternFit], Floats]:
         """Fit the pattern to the reference frame, where it has already bent a little."""
         frames = list(range(self.reference, self.count))[:UNFOLDING_FRAMES]
         early = self._read(frames, np.zeros((len(frames), self.mesh.size)))
@@ -131,46 +131,52 @@ class _Tracker:
         lay(self.mesh.points - self.mesh.displacement(bend))
         return self._fit(fresh), bend
 
-    def _follow(self, frame: int, guesses: Floats, looks: list[Look]) -> Floats:
+    def _follow(self, frame: int, guesses: Floats, pattern_fits: list[PatternFit]) -> Floats:
         """Fit one frame, from the guess that ends up most like the last frame's tags."""
-        candidates = self._ranked(frame, guesses, looks)
+        candidates = self._ranked(frame, guesses, pattern_fits)
         moved = [
-            each.unknowns + self._catch_up(each.images, looks) for each in candidates[: self.search.pursued]
+            candidate.unknowns + self._catch_up(candidate.images, pattern_fits)
+            for candidate in candidates[: self.search.pursued]
         ]
-        candidates = _best_first(candidates + self._ranked(frame, np.array(moved), looks))
+        candidates = _best_first(candidates + self._ranked(frame, np.array(moved), pattern_fits))
         if self.search.fitted > 1:
             fits = [
-                self._step(each.unknowns, each.images, looks, STIFFNESS, MEMORY)
-                for each in candidates[: self.search.fitted]
+                self._step(candidate.unknowns, candidate.images, pattern_fits, STIFFNESS, MEMORY)
+                for candidate in candidates[: self.search.fitted]
             ]
-            candidates = self._ranked(frame, np.array(fits), looks)
-        return self._step(candidates[0].unknowns, candidates[0].images, looks, STIFFNESS, MEMORY)
+            candidates = self._ranked(frame, np.array(fits), pattern_fits)
+        return self._step(candidates[0].unknowns, candidates[0].images, pattern_fits, STIFFNESS, MEMORY)
 
-    def _ranked(self, frame: int, guesses: Floats, looks: list[Look]) -> list[_Candidate]:
+    def _ranked(self, frame: int, guesses: Floats, pattern_fits: list[PatternFit]) -> list[_Candidate]:
         images = self._read([frame] * len(guesses), guesses)
-        scores = reduce(np.add, map(Channel.agreement, self.channels, images, looks))
+        scores = reduce(np.add, map(Channel.agreement, self.channels, images, pattern_fits))
         return _best_first(
             _Candidate(score, guesses[index], [image[index : index + 1] for image in images])
             for index, score in enumerate(scores)
         )
 
-    def _catch_up(self, images: list[Images], looks: list[Look]) -> Floats:
+    def _catch_up(self, images: list[Images], pattern_fits: list[PatternFit]) -> Floats:
         """The change of coefficients that puts the wall back in step with the tags of one frame."""
-        slips = list(map(Channel.slippage, self.channels, (image[0] for image in images), looks))
+        slips = list(map(Channel.slippage, self.channels, (image[0] for image in images), pattern_fits))
         change = np.zeros((self.mesh.knots, PROFILES, 2))
         change[:, 0] = (self._mm_per_radian @ np.concatenate(slips)).T
         return change.ravel()
 
     def _step(
-        self, unknowns: Floats, images: list[Images], looks: list[Look], stiffness: float, memory: float
+        self,
+        unknowns: Floats,
+        images: list[Images],
+        pattern_fits: list[PatternFit],
+        stiffness: float,
+        memory: float,
     ) -> Floats:
         """One Gauss-Newton step in one frame."""
         local = self.mesh.local(unknowns[None])
         (rows,), (residuals,) = self.elasticity.linearise(local)
         matrix, gradient = self.mesh.inertia[None].copy(), np.zeros((1, self.mesh.size))
         add_equations(rows, (1 - memory) * residuals, self.mesh.slots, stiffness, matrix[0], gradient[0])
-        for channel, image, look in zip(self.channels, images, looks, strict=True):
-            channel.add_equations(image, look, local, matrix, gradient)
+        for channel, image, pattern_fit in zip(self.channels, images, pattern_fits, strict=True):
+            channel.add_equations(image, pattern_fit, local, matrix, gradient)
         return unknowns - solve(matrix[0], gradient[0])
 
     def _quality(self, unknowns: Floats) -> Floats:

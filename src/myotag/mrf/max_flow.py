@@ -45,18 +45,18 @@ def _find_levels(
         if excess[node] > negligible:
             level[node], queue[tail] = 0, node
             tail += 1
-    found = False
+    reached = False
     while head < tail:
         node = queue[head]
         head += 1
         if excess[node] < 0:
-            found = True
+            reached = True
         for slot in range(first[node], first[node + 1]):
             other, way = neighbour[slot], np.intp(slot < split[node])
             if level[other] == UNREACHED and capacity[edge_at[slot], way] > 0:
                 level[other], queue[tail] = level[node] + 1, other
                 tail += 1
-    return found
+    return reached
 
 
 @kernel

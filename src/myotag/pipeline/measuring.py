@@ -152,8 +152,8 @@ def _closed_walls(result: Result) -> list[Wall | None]:
     pairs = zip(result.slices, _muscle_shares(result), strict=True)
     walls = [None if _is_open(view, shares, result.options.masks) else view.wall for view, shares in pairs]
     if result.automatic and sum(wall is not None for wall in walls) < len(Level):
-        found = _closed_walls(result.automatic)
-        return [wall or automatic for wall, automatic in zip(walls, found, strict=True)]
+        closed = _closed_walls(result.automatic)
+        return [wall or automatic for wall, automatic in zip(walls, closed, strict=True)]
     return walls
 
 

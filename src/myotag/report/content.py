@@ -94,13 +94,13 @@ def _by_measure(summaries: Labelled, summary: str) -> np.ndarray:
     return summaries.at(summary=summary).ordered("measure", "segment", "layer")
 
 
-def _slice(part: Slice, view: SliceResult, measures: list[str]) -> Document:
+def _slice(cine: Slice, view: SliceResult, measures: list[str]) -> Document:
     # A tenth of a mm in an adult.
-    digits = 1 + max(0, round(-np.log10(min(part.spacing_mm))))
+    digits = 1 + max(0, round(-np.log10(min(cine.spacing_mm))))
     strain, layout, wall = view.strain, view.layout, view.wall
     document: Document = {
-        "times": _times(part.times_ms),
-        "box": rounded(view_box(part, view), digits),
+        "times": _times(cine.times_ms),
+        "box": rounded(view_box(cine, view), digits),
         "systole": view.systolic_frame,
         "contours": rounded([each.points for each in view.contours], digits + 1),
         "pins": [asdict(pin) for pin in view.correction.pins] if view.correction else [],

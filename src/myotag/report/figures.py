@@ -43,17 +43,17 @@ class Figures:
 
     def image(self, slice: int = 0, frame: int | None = None, *, measure: str | None = None) -> Figure:
         """A frame, by default end-systole, with its contours and perhaps a map of ecc, err, e1 or e2."""
-        view, part = self._slice(slice), self.result.study.views[slice]
-        frame = view.systolic_frame if frame is None else _one_of(frame, range(len(part.frames)), "frame")
+        view, cine = self._slice(slice), self.result.study.views[slice]
+        frame = view.systolic_frame if frame is None else _one_of(frame, range(len(cine.frames)), "frame")
         figure, axes = _new(f"{_title(self.result.study.name_of(slice), view)}, frame {frame}", (5.2, 4.6))
-        square = view_box(part, view)
-        frames, (left, top, width, height) = cropped(part, square)
+        square = view_box(cine, view)
+        frames, (left, top, width, height) = cropped(cine, square)
         extent = (left, left + width, top + height, top)
         axes.imshow(
             frames[frame],
             "gray",
             vmin=0,
-            vmax=white_level(part, square),
+            vmax=white_level(cine, square),
             extent=extent,
             interpolation="bicubic",
         )

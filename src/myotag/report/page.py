@@ -18,8 +18,8 @@ VIEWER = Path(__file__).parent / "viewer"
 def report_html(result: Result) -> str:
     """The report, which needs no other file and no network."""
     images = []
-    for part, view in zip(result.study.views, result.views, strict=True):
-        tiles = sheet(part, view, whole=False)
+    for cine, view in zip(result.study.views, result.views, strict=True):
+        tiles = sheet(cine, view, whole=False)
         images.append(image(_data_url("image/jpeg", tiles.picture), tiles))
     return page(content(result) | {"images": images}, "report")
 

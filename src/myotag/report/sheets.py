@@ -38,46 +38,46 @@ class Sheet:
     white: float
 
 
-def view_box(part: Slice, view: SliceResult) -> Floats:
+def view_box(cine: Slice, view: SliceResult) -> Floats:
     """The square that shows the ventricle, or else the whole image: left, top and side in image mm."""
     if view.contours:
-        points = np.concatenate([each.epicardium for each in view.contours])
+        points = np.concatenate([wall.epicardium for wall in view.contours])
         center = (points.min(axis=0) + points.max(axis=0)) / 2
         side = max(
             MIN_VIEW_MM * view.contours[0].scale,
             (VIEW_WIDTHS if view.contours[0].closed else VIEW_LENGTHS) * np.ptp(points, axis=0).max(),
         )
     else:
-        size = np.array(part.frames.shape[:0:-1])
-        center, side = (size - 1) / 2 * part.spacing_mm, (size * part.spacing_mm).max()
+        size = np.array(cine.frames.shape[:0:-1])
+        center, side = (size - 1) / 2 * cine.spacing_mm, (size * cine.spacing_mm).max()
     return np.array([*(center - side / 2), side])
 
 
-def cropped(part: Slice, view_mm: Floats | None, scale: float = 1.0) -> tuple[Images, Floats]:
+def cropped(cine: Slice, view_mm: Floats | None, scale: float = 1.0) -> tuple[Images, Floats]:
     """The pixels under a `view_box` scaled about its middle, or all, and the box that they cover."""
-    size, spacing = np.array(part.frames.shape[:0:-1]), np.array(part.spacing_mm)
+    size, spacing = np.array(cine.frames.shape[:0:-1]), np.array(cine.spacing_mm)
     low, high = np.zeros(2, int), size
     if view_mm is not None:
         center, half = view_mm[:2] + view_mm[2] / 2, scale * view_mm[2] / 2
         low = np.clip(np.floor((center - half) / spacing).astype(int), 0, size - 1)
         high = np.clip(np.ceil((center + half) / spacing).astype(int) + 1, low + 1, size)
     box = np.concatenate([(low - 0.5) * spacing, (high - low) * spacing])
-    return part.frames[:, low[1] : high[1], low[0] : high[0]], box
+    return cine.frames[:, low[1] : high[1], low[0] : high[0]], box
 
 
-def white_level(part: Slice, view_mm: Floats) -> float:
+def white_level(cine: Slice, view_mm: Floats) -> float:
     """The pixel value to show as white, set by the ventricle and not by the bright fat around it."""
-    middle, _ = cropped(part, view_mm, 1 / VIEW_WIDTHS)
+    middle, _ = cropped(cine, view_mm, 1 / VIEW_WIDTHS)
     return 1.1 * float(np.percentile(middle[:, ::2, ::2], 99.5)) or 1.0
 
 
-def sheet(part: Slice, view: SliceResult, *, whole: bool) -> Sheet:
+def sheet(cine: Slice, view: SliceResult, *, whole: bool) -> Sheet:
     """The surroundings of the ventricle as JPEG, or the `whole` frames as PNG."""
-    square = view_box(part, view)
-    frames, box_mm = cropped(part, None if whole else square, SURROUNDINGS)
-    tiles = (frames * np.float32(255 / (HEADROOM * white_level(part, square)))).clip(0, 255).astype(np.uint8)
+    square = view_box(cine, view)
+    frames, box_mm = cropped(cine, None if whole else square, SURROUNDINGS)
+    tiles = (frames * np.float32(255 / (HEADROOM * white_level(cine, square)))).clip(0, 255).astype(np.uint8)
     if (shrink := MAX_TILE_PX / max(frames.shape[1:])) < 1:
-        tiles = np.stack([cv2.resize(each, None, None, shrink, shrink, cv2.INTER_AREA) for each in tiles])
+        tiles = np.stack([cv2.resize(tile, None, None, shrink, shrink, cv2.INTER_AREA) for tile in tiles])
     across = math.ceil(math.sqrt(len(tiles)))
     tiles = np.pad(tiles, ((0, -len(tiles) % across), (0, 0), (0, 0)))
     rows = tiles.reshape(-1, across, *tiles.shape[1:]).swapaxes(1, 2)

@@ -59,8 +59,8 @@ class Pinning:
         for cost, bend in ((0.0, nearby), (WHOLE_MOVE_COST, whole)):
             starts = chain(bend(current, held | vetted, point, to_mm), bend(current, held, point, to_mm))
             if (start := next(filter(is_valid, starts), None)) is not None:
-                found = self._solve(frame, wall_through(start), pins, held, AROUND_PINS)
-                options.append((fit.totals(found.points[None])[0] + cost, found))
+                solved = self._solve(frame, wall_through(start), pins, held, AROUND_PINS)
+                options.append((fit.totals(solved.points[None])[0] + cost, solved))
         if not options:
             raise InputError(
                 "The contours would cross there. Move the point less far, or release a pin near it."
@@ -79,14 +79,14 @@ class Pinning:
         shares = _shares_by_time(after, pins, len(contours))
         if motion is not None:
             shares *= _shares_by_tracks(contours, source, move, moved, motion)
-        found = list(contours)
+        walls = list(contours)
         for frame in set(range(len(contours))) - {source}:
             still = ~moved | _held(after, pins, frame) | (shares[frame] < 0.05)
             step = move * (shares[frame] * ~still)[:, None]
-            starts = (contours[frame].points + part * step for part in (1.0, 0.7, 0.4))
+            starts = (contours[frame].points + share * step for share in (1.0, 0.7, 0.4))
             if (start := next(filter(is_valid, starts), None)) is not None:
-                found[frame] = self._solve(frame, wall_through(start), pins, still, FROM_GUESS)
-        return tuple(found)
+                walls[frame] = self._solve(frame, wall_through(start), pins, still, FROM_GUESS)
+        return tuple(walls)
 
     def _solve(self, frame: int, start: Wall, pins: Sequence[Pin], still: Mask, schedule: Schedule) -> Wall:
         # Pins of all frames count, or the image would undo here what was carried from there.

@@ -14,9 +14,9 @@ from myotag.io.files import reading
 
 def with_sources(study: Study, paths: Iterable[Path]) -> Study:
     """The study with a header for each frame, from the segmentation objects that were written for it."""
-    planes = [part.plane for part in study.views if part.plane]
+    planes = [cine.plane for cine in study.views if cine.plane]
     places = np.array([[*each.origin, *each.x_axis, *each.y_axis] for each in planes])
-    found: list[dict[int, tuple[Dataset, int]]] = [{} for _ in planes]
+    sources: list[dict[int, tuple[Dataset, int]]] = [{} for _ in planes]
     for path in paths:
         with reading(path, "a DICOM-SEG file of myotag"):
             phase, seg = int(path.stem.split("-")[1]), dcmread(path, stop_before_pixels=True)
@@ -30,10 +30,10 @@ def with_sources(study: Study, paths: Iterable[Path]) -> Study:
                 place = [*group.PlanePositionSequence[0].ImagePositionPatient, *axes]
                 index = np.linalg.norm(places - np.array(place, float), axis=1).argmin()
                 source = group.DerivationImageSequence[0].SourceImageSequence[0]
-                found[index][phase] = _header(seg, source, series[source.ReferencedSOPInstanceUID])
+                sources[index][phase] = _header(seg, source, series[source.ReferencedSOPInstanceUID])
     views = tuple(
-        replace(part, dicom_frames=tuple(frames[phase] for phase in range(len(part.frames))))
-        for part, frames in zip(study.views, found, strict=True)
+        replace(cine, dicom_frames=tuple(frames[phase] for phase in range(len(cine.frames))))
+        for cine, frames in zip(study.views, sources, strict=True)
     )
     return replace(study, slices=views[: len(study.slices)], long_axis=views[len(study.slices) :])
 

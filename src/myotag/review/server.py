@@ -103,7 +103,7 @@ def _viewing(session: Session) -> APIRouter:
 
     def document() -> Document:
         return content(session.result()) | {
-            "images": [image(f"images/{index}", each) for index, each in enumerate(sheets())],
+            "images": [image(f"images/{index}", picture) for index, picture in enumerate(sheets())],
             "name": printable(session.directory.resolve().name),
             "can_undo": session.can_undo,
             "can_redo": session.can_redo,

@@ -138,9 +138,13 @@ class Session:
         """The corrections, once the last pin has reached the other frames."""
         with self._editing:
             step = self._done[-1]
-            waiting = {index: each for index, each in step.corrections.items() if each.uncarried}
+            waiting = {
+                index: correction for index, correction in step.corrections.items() if correction.uncarried
+            }
             if waiting:
-                carried = {index: self._editor(index).carry(each) for index, each in waiting.items()}
+                carried = {
+                    index: self._editor(index).carry(correction) for index, correction in waiting.items()
+                }
                 step = replace(step, corrections={**step.corrections, **carried})
                 self._write(step.corrections)
                 self._done[-1] = step

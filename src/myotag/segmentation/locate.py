@@ -46,11 +46,11 @@ class Detection:
     off_axis: bool = False
 
 
-def locate(part: Slice, tags: TagPattern | None, model: Model) -> Detection | None:
+def locate(cine: Slice, tags: TagPattern | None, model: Model) -> Detection | None:
     """The most convincing ventricle in a slice, if there is one."""
     best = None
-    for center, heat in propose(part, tags):
-        detection = look_at(part, tags, center, model)
+    for center, heat in propose(cine, tags):
+        detection = look_at(cine, tags, center, model)
         if detection.confidence > max(
             best.confidence if best else 0, MIN_CONFIDENCE if heat > FAINT_PROPOSAL else SURE
         ):
@@ -60,15 +60,15 @@ def locate(part: Slice, tags: TagPattern | None, model: Model) -> Detection | No
     return best
 
 
-def look_at(part: Slice, tags: TagPattern | None, near_mm: Floats, model: Model) -> Detection:
+def look_at(cine: Slice, tags: TagPattern | None, near_mm: Floats, model: Model) -> Detection:
     """Examine one place in early and in full systole, when blood has lost its tags and the wall has not."""
     first = tags.reference_frame if tags else 0
     frames = sorted(
-        {first + round(share * (len(part.frames) - 1 - first)) for share in (SYSTOLE / 3, SYSTOLE)}
+        {first + round(share * (len(cine.frames) - 1 - first)) for share in (SYSTOLE / 3, SYSTOLE)}
     )
-    evidence = observe(part, tags, wall_network(model), near_mm, frames)
-    contours = [first_guess(each, cavity_center(each, cavity_center(each, near_mm))) for each in evidence]
-    confidence = [support(each, guess).wall.mean() for each, guess in zip(evidence, contours, strict=True)]
+    evidence = observe(cine, tags, wall_network(model), near_mm, frames)
+    contours = [first_guess(maps, cavity_center(maps, cavity_center(maps, near_mm))) for maps in evidence]
+    confidence = [support(maps, guess).wall.mean() for maps, guess in zip(evidence, contours, strict=True)]
     center = np.average([guess.center for guess in contours], axis=0, weights=np.add(confidence, 1e-3))
     return Detection(center, dict(zip(frames, contours, strict=True)), float(max(confidence)))
 
@@ -78,17 +78,17 @@ def wall_network(model: Model) -> Source:
     return model.source if isinstance(model.source, Network) else load_model().source
 
 
-def propose(part: Slice, tags: TagPattern | None) -> list[tuple[Floats, float]]:
+def propose(cine: Slice, tags: TagPattern | None) -> list[tuple[Floats, float]]:
     """Likely centres in image mm with the locator's confidence, the likeliest first."""
-    return [(center, heat) for center, heat, _ in located_peaks(_locator(), part, tags)]
+    return [(center, heat) for center, heat, _ in located_peaks(_locator(), cine, tags)]
 
 
 def located_peaks(
-    locator: Network, part: Slice, tags: TagPattern | None
+    locator: Network, cine: Slice, tags: TagPattern | None
 ) -> list[tuple[Floats, float, Floats]]:
     """The highest peaks of a locator's first map: their places and heights, and the other maps there."""
-    frames = part.magnitudes[locator_frames(len(part.frames), tags.reference_frame if tags else 0)]
-    inputs = locator_inputs(frames, part.spacing_mm)
+    frames = cine.magnitudes[locator_frames(len(cine.frames), tags.reference_frame if tags else 0)]
+    inputs = locator_inputs(frames, cine.spacing_mm)
     rows, columns = inputs.shape[1:]
     padded = np.pad(inputs, ((0, 0), (0, -rows % 8), (0, -columns % 8)), mode="edge")
     maps = locator(padded[None])[0, :, : (rows + 1) // 2, : (columns + 1) // 2]
@@ -98,7 +98,7 @@ def located_peaks(
     for row, column in peaks[np.argsort(-heat[tuple(peaks.T)], kind="stable")][:MAX_PROPOSALS]:
         patch = np.pad(heat, 1)[row : row + 3, column : column + 3]
         offset = np.array([patch.sum(axis=0), patch.sum(axis=1)]) @ [-1, 0, 1] / patch.sum()
-        place = (offset + np.array([column, row]) + 0.5) * 2 * LOCATOR_STEP_MM - np.array(part.spacing_mm) / 2
+        place = (offset + np.array([column, row]) + 0.5) * 2 * LOCATOR_STEP_MM - np.array(cine.spacing_mm) / 2
         centers.append((place, float(heat[row, column]), maps[1:, row, column].astype(np.float64)))
     return centers
 

@@ -42,12 +42,12 @@ def log_densities(mixtures: Sequence[Mixture], samples: np.ndarray) -> np.ndarra
 
     Every Gaussian's logarithm is linear in the products of a sample's coordinates, which are formed once.
     """
-    polynomials = np.concatenate([each._polynomials for each in mixtures]).astype(samples.dtype)
+    polynomials = np.concatenate([mixture._polynomials for mixture in mixtures]).astype(samples.dtype)
     extended = np.ones((samples.shape[1] + 1, len(samples)), samples.dtype)
     extended[:-1] = samples.T
     terms = np.hstack([polynomials @ _products(extended, start) for start in range(0, len(samples), BLOCK)])
     densities = []
-    for own in np.split(terms, np.cumsum([len(each.weights) for each in mixtures[:-1]], dtype=int)):
+    for own in np.split(terms, np.cumsum([len(mixture.weights) for mixture in mixtures[:-1]], dtype=int)):
         largest = own.max(axis=0)
         densities.append(largest + np.log(np.exp(np.maximum(own - largest, -30)).sum(axis=0)))
     return np.array(densities)
@@ -82,5 +82,5 @@ def fit_mixture(samples: np.ndarray, *, components: Sequence[int], min_variance:
         return fitted.bic(samples), fitted
 
     # The largest fits take longest, so they start first.
-    _, best = min(in_parallel(fit, counts[::-1]), key=lambda each: each[0])
+    _, best = min(in_parallel(fit, counts[::-1]), key=lambda scored: scored[0])
     return Mixture(best.weights_, best.means_, best.covariances_)

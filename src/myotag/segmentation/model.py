@@ -137,8 +137,8 @@ def _check_long_axis(model: Model) -> None:
     half = SIZE // 2
     outputs = model.source.outputs(np.ones((1, WALL_CHANNELS, half, half), np.float32))
     shapes = [(1, len(Label) + 1, SIZE, SIZE), (1, len(ENDS), half, half), (1, VERDICTS)]
-    finite = all(np.isfinite(each).all() for each in (*outputs, model.prior.costs))
-    if not finite or [each.shape for each in outputs] != shapes:
+    finite = all(np.isfinite(array).all() for array in (*outputs, model.prior.costs))
+    if not finite or [array.shape for array in outputs] != shapes:
         raise ValueError("its long-axis part gives no usable likelihoods")
 
 
@@ -151,7 +151,9 @@ def _read(path: Path, layout: Layout = RING) -> Model:
     arrays = dict(np.load(io.BytesIO(path.read_bytes()), allow_pickle=False))
     text = arrays["header"].tobytes()
     check_version(path, pydantic.TypeAdapter(dict).validate_json(text)["format_version"], FORMAT_VERSION)
-    part = {name.removeprefix(LONG_AXIS): each for name, each in arrays.items() if name.startswith(LONG_AXIS)}
+    part = {
+        name.removeprefix(LONG_AXIS): array for name, array in arrays.items() if name.startswith(LONG_AXIS)
+    }
     return replace(_model(arrays, layout), long_axis=_model(part, ARCH) if part else None)
 
 
@@ -182,4 +184,4 @@ def _unpack(name: str, arrays: dict[str, np.ndarray], count: int, dimensions: in
     parts = (
         np.split(arrays[f"{name}_{field.name}"], np.cumsum(components)[:-1]) for field in fields(Mixture)
     )
-    return tuple(Mixture(*each) for each in zip(*parts, strict=True))
+    return tuple(Mixture(*parameters) for parameters in zip(*parts, strict=True))

@@ -40,18 +40,18 @@ def outline_ring(
 
 
 def _with_network(
-    part: Slice, tags: TagPattern | None, center: Floats, model: Model, solver: Solver
+    cine: Slice, tags: TagPattern | None, center: Floats, model: Model, solver: Solver
 ) -> Segmentation:
-    evidence = observe(part, tags, model.source, center)
+    evidence = observe(cine, tags, model.source, center)
     reference = tags.reference_frame if tags else 0
     own, expected_dice = guesses(evidence, center)
     motion = None
-    if tags and shows_all_motion(part, tags):
+    if tags and shows_all_motion(cine, tags):
         # The reference frame's blood is still tagged, so a frame just after it may show the wall better.
         early = slice(reference, reference + 1 + round(0.1 * len(own)))
         wall = own[reference + int(np.argmax(expected_dice[early] > expected_dice[early].max() - 0.015))]
         for _ in range(2):
-            motion = track(part, tags, wall)
+            motion = track(cine, tags, wall)
             contours = along_tracks(evidence, model, solver, own, expected_dice, motion, wall)
             change = np.abs(spoke_radii(contours[reference], wall.center) - spoke_radii(wall, wall.center))
             wall = contours[reference]
@@ -63,7 +63,7 @@ def _with_network(
     supports = [support(*pair) for pair in zip(evidence, contours, strict=True)]
     return Segmentation(
         tuple(contours),
-        tuple(quality.network_reasons(supports) + quality.shape_reasons(part, contours, center)),
+        tuple(quality.network_reasons(supports) + quality.shape_reasons(cine, contours, center)),
         quality.closed_shares(supports),
         septum_ends(evidence[resting], contours[resting]),
         motion=motion,

@@ -46,12 +46,12 @@ def pool(
     radii = np.linspace(np.maximum(inner - MARGIN_MM, 0.2 * inner), outer + MARGIN_MM, SAMPLES, axis=1)
     tissue = center + DIRECTIONS[:, None] * radii[..., None]
     tracks = motion.positions(tissue.reshape(-1, 2)).reshape(-1, *tissue.shape)
-    profiles = np.array([each.sample(each.log_ratios, at) for each, at in zip(evidence, tracks, strict=True)])
+    profiles = np.array([maps.sample(maps.log_ratios, at) for maps, at in zip(evidence, tracks, strict=True)])
     tracked = motion.confidence(center + DIRECTIONS * ((inner + outer) / 2)[:, None]).mean(axis=1)
 
     frames = np.arange(len(evidence))
     pooled = np.tensordot(frame_weights(expected_dice, tracked), profiles, axes=1)
-    places = np.array([cheapest_borders(each) for each in pooled.astype(np.float32)])
+    places = np.array([cheapest_borders(maps) for maps in pooled.astype(np.float32)])
     lower, fraction = places.astype(int), (places % 1)[..., None]
     along = (frames[:, None, None], np.arange(SPOKES))
     borders = tracks[*along, lower] * (1 - fraction) + tracks[*along, lower + 1] * fraction

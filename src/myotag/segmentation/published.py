@@ -38,7 +38,7 @@ UNMENDED = Reason(
 
 
 def from_start(
-    part: Slice,
+    cine: Slice,
     tags: TagPattern | None,
     model: Model,
     solver: Solver,
@@ -52,19 +52,19 @@ def from_start(
     """
     for _ in range(2):
         center = start.center
-        [evidence] = observe(part, tags, model.source, center, [first])
+        [evidence] = observe(cine, tags, model.source, center, [first])
         start = search(model.energy(evidence), start, schedule, solver=solver)
         if np.linalg.norm(start.center - center) < MAX_OFF_CENTER_MM:
             break
-    everywhere, found = observe(part, tags, model.source, center), {first: start}
+    everywhere, walls = observe(cine, tags, model.source, center), {first: start}
     for frame in (*range(first + 1, len(everywhere)), *range(first - 1, -1, -1)):
-        neighbour = found[frame - 1 if frame > first else frame + 1]
-        found[frame] = search(model.energy(everywhere[frame]), neighbour, FROM_NEIGHBOUR, solver=solver)
-    return [found[frame] for frame in range(len(everywhere))], center
+        neighbour = walls[frame - 1 if frame > first else frame + 1]
+        walls[frame] = search(model.energy(everywhere[frame]), neighbour, FROM_NEIGHBOUR, solver=solver)
+    return [walls[frame] for frame in range(len(everywhere))], center
 
 
 def with_mixtures(
-    part: Slice, tags: TagPattern | None, detection: Detection, model: Model, solver: Solver
+    cine: Slice, tags: TagPattern | None, detection: Detection, model: Model, solver: Solver
 ) -> Segmentation:
     """The paper's method from a detection, with the first frames mended."""
     first, radii_mm, schedule = max(detection.contours), START_RADII_MM, FROM_AFAR
@@ -73,17 +73,17 @@ def with_mixtures(
         seen = detection.contours[first]
         radii_mm, schedule = spoke_radii(seen, seen.center).mean(axis=1), FROM_DETECTION
     start = circles(detection.center_mm, *radii_mm)
-    contours, center = from_start(part, tags, model, solver, first, start, schedule)
-    reasons = quality.mixture_reasons(contours, detection) + quality.shape_reasons(part, contours, center)
-    if not (tags and shows_all_motion(part, tags)):
+    contours, center = from_start(cine, tags, model, solver, first, start, schedule)
+    reasons = quality.mixture_reasons(contours, detection) + quality.shape_reasons(cine, contours, center)
+    if not (tags and shows_all_motion(cine, tags)):
         return Segmentation(tuple(contours), tuple(reasons or [UNMENDED]))
-    walls, motion = _with_early_frames_carried_back(part, tags, contours)
+    walls, motion = _with_early_frames_carried_back(cine, tags, contours)
     reasons = reasons or quality.shortening_reasons(walls[tags.reference_frame], motion, detection)
     return Segmentation(walls, tuple(reasons), motion=motion)
 
 
 def _with_early_frames_carried_back(
-    part: Slice, tags: TagPattern, contours: Sequence[Wall]
+    cine: Slice, tags: TagPattern, contours: Sequence[Wall]
 ) -> tuple[tuple[Wall, ...], WallMotion]:
     """Replace the contours of the first frames by a later frame's, moved with the tissue.
 
@@ -95,7 +95,7 @@ def _with_early_frames_carried_back(
     clear = max(range(reference + 1, latest + 1), key=lambda frame: area(contours[frame].endocardium))
     # Too early a frame has tagged blood in its wall, and too late a one may be badly tracked. The true wall
     # tracks better.
-    trials = [_carried_back(part, tags, contours[frame], frame) for frame in sorted({clear, latest})]
+    trials = [_carried_back(cine, tags, contours[frame], frame) for frame in sorted({clear, latest})]
     least = MIN_CAVITY_SHARE * area(trials[0][0].endocardium)
     trials = [trial for trial in trials if area(trial[0].endocardium) >= least]
     wall, motion = max(trials, key=lambda trial: trial[1].quality.min(axis=1).mean())

@@ -37,12 +37,12 @@ POOR_BORDERS = Reason(
 
 def closed_shares(supports: Sequence[Support]) -> Floats:
     """For each frame, the share of the ring that has wall."""
-    return np.array([np.mean(each.wall > 0.3) for each in supports])
+    return np.array([np.mean(support.wall > 0.3) for support in supports])
 
 
 def network_reasons(supports: Sequence[Support]) -> list[Reason]:
     """Doubts that the network's evidence casts on the final contours."""
-    expected = np.array([each.expected_dice for each in supports])
+    expected = np.array([frame_support.expected_dice for frame_support in supports])
     if np.mean(closed_shares(supports) < 1 - OPEN_SHARE) > OPEN_FRAMES:
         return [
             Reason(
@@ -60,7 +60,7 @@ def mixture_reasons(contours: Sequence[Wall], detection: Detection) -> list[Reas
     if detection.confidence < SURE:
         return [Reason("no-clear-ring", "No clear, closed ring of wall was found here.")]
     for frame, rough in detection.contours.items():
-        ours, theirs = (spoke_radii(each, rough.center) for each in (contours[frame], rough))
+        ours, theirs = (spoke_radii(wall, rough.center) for wall in (contours[frame], rough))
         if np.abs(ours - theirs).mean() > MAX_DISAGREEMENT * np.diff(theirs, axis=0).mean():
             return [
                 Reason(
@@ -87,21 +87,21 @@ def peak_strain(motion: WallMotion, wall: Wall) -> float:
     return float(np.mean((lengths / lengths[motion.reference_frame]) ** 2 - 1, axis=1).min() / 2)
 
 
-def reaches_edge(part: Slice, points_mm: Floats) -> bool:
+def reaches_edge(cine: Slice, points_mm: Floats) -> bool:
     """Whether any point lies beyond the image's outermost pixels."""
-    last_px = np.array(part.frames.shape[:0:-1]) - 1
-    return bool(points_mm.min() < 0 or np.any(points_mm / part.spacing_mm > last_px))
+    last_px = np.array(cine.frames.shape[:0:-1]) - 1
+    return bool(points_mm.min() < 0 or np.any(points_mm / cine.spacing_mm > last_px))
 
 
-def shape_reasons(part: Slice, contours: Sequence[Wall], window_center_mm: Floats) -> list[Reason]:
+def shape_reasons(cine: Slice, contours: Sequence[Wall], window_center_mm: Floats) -> list[Reason]:
     """Doubts from the contours alone."""
     reasons = []
-    outline = np.concatenate([each.epicardium for each in contours])
-    if reaches_edge(part, outline):
+    outline = np.concatenate([wall.epicardium for wall in contours])
+    if reaches_edge(cine, outline):
         reasons.append(AT_EDGE)
     elif np.abs(outline - window_center_mm).max() > STEP_MM * (SIZE / 2 - 2):
         reasons.append(Reason("too-large", "The ventricle is larger than myotag can outline. Give its size."))
-    radii = np.array([spoke_radii(each, each.center)[1] for each in contours])
+    radii = np.array([spoke_radii(wall, wall.center)[1] for wall in contours])
     diameters = radii[:, : SPOKES // 2] + radii[:, SPOKES // 2 :]
     if np.median(diameters.max(axis=1) / diameters.min(axis=1)) > MAX_ELONGATION:
         reasons.append(Reason("elongated", "The ventricle is elongated, as in a long-axis or oblique view."))

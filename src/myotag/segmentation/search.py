@@ -89,8 +89,8 @@ def _move_whole(energy: Energy, points: Floats, step_mm: float) -> Floats:
     is_endocardial = layout_of(points).is_endocardial
     outward = points - centroid(points[is_endocardial])
     grow = [
-        outward * part[:, None] / np.linalg.norm(outward[part], axis=1).mean()
-        for part in (is_endocardial, ~is_endocardial)
+        outward * chosen[:, None] / np.linalg.norm(outward[chosen], axis=1).mean()
+        for chosen in (is_endocardial, ~is_endocardial)
     ]
     shifts = np.tile(np.eye(2)[:, None], (1, len(points), 1))
     moves = step_mm * np.array([sign * move for move in (*shifts, *grow, sum(grow)) for sign in (1, -1)])

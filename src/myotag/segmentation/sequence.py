@@ -30,15 +30,15 @@ TAGGED_BLOOD_DOUBT = 0.07
 
 def guesses(evidence: Sequence[Evidence], center_mm: Floats) -> tuple[list[Wall], Floats]:
     """Rough contours from each frame's own evidence, and the Dice that each can be expected to have."""
-    contours = [first_guess(each, cavity_center(each, center_mm)) for each in evidence]
+    contours = [first_guess(maps, cavity_center(maps, center_mm)) for maps in evidence]
     return contours, np.array([support(*pair).expected_dice for pair in zip(evidence, contours, strict=True)])
 
 
 def refined(evidence: Sequence[Evidence], model: Model, solver: Solver, starts: Sequence[Wall]) -> list[Wall]:
     """Each frame on its own, from a close start."""
     return [
-        search(model.energy(each), start, FROM_GUESS, solver=solver)
-        for each, start in zip(evidence, starts, strict=True)
+        search(model.energy(maps), start, FROM_GUESS, solver=solver)
+        for maps, start in zip(evidence, starts, strict=True)
     ]
 
 

@@ -24,36 +24,40 @@ def reconcile(
 
     `look_at` examines a point of a slice.
     """
-    found = {index: detection for index, detection in enumerate(detections) if detection}
-    if not found:
+    detected = {index: detection for index, detection in enumerate(detections) if detection}
+    if not detected:
         return list(detections)
     positions = (
         USUAL_STEP_MM * np.arange(len(detections)) if study.positions_mm is None else study.positions_mm
     )
 
     def on_axis(index: int, detection: Detection, other: int) -> bool:
-        expected = carried(study, found[other].center_mm, other, index)
+        expected = carried(study, detected[other].center_mm, other, index)
         allowed = MAX_SHIFT_MM + MAX_TILT * abs(positions[index] - positions[other])
         return bool(np.linalg.norm(detection.center_mm - expected) < allowed)
 
     def backing(index: int) -> float:
-        return sum(each.confidence**2 for other, each in found.items() if on_axis(other, each, index))
+        return sum(
+            candidate.confidence**2
+            for other, candidate in detected.items()
+            if on_axis(other, candidate, index)
+        )
 
-    anchor = max(found, key=lambda index: (backing(index), found[index].confidence))
+    anchor = max(detected, key=lambda index: (backing(index), detected[index].confidence))
     for way in (range(anchor + 1, len(detections)), range(anchor - 1, -1, -1)):
         neighbour = anchor
         for index in way:
-            own = found.pop(index, None)
+            own = detected.pop(index, None)
             options = [own] if own and on_axis(index, own, neighbour) else []
             if abs(index - neighbour) <= 2 and not (options and options[0].confidence > SURE):
-                again = look_at(index, carried(study, found[neighbour].center_mm, neighbour, index))
+                again = look_at(index, carried(study, detected[neighbour].center_mm, neighbour, index))
                 if again.confidence > MIN_CONFIDENCE and on_axis(index, again, neighbour):
                     options.append(again)
             if options:
-                found[index], neighbour = max(options, key=lambda each: each.confidence), index
+                detected[index], neighbour = max(options, key=lambda candidate: candidate.confidence), index
             elif own and own.confidence > SURE:
-                found[index] = replace(own, off_axis=True)
-    return [found.get(index) for index in range(len(detections))]
+                detected[index] = replace(own, off_axis=True)
+    return [detected.get(index) for index in range(len(detections))]
 
 
 def carried(study: Study, point_mm: Floats, source: int, target: int) -> Floats:

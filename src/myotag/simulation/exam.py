@@ -81,7 +81,9 @@ def scan_subject(
 
     scans = in_parallel(scan, list(holds))
     short, long = tuple(scans[: len(levels)]), tuple(scans[len(levels) :])
-    study = Study(tuple(each.slice for each in short), long_axis=tuple(each.slice for each in long))
+    study = Study(
+        tuple(phantom.slice for phantom in short), long_axis=tuple(phantom.slice for phantom in long)
+    )
     return Exam(study, short, long, Truth(subject, protocol.times_ms, protocol.reference_frame))
 
 

@@ -67,7 +67,8 @@ class Scene:
         foci = self._heart.ventricle.foci
         away = [self._points - [0, 0, foci.middle_mm + side * foci.reach_mm] for side in (-1, 1)]
         outward = (
-            sum(each / (np.linalg.norm(each, axis=-1, keepdims=True) + 1e-9) for each in away) @ self._axes
+            sum(direction / (np.linalg.norm(direction, axis=-1, keepdims=True) + 1e-9) for direction in away)
+            @ self._axes
         )
         outward /= np.linalg.norm(outward, axis=-1, keepdims=True) + 1e-9
         # For each pixel, the matrix from the heart's displacement to the chest's.

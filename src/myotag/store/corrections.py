@@ -60,9 +60,9 @@ class _File(BaseModel, extra="forbid"):
 def images_hash(study: Study) -> str:
     """Names the images that corrections belong to: their pixels, order and pixel size."""
     digest = hashlib.sha256()
-    for part in study.views:
-        digest.update(np.array([*part.frames.shape, *part.spacing_mm], "<f4").tobytes())
-        digest.update(np.ascontiguousarray(part.frames, "<f4").data)
+    for cine in study.views:
+        digest.update(np.array([*cine.frames.shape, *cine.spacing_mm], "<f4").tobytes())
+        digest.update(np.ascontiguousarray(cine.frames, "<f4").data)
     return digest.hexdigest()
 
 
@@ -84,7 +84,7 @@ def read_corrections(directory: Path, study: Study) -> Corrections | None:
                 f"{named(path)} holds corrections that were made on other images, or with another pixel "
                 "size, so it is kept. Choose another folder with `output`, or move that file away."
             )
-        frames = {index: len(part.frames) for index, part in enumerate(study.views)}
+        frames = {index: len(cine.frames) for index, cine in enumerate(study.views)}
         return {index: _decoded(each, frames[index]) for index, each in stored.slices.items()}
 
 
@@ -132,7 +132,7 @@ def _encoded(correction: Correction) -> _Slice:
         septum_ends_mm=None if drawing.septum_ends is None else drawing.septum_ends.tolist(),
         view=drawing.view,
         sides=drawing.sides,
-        contours_mm=[each.points.tolist() for each in drawing.walls],
+        contours_mm=[wall.points.tolist() for wall in drawing.walls],
         uncarried_mm=correction.uncarried.points.tolist() if correction.uncarried else None,
     )
 

@@ -97,7 +97,9 @@ def _simulated(
     ]
     task = delayed(lambda chunk: [make(seed, cines) for seed in chunk])
     made = Parallel(-1, return_as="generator")(map(task, chunks))
-    return [each for _, chunk in zip(progress(chunks, "Simulating"), made, strict=True) for each in chunk]
+    return [
+        example for _, chunk in zip(progress(chunks, "Simulating"), made, strict=True) for example in chunk
+    ]
 
 
 def _locator(cines: Sequence[CineSlice], checkpoint: Path, progress: Progress) -> bytes:

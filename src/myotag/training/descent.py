@@ -93,7 +93,7 @@ def long_axis_loss(
     Windows without an upright long-axis ventricle teach the first verdict alone. Were they all background,
     the network would leave out the wall wherever it doubts the view.
     """
-    logits, maps, said = (each.float() for each in outputs)
+    logits, maps, said = (output.float() for output in outputs)
     shown, known = verdicts[:, 0] > 0, ~verdicts[:, :2].isnan()
     entropies = nn.functional.binary_cross_entropy_with_logits(
         said[:, :2], verdicts[:, :2].nan_to_num(), reduction="none"

@@ -39,12 +39,12 @@ class WallExample:
     labelled: np.ndarray
 
 
-def wall_example(part: Slice, labels: Labels, center_mm: Floats, labelled: np.ndarray) -> WallExample:
+def wall_example(cine: Slice, labels: Labels, center_mm: Floats, labelled: np.ndarray) -> WallExample:
     """Cut a labelled slice to a window."""
     window = Window.around(center_mm, SIZE + 2 * MARGIN_PX)
-    frames = window.cut(part.magnitudes, part.spacing_mm)
+    frames = window.cut(cine.magnitudes, cine.spacing_mm)
     frames = (frames / (frames.mean() + 1e-20)).astype(np.float16)
-    return WallExample(frames, window.cut_labels(labels, part.spacing_mm), labelled)
+    return WallExample(frames, window.cut_labels(labels, cine.spacing_mm), labelled)
 
 
 def simulated_wall_example(

@@ -46,9 +46,9 @@ def train_paper_model(studies: Iterable[LabelledStudy], *, progress: Progress = 
     """
     samples, shapes = [], []
     views: list[ViewExample] = []
-    for part, masks, rings in _labelled_slices(studies, views):
-        tags = find_tags(part)
-        samples += [sample_features(part, tags, frame, masks[frame], ring) for frame, ring in rings.items()]
+    for cine, masks, rings in _labelled_slices(studies, views):
+        tags = find_tags(cine)
+        samples += [sample_features(cine, tags, frame, masks[frame], ring) for frame, ring in rings.items()]
         shapes.append(rings.values())
     model = load_model("paper")
     if samples:
@@ -64,9 +64,9 @@ def fine_tune(studies: Iterable[LabelledStudy], *, steps: int, progress: Progres
         )
     own = []
     views: list[ViewExample] = []
-    for part, masks, rings in _labelled_slices(studies, views):
+    for cine, masks, rings in _labelled_slices(studies, views):
         example = wall_example(
-            part, masks, np.mean([ring.center for ring in rings.values()], axis=0), np.array([*rings])
+            cine, masks, np.mean([ring.center for ring in rings.values()], axis=0), np.array([*rings])
         )
         example.labels[example.labels == 0] = UNSPECIFIED_BACKGROUND
         own.append(example)
@@ -106,14 +106,14 @@ def _labelled_slices(
         study = labelled.study
         # Models are shown every heart at an adult's size, so they learn at it.
         scale = scale_of_masks(study, in_parallel(find_tags, study.views), labelled.masks, None)
-        for part, masks in zip(study.scaled(1 / scale).views, labelled.masks, strict=True):
-            if arches := trace_open_walls(masks, part.spacing_mm):
-                views.append(view_example(part, arches))
+        for cine, masks in zip(study.scaled(1 / scale).views, labelled.masks, strict=True):
+            if arches := trace_open_walls(masks, cine.spacing_mm):
+                views.append(view_example(cine, arches))
                 continue
-            traced = (trace_contours(mask, part.spacing_mm) for mask in masks)
+            traced = (trace_contours(mask, cine.spacing_mm) for mask in masks)
             if rings := {frame: ring for frame, ring in enumerate(traced) if ring is not None}:
                 count += len(rings)
-                yield part, masks, rings
+                yield cine, masks, rings
     opened = sum(len(view.walls) for view in views)
     if 0 < opened < MIN_IMAGES:
         raise InputError(f"Only {opened} masks show a long-axis wall; training needs {MIN_IMAGES} or more.")

@@ -30,7 +30,10 @@ def train_long_axis(
 
 def fit_long_axis_prior(examples: Sequence[ViewExample]) -> ShapePrior:
     """From walls at any time of the beat."""
-    rng, walls = np.random.default_rng(0), [[*each.walls.values()] for each in examples if each.walls]
+    rng, walls = (
+        np.random.default_rng(0),
+        [[*example.walls.values()] for example in examples if example.walls],
+    )
     return fit_prior([wall_through(own[rng.integers(len(own))]) for own in walls[:PRIOR_SHAPES]])
 
 
@@ -41,7 +44,7 @@ def train_locator(examples: Sequence[ViewExample], steps: int, checkpoint: Path,
     from myotag.training.descent import descend, pose_loss
     from myotag.training.unet import locator_network, started_from, to_onnx
 
-    views = [locator_views(each, np.random.default_rng(index)) for index, each in enumerate(examples)]
+    views = [locator_views(example, np.random.default_rng(index)) for index, example in enumerate(examples)]
 
     def batch(step: int) -> tuple[np.ndarray, ...]:
         return pose_batch(examples, views, np.random.default_rng(step))

@@ -24,16 +24,16 @@ from myotag.training.long_axis_simulated import simulated_views
 ADULT_LENGTHS_MM = (70.0, 125.0)
 
 
-def view_example(part: Slice, walls: dict[int, Wall]) -> ViewExample:
+def view_example(cine: Slice, walls: dict[int, Wall]) -> ViewExample:
     """A view with the traced walls of some frames, at an adult's size."""
     longest = max(walls.values(), key=lambda wall: Pose.of(wall).length_mm)
     length = Pose.of(longest).length_mm
     zoom = 1.0 if ADULT_LENGTHS_MM[0] < length < ADULT_LENGTHS_MM[1] else USUAL_LENGTH_MM / length
-    part = part.scaled(zoom)
-    tags = find_tags(part)
+    cine = cine.scaled(zoom)
+    tags = find_tags(cine)
     return ViewExample(
-        packed(part.magnitudes),
-        part.spacing_mm,
+        packed(cine.magnitudes),
+        cine.spacing_mm,
         tags.reference_frame if tags else 0,
         Pose.of(longest.scaled(zoom)),
         {frame: zoom * wall.points for frame, wall in walls.items()},
@@ -64,7 +64,7 @@ def fine_tune_long_axis(
     base = long_axis_model()
     assert isinstance(base.source, Network)
     simulated = [
-        each for made in in_parallel(simulated_views, seeds, progress, "Simulating") for each in made
+        example for made in in_parallel(simulated_views, seeds, progress, "Simulating") for example in made
     ]
     network = with_weights(LongAxisNet(), base.source.onnx)
     batches = view_batches(views * len(simulated) + simulated * len(views))

@@ -27,7 +27,7 @@ WEIGHTS = Weights(boundary=2.5, within=0.4, between=0.3, max_wall_reward=0.75)
 
 
 def sample_features(
-    part: Slice,
+    cine: Slice,
     tags: TagPattern | None,
     frame: int,
     labels: Labels,
@@ -37,8 +37,8 @@ def sample_features(
 ) -> list[np.ndarray]:
     """Up to `count` feature vectors of each class from one labelled frame."""
     window = Window.around(contours.center)
-    features = gabor_features(window.cut(part.magnitudes[frame][None], part.spacing_mm)[0], tags)
-    classes = window.cut_labels(labels[None], part.spacing_mm)[0]
+    features = gabor_features(window.cut(cine.magnitudes[frame][None], cine.spacing_mm)[0], tags)
+    classes = window.cut_labels(labels[None], cine.spacing_mm)[0]
     away = cv2.distanceTransform((classes == 0).astype(np.uint8), cv2.DIST_L2, 3) * STEP_MM
     rng = np.random.default_rng(frame)
     return [

@@ -26,10 +26,10 @@ def load_reviewed(folder: Path | str) -> Iterator[LabelledStudy]:
             continue
         study = archive.load_result(directory).study
         parts, masks = [], []
-        for index, each in (corrections.read_corrections(directory, study) or {}).items():
-            if each.verdict != "excluded" and each.drawing and each.drawing.walls:
-                parts.append(part := study.views[index])
-                masks.append(labels_of(part, each.drawing.walls))
+        for index, correction in (corrections.read_corrections(directory, study) or {}).items():
+            if correction.verdict != "excluded" and correction.drawing and correction.drawing.walls:
+                parts.append(cine := study.views[index])
+                masks.append(labels_of(cine, correction.drawing.walls))
         if parts:
             count += 1
             name = directory.resolve().name

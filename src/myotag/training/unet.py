@@ -146,4 +146,4 @@ def started_from(network: UNet, exported: bytes, inputs: Tensor) -> UNet:
 
 def _weights(exported: bytes) -> dict[str, Tensor]:
     tensors = onnx.load_from_string(exported).graph.initializer
-    return {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in tensors}
+    return {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in tensors}

@@ -29,13 +29,13 @@ def text(dataset: Dataset, *keywords: str) -> str:
 
 def numbers(dataset: Dataset, keyword: str, count: int) -> list[float] | None:
     """Exactly `count` finite numbers, or None."""
-    found = [float(value) for value in values(dataset, keyword)]
-    return found if len(found) == count and all(abs(value) < 1e12 for value in found) else None
+    parsed = [float(value) for value in values(dataset, keyword)]
+    return parsed if len(parsed) == count and all(abs(value) < 1e12 for value in parsed) else None
 
 
 def number(dataset: Dataset, *keywords: str) -> float | None:
     """The first of these attributes that holds one number."""
-    return next((found[0] for keyword in keywords if (found := numbers(dataset, keyword, 1))), None)
+    return next((parsed[0] for keyword in keywords if (parsed := numbers(dataset, keyword, 1))), None)
 
 
 # Conversion takes pydicom longer than reading the file does.

@@ -54,8 +54,8 @@ class Series:
     @property
     def other_encoding(self) -> str | None:
         """DENSE or SENC, if the header names one."""
-        found = _OTHER_ENCODING.search(f"{self.description} {self.sequence}".upper())
-        return found[1] if found else None
+        match = _OTHER_ENCODING.search(f"{self.description} {self.sequence}".upper())
+        return match[1] if match else None
 
 
 @dataclass(frozen=True, eq=False)

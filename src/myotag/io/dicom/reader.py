@@ -20,11 +20,11 @@ def survey_dicom(name: str, paths: list[Path], overrides: Overrides) -> Survey:
     frames: list[Frame] = []
     ignored = Counter[str]()
     for path in paths:
-        found = read_frames(path)
-        if isinstance(found, str):
-            ignored[found] += 1
+        listing = read_frames(path)
+        if isinstance(listing, str):
+            ignored[listing] += 1
         else:
-            frames += found
+            frames += listing
     if not frames:
         raise InputError(f"{name} holds no MR images, only {' and '.join(ignored)}.")
 

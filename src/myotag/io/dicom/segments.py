@@ -96,7 +96,7 @@ def read_segments(
             "Give one object."
         )
 
-    arrays = [np.zeros(part.frames.shape, np.uint16) for part in study.slices]
+    arrays = [np.zeros(cine.frames.shape, np.uint16) for cine in study.slices]
     # Segments may overlap: the cavity lies on top, and the myocardium under it.
     layers.sort(key=lambda layer: (layer[0] == chosen[0], layer[0] == chosen[1]))
     for value, index, frame, drawing in layers:
@@ -108,8 +108,8 @@ def _images(study: Study) -> dict[tuple[str, int], list[tuple[int, int]]]:
     """The slice and frame of each image, by UID and place in its file. Anonymisers can repeat UIDs."""
     images = defaultdict(list)
     with warnings.catch_warnings(action="ignore"):  # A UID need not be valid to be matched.
-        for index, part in enumerate(study.slices):
-            for frame, (header, position) in enumerate(part.dicom_frames):
+        for index, cine in enumerate(study.slices):
+            for frame, (header, position) in enumerate(cine.dicom_frames):
                 images[text(header, "SOPInstanceUID"), position].append((index, frame))
     return images
 
@@ -172,40 +172,40 @@ def _meaning(segment: Dataset) -> Label | None:
 def _slice_of(drawing: _Drawing, study: Study, sources: set[tuple[int, int]]) -> int | None:
     """By geometry where there is any: an object may list all its sources at once, not frame by frame."""
     indices = {index for index, _ in sources}
-    if drawing.plane and all(part.plane for part in study.slices):
+    if drawing.plane and all(cine.plane for cine in study.slices):
         indices = {
             index
-            for index, part in enumerate(study.slices)
-            if part.plane and same_plane(part.plane, drawing.plane, drawing.pixels.shape, drawing.spacing_mm)
+            for index, cine in enumerate(study.slices)
+            if cine.plane and same_plane(cine.plane, drawing.plane, drawing.pixels.shape, drawing.spacing_mm)
         }
     return indices.pop() if len(indices) == 1 else None
 
 
-def _frame_of(drawing: _Drawing, part: Slice, referenced: list[int]) -> int | None:
+def _frame_of(drawing: _Drawing, cine: Slice, referenced: list[int]) -> int | None:
     """By the one image that it refers to, else by its phase in our own export, else by its trigger time."""
-    if len(part.frames) == 1:
+    if len(cine.frames) == 1:
         return 0
     if len(referenced) == 1:
         return referenced[0]
-    if drawing.phase is not None and drawing.phase < len(part.frames):
+    if drawing.phase is not None and drawing.phase < len(cine.frames):
         return drawing.phase
-    if drawing.time_ms is not None and part.times_ms is not None:
-        apart = np.abs(part.times_ms - drawing.time_ms)
-        if apart.min() <= np.median(np.diff(part.times_ms)) / 2:
+    if drawing.time_ms is not None and cine.times_ms is not None:
+        apart = np.abs(cine.times_ms - drawing.time_ms)
+        if apart.min() <= np.median(np.diff(cine.times_ms)) / 2:
             return int(apart.argmin())
     return None
 
 
-def _on_grid(name: str, drawing: _Drawing, part: Slice) -> Mask:
+def _on_grid(name: str, drawing: _Drawing, cine: Slice) -> Mask:
     """Its pixels may be the slice's flipped, transposed or cropped, but not resampled."""
-    shape, placed = part.frames.shape[1:], np.zeros(part.frames.shape[1:], bool)
-    if drawing.plane is None or drawing.spacing_mm is None or part.plane is None:
+    shape, placed = cine.frames.shape[1:], np.zeros(cine.frames.shape[1:], bool)
+    if drawing.plane is None or drawing.spacing_mm is None or cine.plane is None:
         if drawing.pixels.shape == shape:
             return drawing.pixels
     else:
         drawn = np.argwhere(drawing.pixels)[:, ::-1]
         points = np.vstack([[[0, 0], [1, 0], [0, 1]], drawn]) * drawing.spacing_mm
-        exact = part.plane.to_image(drawing.plane.to_patient(points)) / part.spacing_mm
+        exact = cine.plane.to_image(drawing.plane.to_patient(points)) / cine.spacing_mm
         nearest = np.rint(exact).astype(int)
         unit_steps = (np.abs(nearest[1:3] - nearest[0]).sum(axis=1) == 1).all()
         if unit_steps and np.abs(exact - nearest).max() < _GRID_TOLERANCE_PX:

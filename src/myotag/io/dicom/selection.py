@@ -115,8 +115,8 @@ def _tagged(cines: list[Cine]) -> set[Cine]:
     )
     tagged = {cine for cine in cines if cine.tags is not None}
     for alike in grouped(cines, _protocol):
-        found = [cine for cine in alike if cine in tagged]
+        with_tags = [cine for cine in alike if cine in tagged]
         named = alike[0].series.description or len({cine.series for cine in alike}) == 1
-        if named and 2 * len(found) > len(alike):
-            tagged |= {cine for cine in alike if not any(same_level(cine, other) for other in found)}
+        if named and 2 * len(with_tags) > len(alike):
+            tagged |= {cine for cine in alike if not any(same_level(cine, other) for other in with_tags)}
     return tagged

@@ -28,7 +28,7 @@ def first_guess(evidence: Evidence, ends_mm: Floats, pose: Pose) -> Wall:
     outlines = _outline(cavity), _outline(cavity + evidence.shares[Label.MYOCARDIUM])
     if min(map(len, outlines)) < 4 * ARCH_BORDER:
         return usual_wall(pose)
-    inner, outer = (evidence.window.to_image(each) for each in outlines)
+    inner, outer = (evidence.window.to_image(outline) for outline in outlines)
     wall = Wall(_between(inner, *ends_mm[:2]), _between(outer, *ends_mm[2:]), closed=False)
     return untangled(resampled(wall).points, pose)
 
@@ -55,7 +55,7 @@ def trace_open_wall(labels: Labels, spacing_mm: tuple[float, float]) -> Wall | N
     last = gaps.argmax()
     if len(places) < MIN_LINED * (len(lined) - gaps[last]):
         return None
-    inner, outer = ((each + np.array([left - 2, top - 2])) * spacing_mm for each in (inner, outer))
+    inner, outer = ((border + np.array([left - 2, top - 2])) * spacing_mm for border in (inner, outer))
     endocardium = _between(inner, inner[places[(last + 1) % len(places)]], inner[places[last]])
     if not _is_long(endocardium):
         return None

@@ -26,25 +26,25 @@ CLEAR_CAVITY_MM = 6.0
 SHIFT_MM = 5.0
 
 
-def pose_from_rings(part: Slice, short_axis: ShortAxis) -> Pose | None:
+def pose_from_rings(cine: Slice, short_axis: ShortAxis) -> Pose | None:
     """Where the ventricle should lie, if the view's plane runs along the stack and through its cavities."""
     centers, axes = [], []
-    for plane, wall in _rings(part, short_axis, 0):
-        assert part.plane is not None
+    for plane, wall in _rings(cine, short_axis, 0):
+        assert cine.plane is not None
         if (
-            abs(plane.normal @ part.plane.normal) < MAX_LEAN
-            and _crossings(part.plane, plane, wall) is not None
+            abs(plane.normal @ cine.plane.normal) < MAX_LEAN
+            and _crossings(cine.plane, plane, wall) is not None
         ):
-            centers.append(part.plane.to_image(plane.to_patient(wall.center)))
+            centers.append(cine.plane.to_image(plane.to_patient(wall.center)))
             axes.append(plane.normal * np.copysign(1, -plane.normal @ TOWARDS_BASE))
-    if part.plane is None or not centers:
+    if cine.plane is None or not centers:
         return None
-    center, along = np.mean(centers, axis=0), part.plane.to_image(part.plane.origin + np.mean(axes, axis=0))
+    center, along = np.mean(centers, axis=0), cine.plane.to_image(cine.plane.origin + np.mean(axes, axis=0))
     half = along / np.hypot(*along) * USUAL_LENGTH_MM / 2
     return Pose(center - half, center + half)
 
 
-def ring_offsets(part: Slice, short_axis: ShortAxis, frame: int, wall: Wall) -> tuple[Floats, Floats]:
+def ring_offsets(cine: Slice, short_axis: ShortAxis, frame: int, wall: Wall) -> tuple[Floats, Floats]:
     """How far the rings would move each control point across the axis, and their say in it, from 0 to 1.
 
     Each slice had its own breath-hold, so only its widths count, and not where it lies.
@@ -52,9 +52,9 @@ def ring_offsets(part: Slice, short_axis: ShortAxis, frame: int, wall: Wall) -> 
     pose, points = Pose.of(wall), wall.points
     sums, says = np.zeros(len(points)), np.zeros(len(points))
     sides = [np.arange(APEX + 1) + first for first in (0, APEX, ARCH_BORDER, ARCH_BORDER + APEX)]
-    for plane, ring in _rings(part, short_axis, frame):
-        assert part.plane is not None
-        if (crossings := _crossings(part.plane, plane, ring)) is None:
+    for plane, ring in _rings(cine, short_axis, frame):
+        assert cine.plane is not None
+        if (crossings := _crossings(cine.plane, plane, ring)) is None:
             continue
         level = (crossings.mean(axis=(0, 1)) - pose.base_mm) @ pose.along
         if not MARGIN_MM < level < pose.length_mm - 2 * MARGIN_MM:
@@ -73,30 +73,30 @@ def ring_offsets(part: Slice, short_axis: ShortAxis, frame: int, wall: Wall) -> 
     return sums / (says + 1e-9), np.minimum(says, 1)
 
 
-def misses_apex(part: Slice, short_axis: ShortAxis, frame: int, wall: Wall) -> bool | None:
+def misses_apex(cine: Slice, short_axis: ShortAxis, frame: int, wall: Wall) -> bool | None:
     """Whether the stack's cavity goes on past this wall's apex; None if it ends too soon to say."""
     pose, verdict = Pose.of(wall), None
-    for plane, ring in _rings(part, short_axis, frame):
-        assert part.plane is not None
+    for plane, ring in _rings(cine, short_axis, frame):
+        assert cine.plane is not None
         center = plane.to_patient(ring.center)
-        beyond = (part.plane.to_image(center) - wall.endocardium[APEX]) @ pose.along
+        beyond = (cine.plane.to_image(center) - wall.endocardium[APEX]) @ pose.along
         if beyond > SHIFT_MM and area(ring.endocardium) > np.pi * CLEAR_CAVITY_MM**2:
             return True
-        if beyond > -2 * MARGIN_MM and abs((center - part.plane.origin) @ part.plane.normal) < SHIFT_MM:
+        if beyond > -2 * MARGIN_MM and abs((center - cine.plane.origin) @ cine.plane.normal) < SHIFT_MM:
             verdict = False
     return verdict
 
 
-def _rings(part: Slice, short_axis: ShortAxis, frame: int) -> list[tuple[Plane, Wall]]:
+def _rings(cine: Slice, short_axis: ShortAxis, frame: int) -> list[tuple[Plane, Wall]]:
     """Each slice's wall at the time of one of the view's frames. Without geometry there are none."""
     rings = []
     for other, walls in short_axis:
-        if part.plane is None or other.plane is None or not walls:
+        if cine.plane is None or other.plane is None or not walls:
             continue
-        if part.times_ms is None or other.times_ms is None:
-            nearest = round(frame * (len(walls) - 1) / max(len(part.frames) - 1, 1))
+        if cine.times_ms is None or other.times_ms is None:
+            nearest = round(frame * (len(walls) - 1) / max(len(cine.frames) - 1, 1))
         else:
-            nearest = int(np.abs(other.times_ms - part.times_ms[frame]).argmin())
+            nearest = int(np.abs(other.times_ms - cine.times_ms[frame]).argmin())
         rings.append((other.plane, walls[nearest]))
     return rings
 

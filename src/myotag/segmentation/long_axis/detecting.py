@@ -51,7 +51,7 @@ class Detection(Pose):
 
 
 def detect_long_axis(
-    part: Slice,
+    cine: Slice,
     tags: TagPattern | None,
     short_axis: ShortAxis = (),
     *,
@@ -63,11 +63,11 @@ def detect_long_axis(
     `short_axis` holds the study's outlined slices, and `near_mm` is a point in the cavity, if one is known.
     """
     model, best = long_axis_model(model), None
-    expected = pose_from_rings(part, short_axis)
-    for pose in [*([expected] if expected else []), *_propose(part, tags, near_mm)]:
+    expected = pose_from_rings(cine, short_axis)
+    for pose in [*([expected] if expected else []), *_propose(cine, tags, near_mm)]:
         # The locator is surer of the axis than of which end is the apex.
         for start in (pose, Pose(pose.apex_mm, pose.base_mm)):
-            detection = _settle(part, tags, model, start, expected)
+            detection = _settle(cine, tags, model, start, expected)
             if detection.confidence > (best.confidence if best else MIN_CONFIDENCE):
                 best = detection
             if detection.confidence > SURE:
@@ -76,13 +76,13 @@ def detect_long_axis(
 
 
 def _settle(
-    part: Slice, tags: TagPattern | None, model: Model, pose: Pose, expected: Pose | None
+    cine: Slice, tags: TagPattern | None, model: Model, pose: Pose, expected: Pose | None
 ) -> Detection:
     first = tags.reference_frame if tags else 0
     shares = (SYSTOLE / 5, SYSTOLE)
-    frames = sorted({first + round(share * (len(part.frames) - 1 - first)) for share in shares})
+    frames = sorted({first + round(share * (len(cine.frames) - 1 - first)) for share in shares})
     for _ in range(MAX_LOOKS):
-        seen = observe(part, model, pose, frames)
+        seen = observe(cine, model, pose, frames)
         walls = [first_guess(*each, pose) for each in zip(seen.evidence, seen.ends_mm, strict=True)]
         wall_share = max(support(*each).wall.mean() for each in zip(seen.evidence, walls, strict=True))
         before, pose = pose, Pose.of(walls[0])
@@ -92,19 +92,19 @@ def _settle(
     is_long_axis = seen.is_long_axis.mean()
     if expected and pose.lies_on(expected):
         is_long_axis = 1.0
-    elif not _lies_as_usual(part, pose):
+    elif not _lies_as_usual(cine, pose):
         is_long_axis = expit(2 * (logit(is_long_axis) - EVEN_LOG_ODDS))
     return Detection(pose.base_mm, pose.apex_mm, float(wall_share * is_long_axis))
 
 
-def _lies_as_usual(part: Slice, pose: Pose) -> bool:
-    plane = part.plane
+def _lies_as_usual(cine: Slice, pose: Pose) -> bool:
+    plane = cine.plane
     return bool(plane and (plane.to_patient(-pose.along) - plane.origin) @ TOWARDS_BASE > USUAL_BASE_COSINE)
 
 
-def _propose(part: Slice, tags: TagPattern | None, near_mm: Floats | None) -> list[Pose]:
+def _propose(cine: Slice, tags: TagPattern | None, near_mm: Floats | None) -> list[Pose]:
     poses = []
-    for center, heat, way in located_peaks(_locator(), part, tags):
+    for center, heat, way in located_peaks(_locator(), cine, tags):
         # Where the locator cannot tell the apex's end, it gives a short way.
         length = np.hypot(*way) + 1e-9
         half = way / length * np.clip(length, 0.8, 1.5) * USUAL_LENGTH_MM / 2

@@ -52,7 +52,7 @@ def name_view(logits: Floats, wall: Wall, plane: Plane | None) -> tuple[LongAxis
         belief = np.maximum(belief, belief.max() - 4) - 0.5 * (_turn_deg(stated) / USUAL_TURN_DEG) ** 2
     shares = softmax(belief)
     near = {view: np.minimum(_turn_deg(at), _turn_deg(at + 180)) for view, (_, at, _) in WALLS.items()}
-    view = max(near, key=lambda each: shares[near[each] <= MAX_TURN_DEG].sum())
+    view = max(near, key=lambda name: shares[near[name] <= MAX_TURN_DEG].sum())
     first, at, second = WALLS[view]
     in_order = shares[_turn_deg(at) < 90].sum()
     sides = (first, second) if in_order > 0.5 else (second, first)

@@ -42,11 +42,11 @@ class Observation:
     azimuth_logits: Floats
 
 
-def observe(part: Slice, model: Model, pose: Pose, frames: Sequence[int] | None = None) -> Observation:
+def observe(cine: Slice, model: Model, pose: Pose, frames: Sequence[int] | None = None) -> Observation:
     """Run a long-axis model's network on the window at `pose` and on its mirror image, and average."""
     assert isinstance(model.source, Network)
     window = pose.window()
-    images = window.cut(part.magnitudes, part.spacing_mm)
+    images = window.cut(cine.magnitudes, cine.spacing_mm)
     maps, ends, verdicts = model.source.outputs(wall_inputs(images, frames))
     other_maps, other_ends, others = model.source.outputs(wall_inputs(images[..., ::-1].copy(), frames))
     # In the mirror the borders run the other way, and start on the opposite wall.
@@ -64,9 +64,9 @@ def observe(part: Slice, model: Model, pose: Pose, frames: Sequence[int] | None 
     )
 
 
-def observe_long_axis(part: Slice, tags: TagPattern | None, model: Model, wall: Wall) -> list[Evidence]:
+def observe_long_axis(cine: Slice, tags: TagPattern | None, model: Model, wall: Wall) -> list[Evidence]:
     """Each frame's evidence, around the reference frame's `wall`. `model` is from `long_axis_model`."""
-    return observe(part, model, Pose.of(resampled(wall))).evidence
+    return observe(cine, model, Pose.of(resampled(wall))).evidence
 
 
 def _peaks(logits: Images) -> Floats:

@@ -55,7 +55,7 @@ class LongAxisOutline:
 
 
 def outline_long_axis(
-    part: Slice,
+    cine: Slice,
     tags: TagPattern | None,
     detection: Pose,
     model: Model,
@@ -64,31 +64,31 @@ def outline_long_axis(
 ) -> LongAxisOutline:
     """Segment every frame, with the long-axis part of `model`. `short_axis` holds the study's rings."""
     model, reference = long_axis_model(model), tags.reference_frame if tags else 0
-    seen = observe(part, model, detection)
+    seen = observe(cine, model, detection)
     own = [first_guess(*each, detection) for each in zip(seen.evidence, seen.ends_mm, strict=True)]
     expected_dice = np.array([support(*each).expected_dice for each in zip(seen.evidence, own, strict=True)])
-    own = [_towards_rings(part, short_axis, frame, wall) for frame, wall in enumerate(own)]
+    own = [_towards_rings(cine, short_axis, frame, wall) for frame, wall in enumerate(own)]
     motion, targets = None, own
     strengths: Floats = np.ones(len(own))
-    if tags and shows_all_motion(part, tags):
+    if tags and shows_all_motion(cine, tags):
         expected_dice, wall = less_while_blood_is_tagged(expected_dice, reference), own[reference]
         for _ in range(2):
-            motion = track(part, tags, wall)
+            motion = track(cine, tags, wall)
             targets, tracked = steadied(own, np.maximum(expected_dice, 0.05), motion, wall)
             before, wall = wall, targets[reference]
             if _distance_mm(before, wall) < MAX_WALL_CHANGE_MM:
                 break
         strengths = guide_strengths(expected_dice, tracked)
     contours = _solved(seen.evidence, model, solver, targets, strengths)
-    view, sides = name_view(seen.azimuth_logits, contours[reference], part.plane)
-    reasons = doubts(part, tags, seen, contours, short_axis)
+    view, sides = name_view(seen.azimuth_logits, contours[reference], cine.plane)
+    reasons = doubts(cine, tags, seen, contours, short_axis)
     return LongAxisOutline(tuple(contours), view, sides, tuple(reasons), motion)
 
 
-def _towards_rings(part: Slice, short_axis: ShortAxis, frame: int, wall: Wall) -> Wall:
+def _towards_rings(cine: Slice, short_axis: ShortAxis, frame: int, wall: Wall) -> Wall:
     if not short_axis:
         return wall
-    pose, (offsets, says) = Pose.of(wall), ring_offsets(part, short_axis, frame, wall)
+    pose, (offsets, says) = Pose.of(wall), ring_offsets(cine, short_axis, frame, wall)
     return untangled(wall.points + (RING_SHARE * says * offsets)[:, None] * pose.across, pose)
 
 

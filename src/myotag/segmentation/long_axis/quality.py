@@ -27,7 +27,7 @@ OPEN_FRAMES = 0.25
 
 
 def doubts(
-    part: Slice, tags: TagPattern | None, seen: Observation, contours: Sequence[Wall], short_axis: ShortAxis
+    cine: Slice, tags: TagPattern | None, seen: Observation, contours: Sequence[Wall], short_axis: ShortAxis
 ) -> list[Reason]:
     """What the evidence, the image's edge and the short-axis slices have against the final contours."""
     reasons = []
@@ -36,10 +36,10 @@ def doubts(
         reasons.append(Reason("part-open", "Part of the outline shows no wall in some frames."))
     elif min(np.mean([each.expected_dice for each in supports]), seen.agreement.mean()) < MIN_EXPECTED_DICE:
         reasons.append(POOR_BORDERS)
-    if reaches_edge(part, np.concatenate([each.epicardium for each in contours])):
+    if reaches_edge(cine, np.concatenate([each.epicardium for each in contours])):
         reasons.append(AT_EDGE)
     reference = tags.reference_frame if tags else 0
-    missed = misses_apex(part, short_axis, reference, contours[reference])
+    missed = misses_apex(cine, short_axis, reference, contours[reference])
     if missed or (missed is None and seen.is_foreshortened.mean() > MIN_FORESHORTENED):
         sentence = "The plane seems to miss the apex, so the ventricle looks shorter than it is."
         reasons.append(Reason("foreshortened", sentence))
