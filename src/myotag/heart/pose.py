@@ -35,8 +35,8 @@ BEATING_SHARES = (0.05, 0.45)
 ASTRAY_MM = 18.0
 # Slices are planned across the axis to about 4 degrees, and shift by 2 mm: the ratio of the two, in mm.
 LEVER_MM = 30.0
-# A stack gives volumes if its first slice shows the ventricle less surely than this, and it tells the valve
-# and the apex within these standard deviations in an adult's mm.
+# A stack gives volumes if a slice at its base shows the ventricle less surely than this, and it tells the
+# valve and the apex within these standard deviations in an adult's mm.
 OPEN_BASE, MAX_END_ERRORS_MM = 0.75, (8.0, 6.0)
 
 SHORT_STACK = Reason(
@@ -249,8 +249,5 @@ def _ends_of_stack(views: Sequence[View], axis: Floats, scale: float) -> tuple[F
         kept = trust * _near(2 * np.linalg.norm(aside - center - np.outer(along, lean), axis=1) / scale)
         stiffness = np.diag([0, (scale * LEVER_MM) ** 2])
         center, lean = np.linalg.solve((kept * line.T) @ line + stiffness, (kept * line.T) @ aside)
-    return (
-        center + scale * np.outer(means * [-1, 1], axis + lean),
-        errors,
-        bool(shown[heights.argmin()] < OPEN_BASE),
-    )
+    reached = bool(np.any(shown[heights < middle - means[0] + 2 * LAST_RING_MM] < OPEN_BASE))
+    return center + scale * np.outer(means * [-1, 1], axis + lean), errors, reached
