@@ -49,3 +49,15 @@ def test_a_kernel_is_compiled_again_just_when_something_that_it_uses_has_changed
     assert run(factor=2, offset=10, unused=1) == ["12", "cached"]
     assert run(factor=3, offset=10, unused=1) == ["13", "compiled"]
     assert run(factor=3, offset=20, unused=1) == ["23", "compiled"]
+
+
+def test_a_kernel_outlives_the_class_of_its_argument(tmp_path):
+    (tmp_path / "kernels.py").write_text(
+        "from myotag._runtime.compiling import kernel\n@kernel\ndef first(pair):\n    return pair.x\n"
+    )
+    for name in ("Before", "After"):
+        (tmp_path / "pairs.py").write_text(
+            f"from collections import namedtuple\nPair = {name} = namedtuple('{name}', 'x y')\n"
+        )
+        command = [sys.executable, "-Bc", "import kernels, pairs; print(kernels.first(pairs.Pair(3, 4)))"]
+        assert subprocess.run(command, capture_output=True, text=True, cwd=tmp_path).stdout == "3\n"

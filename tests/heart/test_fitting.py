@@ -71,6 +71,9 @@ def test_a_mouse_has_the_strain_of_an_adult_of_its_shape(views, strain):
     for name, factor in factors.items():
         assert mouse[name].value == pytest.approx(factor * strain.measures[name].value, rel=1e-3)
         assert mouse[name].trusted == strain.measures[name].trusted
+    assert mouse["time_to_peak_sd_ms"].error == pytest.approx(
+        strain.measures["time_to_peak_sd_ms"].error / 8, rel=0.01
+    )
 
 
 def test_without_times_only_rates_and_times_are_missing(views, strain):

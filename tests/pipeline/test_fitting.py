@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import myotag
-from myotag import InputError, Study
+from myotag import InputError, Study, pipeline
 from myotag.correction import Correction
 from myotag.heart import HEART_MEASURES
+from myotag.measures import Volumes
 from myotag.pipeline import correct
 from tests.cli.test_commands import run
 from tests.exams import clinical, clinical_result
@@ -113,3 +114,16 @@ def test_excluding_a_slice_keeps_the_volumes_and_the_other_levels():
         clinical_result().volumes.ejection_fraction, abs=0.03
     )
     assert [result.slices[index].layout.level for index in (0, 2)] == ["basal", "apical"]
+
+
+def test_the_interval_of_twist_between_two_slices_holds_the_tissues_own():
+    measures = myotag.analyze(Study(clinical().study.slices)).heart_strain.measures
+    for name in ("twist_deg", "torsion_deg_per_cm"):
+        assert abs(measures[name].value - clinical().truth.measures[name]) < measures[name].error
+
+
+def test_discs_are_not_trusted_where_the_fit_sees_no_ends():
+    measured = pipeline.measure(myotag.analyze(Study(clinical().study.slices)))
+    discs = Volumes(np.linspace(120, 50, len(measured.study.slices[0].frames)), 0, 5, 130.0)
+    estimate = pipeline.fit(replace(measured, volumes=discs)).heart_strain.measures["ejection_fraction"]
+    assert (estimate.trusted, estimate.reason.code) == (False, "ends-unseen")

@@ -51,7 +51,12 @@ class _Cache(FunctionCache):
         # All that the kernel names exists by its first call. An index of another version is replaced unread.
         digest = hashlib.sha256(b"\0".join(_ingredients(self._compiled, set()))).hexdigest()
         self._cache_file._version = f"{numba.__version__} {digest}"
-        return super().load_overload(sig, target_context)
+        try:
+            return super().load_overload(sig, target_context)
+        except (AttributeError, ImportError):
+            # The index names the class of an argument, which has since been renamed or moved.
+            self.flush()
+            return None
 
 
 def _ingredients(value: Any, seen: set[Any]) -> Iterator[bytes]:

@@ -64,6 +64,9 @@ ERRORS = {
     "cure": (0.004, 0, 0.1, 0),
     "time_to_peak_sd_ms": (4.5, 0.15, 25, 0.5),
 }
+# The constants of times and rates are for a systole of this length, and follow it by these powers.
+USUAL_SYSTOLE_MS = 330.0
+TIME_POWERS = {"time_to_peak_sd_ms": 1, "untwist_rate_deg_per_s": -1}
 # Those errors are so many times as large with only short-axis or only long-axis views.
 ONE_AXIS_WIDENING = 1.6
 # These measures are of the reference frame, so the second reasons do not concern them.
@@ -118,6 +121,9 @@ class Headlines:
         if reason := self.missing(name) or (NOT_FOLLOWED if np.isnan(value) else None):
             return Estimate(None, None, False, reason)
         constant, share, allowed, allowed_share = ERRORS[name]
+        if name in TIME_POWERS and (times_ms := self.gauges.heart.times_ms) is not None:
+            unit = (max(times_ms[self.end], 1.0) / USUAL_SYSTOLE_MS) ** TIME_POWERS[name]
+            constant, allowed = unit * constant, unit * allowed
         widening = 1 if {"length", "sectors"} <= set(self.gauges.heart.shows) else ONE_AXIS_WIDENING
         error = 1.96 * float(np.hypot(spread, widening * np.hypot(constant, share * value)))
         doubts = [each for each in self.reasons if name not in _AT_REST or each.code not in _OF_THE_BEAT]

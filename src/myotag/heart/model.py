@@ -10,7 +10,6 @@ from myotag.core.options import Level
 from myotag.core.reasons import Reason
 from myotag.heart.basis import Basis, deformation
 from myotag.heart.coverage import QUALITY_POLAR
-from myotag.heart.inputs import View
 from myotag.heart.newton import origins_of
 from myotag.heart.shape import Shape
 from myotag.motion.field import REACH_MM
@@ -95,13 +94,6 @@ class Heart:
         """The third of the cavity's length in which a short-axis slice lies, if it lies in any."""
         place = self.places[view]
         return list(Level)[int(3 * place)] if 0 <= place < 1 else None
-
-    def insertion_on(self, view: View, index: int) -> Floats | None:
-        """A point of a ring's epicardium in the direction of the insertion, in image mm."""
-        if self.insertion is None or view.plane is None or np.isnan(self.places[index]) or not view.walls:
-            return None
-        x, y = view.plane.to_image(view.plane.origin + self.insertion)
-        return view.wall.on_epicardium(np.array([np.arctan2(y, x)]))[0]
 
     def positions(self, points: Floats) -> Floats:
         """Shape (frames, n, 3)."""

@@ -1,6 +1,5 @@
 """The last stage: one heart from all views, and from it the slices' levels, the twist and the volumes."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,6 +29,9 @@ TWIST_MEASURES = ("twist_deg", "torsion_deg_per_cm", "shear_angle_deg", "untwist
 SLICES_DOUBTED = Reason(
     "slices-doubted", "It is taken between two slices, and they or the heart need review."
 )
+ENDS_UNSEEN = Reason(
+    "ends-unseen", "It is a sum over slices that do not show the valve and the tip, and may count an atrium."
+)
 DISCS_DOUBTED = Reason("slices-doubted", "It is a sum over slices, and the contours of some need review.")
 
 
@@ -51,7 +53,7 @@ def fit(measured: Result) -> Result:
     if isinstance(discs, Volumes) and (measured.options.masks or not bounded):
         if bounded and not _drawn_in_systole(measured, discs):
             discs = _emptying_as(strain, discs)
-        strain, result = _with_volumes(strain, discs, measured.slices), replace(result, volumes=discs)
+        strain, result = _with_volumes(strain, discs, measured), replace(result, volumes=discs)
     else:
         result = replace(result, volumes=_volumes(strain))
     if bounded:
@@ -131,9 +133,10 @@ def _with_twist(strain: HeartStrain, result: Result) -> HeartStrain:
             "torsion_deg_per_cm": float(twist.torsion_deg_per_cm[twist.peak_frame]),
         }
         for name, value in values.items():
-            estimates[name] = Estimate(
-                value, strain.measures[name].error, trusted, None if trusted else SLICES_DOUBTED
-            )
+            fitted = strain.measures[name]
+            # Tissue from further apart moves into fixed planes. The interval holds its value too.
+            error = fitted.error and fitted.value and fitted.error + abs(value - fitted.value)
+            estimates[name] = Estimate(value, error, trusted, None if trusted else SLICES_DOUBTED)
     unknown = np.full_like(strain.twist_deg, np.nan)
     return replace(
         strain,
@@ -145,7 +148,7 @@ def _with_twist(strain: HeartStrain, result: Result) -> HeartStrain:
     )
 
 
-def _with_volumes(strain: HeartStrain, discs: Volumes, slices: Sequence[SliceResult]) -> HeartStrain:
+def _with_volumes(strain: HeartStrain, discs: Volumes, result: Result) -> HeartStrain:
     """Sums of discs stand where they are the user's own, or the only ones."""
     values = {
         "edv_ml": discs.end_diastolic_ml,
@@ -153,13 +156,12 @@ def _with_volumes(strain: HeartStrain, discs: Volumes, slices: Sequence[SliceRes
         "ejection_fraction": discs.ejection_fraction,
         "mass_g": discs.mass_g,
     }
-    doubt = (
-        strain.reasons[0]
-        if strain.reasons
-        else DISCS_DOUBTED
-        if any(map(_has_doubted_wall, slices))
-        else None
-    )
+    doubts = list(strain.reasons)
+    if any(map(_has_doubted_wall, result.slices)):
+        doubts.append(DISCS_DOUBTED)
+    if not result.options.masks:
+        doubts.append(ENDS_UNSEEN)
+    doubt = next(iter(doubts), None)
     estimates = {
         name: Estimate(value, strain.measures[name].error, not doubt, doubt) for name, value in values.items()
     }
