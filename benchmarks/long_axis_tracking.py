@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 
+import myotag
 from benchmarks.peers import LONG_AXIS_PEERS, Peers
 from benchmarks.tables import print_header, print_row
 from myotag.core.arrays import Floats
@@ -66,10 +67,18 @@ def compare_on_long_axis(peers: Peers) -> None:
             found = track(cine, tags, given).positions(true[0])[first : last + 1]
             ms = 1e3 * (time.process_time() - start) / len(cine.frames)
             rows.setdefault(name, []).append([*errors(found, true, end), ms])
+        start = time.process_time()
+        (view,) = myotag.analyze(myotag.Study((cine,))).views
+        ms = 1e3 * (time.process_time() - start) / len(cine.frames)
+        if view.peak_ell is not None:
+            unaided = errors(view.motion.positions(true[0])[first : last + 1], true, end)
+            # The number that users get, over the wall that myotag drew.
+            unaided[1] = abs(view.peak_ell - strains(true)[0].mean(axis=1).min())
+            rows.setdefault("myotag, unaided", []).append([*unaided, ms])
         for name in LONG_AXIS_PEERS:
             found, ms = peers.run(name, cine, tags, true[0], last)
             rows.setdefault(name, []).append([*errors(found, true, end), ms])
-    print(f"{len(SEEDS)} long-axis views\n")
+    print(f"{len(SEEDS)} long-axis views, of which {len(rows['myotag, unaided'])} have strain unaided\n")
     print_header(
         "Tracker", "RMS, mm", "Worst", "Peak Ell", "Worst", "Ell, segment", "Transverse", "ms a frame"
     )
