@@ -6,6 +6,9 @@ import pytest
 
 import myotag
 from myotag import Study
+from myotag.checks.stack import order_reasons
+from myotag.core.options import Options
+from myotag.segmentation.shape.control_points import circles
 from myotag.simulation import simulate_study
 from tests.studies import SHORT_PROTOCOL, SMALL_VIEW, three_slices
 
@@ -60,6 +63,16 @@ def test_mirrored_pixels_come_right_once_the_view_is_given(cines):
     )
     assert not codes(result)
     assert result.twist.peak_deg == pytest.approx(myotag.analyze(Study(cines)).twist.peak_deg, abs=1)
+
+
+@pytest.mark.parametrize(("step_mm", "flagged"), [(0.1, False), (1.5, True)])
+def test_pictures_alone_do_not_put_rings_of_one_width_out_of_order(step_mm, flagged):
+    order = [0, 1, 3, 2, 4, 5]
+    first, last = np.random.default_rng(0).random((2, 1, 48, 48), np.float32)
+    cine = replace(three_slices().study.slices[0], plane=None, times_ms=None)
+    study = Study(tuple(replace(cine, frames=first + (last - first) * place / 5) for place in order))
+    walls = [circles(np.zeros(2), 20, 32 - step_mm * place) for place in order]
+    assert bool(order_reasons(study, walls, [None] * 6, Options())) == flagged
 
 
 def test_slices_sorted_as_text_are_flagged(data):

@@ -172,7 +172,7 @@ def test_result_of_a_model_file_needs_that_file(tmp_path):
     load_model().save(tmp_path / "own.npz")
     replace(bare(), options=replace(bare().options, model="file")).save(tmp_path / "out")
     for model in (None, "paper"):
-        with pytest.raises(InputError, match="--model"):
+        with pytest.raises(InputError, match="`model`"):
             Session(tmp_path / "out", model)
     assert not Session(tmp_path / "out", tmp_path / "own.npz").unsaved
 

@@ -21,6 +21,8 @@ DEEPEST_WAIST = 0.9
 # On 25 real stacks in their order it was at most 0.18.
 MIN_DETOUR = 0.2
 THUMBNAIL_PX = 24
+# Widths that differ by under this share of the widest say nothing of the order: contours err by as much.
+WIDTH_NOISE = 0.015
 # Septa lie within about 30 degrees of the typical one.
 MAX_SEPTUM_DEG = 65.0
 # Less twist than this, of either sign, occurs in failing hearts.
@@ -121,7 +123,7 @@ def _detour(study: Study, order: Sequence[int], widths: Floats) -> float:
     small /= np.linalg.norm(small, axis=1, keepdims=True) + 1e-30
     apart = np.sqrt(np.maximum(2 - 2 * small @ small.T, 0))
     step = np.median(np.sort(apart, axis=1)[:, 1])
-    smoother = _savings(np.abs(widths[:, None] - widths)) > 0
+    smoother = _savings(np.abs(widths[:, None] - widths)) > WIDTH_NOISE * widths.max()
     return float((_savings(apart) * smoother).max() / (step + 1e-6))
 
 

@@ -101,7 +101,7 @@ def _study_row(job: Job, failure: str | None) -> dict[str, Any]:
         "picture": "report.html" if (job.directory / "report.html").exists() else "overlay.png",
         **{name: (summary["twist"] or {}).get(name) for name in TWIST},
         # Two of these columns are the heart's too, which can have a mass where there are no volumes.
-        **{name: summary["volumes"][name] for name in VOLUMES if summary["volumes"]},
+        **{name: summary["volumes"].get(name) for name in VOLUMES if summary["volumes"]},
         "twist_status": _status(summary["twist"]),
         "volumes_status": _status(summary["volumes"]),
     }
