@@ -66,7 +66,7 @@ def latency() -> None:
                 if count % 8 == 0:
                     with page.expect_response("**/prepare"):
                         page.click(f'[data-slice="{slices[count // 8 % len(slices)]}"]')
-                page.locator("[type=range]").fill(str(rng.integers(20)))
+                page.get_by_label("Frame", exact=True).fill(str(rng.integers(20)))
                 step = rng.uniform(15, 40) * np.exp(2j * np.pi * rng.random())
                 drag(page, f'[data-point="{rng.integers(40)}"]', step.real, step.imag)
                 page.wait_for_function("(count) => waits.length > count", arg=count)
@@ -117,7 +117,7 @@ def screenshots() -> None:
             page.goto(address)
             with page.expect_response("**/5/prepare"):
                 page.click('[data-slice="5"]')
-            page.locator("[type=range]").fill("3")
+            page.get_by_label("Frame", exact=True).fill("3")
             drag(page, '[data-point="4"]', 0, 6)
             settle(page)
             shoot("review")
