@@ -159,7 +159,10 @@ class Result:
     def is_trusted(self, measure: str, slices: Iterable[int] | None = None) -> bool:
         """Whether twist or volumes can be used: as the heart's `measure` can, or else these slices."""
         estimate = self.heart_strain.measures[measure] if self.heart_strain else None
-        return estimate.trusted if estimate and estimate.value is not None else not self.to_review(slices)
+        if estimate and estimate.value is not None:
+            return estimate.trusted
+        # A sum over the model's own rings may count the atrium in systole.
+        return (measure != "ejection_fraction" or self.options.masks) and not self.to_review(slices)
 
     @property
     def cavity_times_ms(self) -> Floats | None:

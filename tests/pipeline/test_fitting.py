@@ -125,5 +125,8 @@ def test_the_interval_of_twist_between_two_slices_holds_the_tissues_own():
 def test_discs_are_not_trusted_where_the_fit_sees_no_ends():
     measured = pipeline.measure(myotag.analyze(Study(clinical().study.slices)))
     discs = Volumes(np.linspace(120, 50, len(measured.study.slices[0].frames)), 0, 5, 130.0)
-    estimate = pipeline.fit(replace(measured, volumes=discs)).heart_strain.measures["ejection_fraction"]
+    unfitted = replace(measured, volumes=discs, heart_strain=None)
+    assert not unfitted.to_review()
+    assert not unfitted.is_trusted("ejection_fraction")
+    estimate = pipeline.fit(unfitted).heart_strain.measures["ejection_fraction"]
     assert (estimate.trusted, estimate.reason.code) == (False, "ends-unseen")
