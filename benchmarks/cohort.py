@@ -74,7 +74,8 @@ def main(folder: Path) -> None:
             if row["status"] == "failed":
                 print(f"- {row['study']}: {row['reason']}")
                 continue
-            myotag.analyze(myotag.load(studies / f"{row['study']}.nii")).save(folder / "single", report=False)
+            result = myotag.analyze(myotag.load(studies / f"{row['study']}.nii"))
+            result.save(folder / "single", report=False, overwrite=True)
             names = ["summary.json", "contours.json", "strain.csv", "peaks.csv"]
             equal += (
                 filecmp.cmpfiles(folder / "single", output / "studies" / row["study"], names, shallow=False)[

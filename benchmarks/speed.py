@@ -2,7 +2,7 @@
 
 python -m benchmarks.speed [peers] [api] [commands]
 
-Needs the `benchmark` extra, MYOTAG_DATA and an idle machine, and takes about 7 minutes.
+Needs the `benchmark` extra, MYOTAG_DATA and an idle machine, and takes about 10 minutes.
 """
 
 import shutil
