@@ -25,7 +25,9 @@ def test_strain_curves_are_solid_only_where_trusted():
 def test_twist_and_volumes_draw_their_curves():
     result = replace(flagged(None), volumes=Volumes(np.arange(100.0, 50, -5), 0, 8, 90.0))
     np.testing.assert_array_equal(solid_lines(result.figures.twist())[0][:5], result.twist.twist_deg[:5])
-    np.testing.assert_array_equal(solid_lines(result.figures.volumes())[0], result.volumes.cavity_ml)
+    assert np.isnan(solid_lines(result.figures.volumes())[0]).all()
+    from_masks = replace(result, options=replace(result.options, masks=True))
+    np.testing.assert_array_equal(solid_lines(from_masks.figures.volumes())[0], result.volumes.cavity_ml)
 
 
 def test_twist_from_a_flagged_slice_is_all_dotted():
