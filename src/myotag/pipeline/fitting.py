@@ -45,11 +45,15 @@ def fit(measured: Result) -> Result:
             measured, heart=heart, heart_strain=None, volumes=heart if lacking else measured.volumes
         )
     strain, result = measure_heart(heart), measured
-    if "volume" in heart.shows and measured.slices and measured.options.level is None:
-        thirds = np.clip(3 * np.nan_to_num(heart.places), 0, 2).astype(int)
-        placed = [index for index in range(len(measured.slices)) if np.isfinite(heart.places[index])]
-        result = with_levels(measured, {index: list(Level)[thirds[index]] for index in placed})
     discs, bounded = measured.volumes, "volume" in heart.shows
+    if bounded and measured.slices and measured.options.level is None:
+        # A slice beyond either end takes that end's level.
+        levels = {
+            index: heart.level(index) or (Level.BASAL if place < 0 else Level.APICAL)
+            for index, place in enumerate(heart.places[: len(measured.slices)])
+            if np.isfinite(place)
+        }
+        result = with_levels(measured, levels)
     if isinstance(discs, Volumes) and (measured.options.masks or not bounded):
         if bounded and not _drawn_in_systole(measured, discs):
             discs = _emptying_as(strain, discs)
