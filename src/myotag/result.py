@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from myotag.core.arrays import Floats, Labels
+from myotag.core.estimate import Estimate
+from myotag.core.labelled import Labelled
 from myotag.core.options import Options
 from myotag.core.polygons import area
 from myotag.core.reasons import Reason
@@ -19,10 +21,12 @@ from myotag.correction import Correction, Corrections
 from myotag.heart import Heart, HeartMesh, HeartStrain, heart_mesh
 from myotag.measures import SliceStrain, Twist, Volumes
 from myotag.measures.mesh import TrackedWall, tracked_wall
-from myotag.measures.strain import Layout
+from myotag.measures.strain import GLOBAL, Layout
 from myotag.motion import WallMotion
 from myotag.segmentation.walls import Segmentation
 from myotag.tags import TagPattern
+from myotag.uncertainty.estimates import NOT_FOLLOWED, WIDE, Estimates
+from myotag.uncertainty.study import SEEN_BY_THE_FIT, beyond_the_ventricle
 from myotag.version import __version__
 
 if TYPE_CHECKING:
@@ -33,7 +37,7 @@ NOT_FITTED = Reason("not-fitted", "No heart was fitted. Analyze the study to get
 
 
 class Status(StrEnum):
-    """How far a slice's result can be relied on."""
+    """How far the result of a view, or of a study, can be relied on."""
 
     OK = "ok"
     REVIEW = "review"
@@ -111,6 +115,34 @@ class SliceResult:
         """The same of longitudinal strain, in a long-axis view."""
         return self.strain.summary("peak", "ell") if self.strain else None
 
+    @property
+    def peak_ecc_error(self) -> float | None:
+        """The half-width of the 95% interval of `peak_ecc`."""
+        return self.estimate("peak", "ecc").error
+
+    @property
+    def peak_ell_error(self) -> float | None:
+        """The same of `peak_ell`."""
+        return self.estimate("peak", "ell").error
+
+    @property
+    def trusted_summaries(self) -> Labelled | None:
+        """Whether each of the strain's `summaries` can be used."""
+        return self._estimates.trusted if self._estimates else None
+
+    def estimate(self, summary: str, measure: str, segment: str = GLOBAL, layer: str = "mid") -> Estimate:
+        """One of the strain's `summaries`, such as ``("peak", "err")``, with its interval and its trust."""
+        if self._estimates is None:
+            return Estimate(None, None, False, next(iter(self.reasons), NOT_FOLLOWED))
+        return self._estimates.at(summary, measure, segment, layer)
+
+    @cached_property
+    def _estimates(self) -> Estimates | None:
+        if (strain := self.strain) is None:
+            return None
+        fault = next((reason for reason in self.reasons if reason.code != WIDE.code), None)
+        return Estimates(strain.summaries, strain.errors, strain.times_ms[strain.end_systolic_frame], fault)
+
     @cached_property
     def mesh(self) -> TrackedWall | None:
         """The wall's points through the cycle, where it has strain."""
@@ -155,6 +187,34 @@ class Result:
     def heart_mesh(self) -> HeartMesh | None:
         """The fitted heart's wall through the beat."""
         return None if isinstance(self.heart, Reason) else heart_mesh(self.heart)
+
+    @property
+    def status(self) -> Status:
+        """The study's: `review` if it has `reasons`, and `no-ventricle` if no view shows one."""
+        if not any(view.contours for view in self.views):
+            return Status.NO_VENTRICLE
+        return Status.REVIEW if self.reasons else Status.OK
+
+    @property
+    def reasons(self) -> tuple[Reason, ...]:
+        """Why a person should look at the study. Each sentence starts with the place to look at."""
+        doubts = [("Heart", reason) for reason in (self.heart_strain.reasons if self.heart_strain else ())]
+        for index in self.to_look_at:
+            doubts += [(self.study.name_of(index).capitalize(), doubt) for doubt in self.views[index].reasons]
+        return tuple(Reason(reason.code, f"{place}: {reason}") for place, reason in doubts)
+
+    @property
+    def to_look_at(self) -> list[int]:
+        """The `views` that make the study `review`.
+
+        Slices beyond the ventricle do not. Nor do merely poor views, if the others give a sound heart.
+        """
+        codes = [{reason.code for reason in view.reasons} if view.contours else None for view in self.views]
+        count, heart = len(self.slices), self.heart
+        places = heart.places[:count] if isinstance(heart, Heart) and "volume" in heart.shows else None
+        beyond = beyond_the_ventricle(codes[:count], places)
+        outweighed = SEEN_BY_THE_FIT if self.heart_strain and not self.heart_strain.reasons else frozenset()
+        return [index for index, own in enumerate(codes) if own and own - outweighed and index not in beyond]
 
     def is_trusted(self, measure: str, slices: Iterable[int] | None = None) -> bool:
         """Whether twist or volumes can be used: as the heart's `measure` can, or else these slices."""

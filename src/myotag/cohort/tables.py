@@ -125,6 +125,7 @@ def _segment_rows(job: Job, name: str) -> Iterator[dict[str, object]]:
     with (job.directory / name).open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
             values = {
-                name: text if name in TEXT_COLUMNS or not text else float(text) for name, text in row.items()
+                name: text if name in TEXT_COLUMNS or name.endswith("_trusted") or not text else float(text)
+                for name, text in row.items()
             }
             yield {"study": job.entry.name} | values

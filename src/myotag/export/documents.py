@@ -44,6 +44,9 @@ def summary(result: Result) -> Document:
         "model_hash": result.model_hash,
         "options": asdict(result.options),
         "heart_scale": result.scale,
+        "status": result.status,
+        "reasons": result.reasons,
+        "reason_codes": [reason.code for reason in result.reasons],
         "slices": [
             {"slice": index} | _view_summary(cine, view) | (_strain_summary(view) if result.analyzed else {})
             for index, (cine, view) in enumerate(zip(result.study.slices, result.slices, strict=True))
@@ -101,10 +104,10 @@ def _review_summary(view: SliceResult) -> Document | None:
 def _strain_summary(view: SliceResult) -> Document:
     strain, layout = view.strain, view.layout
     if strain is None or not isinstance(layout, SegmentLayout):
-        return {"peak_ecc": None}
+        return _with_error(view, "peak", "ecc")
     return {
-        "peak_ecc": strain.peak_ecc,
-        **_at_end_systole(strain),
+        **_with_error(view, "peak", "ecc"),
+        **_at_end_systole(view, strain),
         "level": layout.level,
         "segments": layout.names,
         "segments_note": layout.note,
@@ -115,10 +118,10 @@ def _strain_summary(view: SliceResult) -> Document:
 
 def _long_axis_summary(view: SliceResult) -> Document:
     if not (view.strain and view.layout):
-        return {"peak_ell": None}
+        return _with_error(view, "peak", "ell")
     return {
-        "peak_ell": view.peak_ell,
-        **_at_end_systole(view.strain),
+        **_with_error(view, "peak", "ell"),
+        **_at_end_systole(view, view.strain),
         "peak_valve_descent_mm": view.strain.peak_valve_descent_mm,
         "valve_descent_mm": None
         if (descent := view.strain.valve_descent_mm) is None
@@ -128,9 +131,16 @@ def _long_axis_summary(view: SliceResult) -> Document:
     }
 
 
-def _at_end_systole(strain: SliceStrain) -> Document:
-    values = {f"end_systolic_{name}": strain.summary("end_systolic", name) for name in strain.measures}
-    return {"end_systolic_frame": strain.end_systolic_frame, **values}
+def _at_end_systole(view: SliceResult, strain: SliceStrain) -> Document:
+    document: Document = {"end_systolic_frame": strain.end_systolic_frame}
+    for measure in strain.measures:
+        document |= _with_error(view, "end_systolic", measure)
+    return document
+
+
+def _with_error(view: SliceResult, summary: str, measure: str) -> Document:
+    name, estimate = f"{summary}_{measure}", view.estimate(summary, measure)
+    return {name: estimate.value, f"{name}_error": estimate.error, f"{name}_trusted": estimate.trusted}
 
 
 def _volumes_summary(volumes: Volumes, result: Result) -> Document:

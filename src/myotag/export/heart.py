@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from myotag.core.reasons import Reason
+from myotag.export.strain_tables import PEAK_COLUMNS, peak_rows
 from myotag.export.table import write_table
 from myotag.export.vtk import write_volume_series
 from myotag.heart import HEART_MEASURES, Estimate, Heart, HeartStrain
@@ -73,10 +74,10 @@ def write_heart_tables(folder: Path, result: Result) -> None:
         write_table(
             folder / "strain-heart.csv", columns, ([*row, block["status"]] for row in _curve_rows(strain))
         )
-        columns = (*place, "measure", *strain.peaks.labels("summary"), "status")
-        write_table(
-            folder / "peaks-heart.csv", columns, ([*row, block["status"]] for row in _peak_rows(strain))
+        rows = peak_rows(
+            _segments(strain), strain.peaks, strain.errors, strain.trusted_peaks, block["status"]
         )
+        write_table(folder / "peaks-heart.csv", PEAK_COLUMNS, rows)
 
 
 def _segments(strain: HeartStrain) -> list[tuple[str, int | None]]:
@@ -93,14 +94,6 @@ def _curve_rows(strain: HeartStrain) -> Iterator[list[object]]:
             marks = [confidence[frame, slot].round(3), str(trusted[frame, slot]).lower()]
             for layer, measures in zip(strain.curves.labels("layer"), values[frame][slot], strict=True):
                 yield [frame, time, *segment, layer, *measures, *marks]
-
-
-def _peak_rows(strain: HeartStrain) -> Iterator[list[object]]:
-    values = strain.peaks.ordered("segment", "layer", "measure", "summary").round(5).tolist()
-    for segment, by_layer in zip(_segments(strain), values, strict=True):
-        for layer, by_measure in zip(strain.peaks.labels("layer"), by_layer, strict=True):
-            for measure, row in zip(strain.peaks.labels("measure"), by_measure, strict=True):
-                yield [*segment, layer, measure, *row]
 
 
 def write_heart_cells(directory: Path, result: Result) -> None:

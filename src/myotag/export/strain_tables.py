@@ -1,17 +1,21 @@
 """Curves and their summaries, as tidy rows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
+from myotag.core.labelled import Labelled
 from myotag.export.table import write_table
 from myotag.measures.catalogue import MEASURES, Imaging, measures_of
 from myotag.measures.strain import Layout, SliceStrain
 from myotag.measures.summaries import SUMMARIES
 from myotag.result import Result, SliceResult
 
-PEAK_COLUMNS = ("segment", "aha_segment", "layer", "measure", *SUMMARIES, "status")
+ERROR_COLUMNS = tuple(f"{summary}_{ending}" for ending in ("error", "trusted") for summary in SUMMARIES)
+PEAK_COLUMNS = ("segment", "aha_segment", "layer", "measure", *SUMMARIES, "status", *ERROR_COLUMNS)
 # For slices and for long-axis views: the column that counts them, and how their files' names end.
 SHORT_AXIS, LONG_AXIS = ("slice", ".csv"), ("long_axis", "-long-axis.csv")
 
@@ -69,16 +73,33 @@ def _strain_rows(views: Sequence[SliceResult], names: Sequence[str]) -> Iterator
 
 
 def _peak_rows(views: Sequence[SliceResult]) -> Iterator[list[object]]:
-    """A row for each view, segment, layer and measure."""
     for index, view in enumerate(views):
-        if not (view.strain and view.layout):
-            continue
-        summaries, status = view.strain.summaries.along("summary", SUMMARIES), view.status
-        values = summaries.ordered("segment", "layer", "measure", "summary").round(5).tolist()
-        for segment, by_layer in zip(_segments(view.strain, view.layout), values, strict=True):
-            for layer, by_measure in zip(summaries.labels("layer"), by_layer, strict=True):
-                for measure, row in zip(view.strain.measures, by_measure, strict=True):
-                    yield [index, *segment, layer, measure, *row, status]
+        if view.strain and view.layout and (trusted := view.trusted_summaries):
+            segments = _segments(view.strain, view.layout)
+            for row in peak_rows(segments, view.strain.summaries, view.strain.errors, trusted, view.status):
+                yield [index, *row]
+
+
+def peak_rows(
+    segments: Sequence[tuple[str, int | None]],
+    peaks: Labelled,
+    errors: Labelled | None,
+    trusted: Labelled,
+    status: str,
+) -> Iterator[list[object]]:
+    """The cells of `PEAK_COLUMNS`, in a row for each segment, layer and measure."""
+    values, widths, marks = (
+        replace(peaks, values=table.astype(np.float64))
+        .along("summary", SUMMARIES)
+        .ordered("segment", "layer", "measure", "summary")
+        .reshape(-1, len(SUMMARIES))
+        for table in (peaks.values, errors.values if errors else peaks.values * np.nan, trusted.values)
+    )
+    words = np.where(np.isnan(values), "", np.where(marks == 1, "true", "false"))
+    places = product(segments, peaks.labels("layer"), peaks.labels("measure"))
+    rows = zip(places, values.round(5).tolist(), widths.round(5).tolist(), words.tolist(), strict=True)
+    for (segment, layer, measure), own, width, word in rows:
+        yield [*segment, layer, measure, *own, status, *width, *word]
 
 
 def _segments(strain: SliceStrain, layout: Layout) -> list[tuple[str, int | None]]:

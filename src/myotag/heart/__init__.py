@@ -1,9 +1,9 @@
 """One ventricle in 3D and time, fitted to the contours and tags of all views."""
 
+from myotag.core.estimate import Estimate
 from myotag.heart.basis import Basis
 from myotag.heart.definitions import AHA_SEGMENTS, HEART_MEASURES, TENSOR, HeartMeasure
 from myotag.heart.fitting import fit_heart
-from myotag.heart.headlines import Estimate
 from myotag.heart.inputs import TagObservations, View
 from myotag.heart.measuring import HeartStrain, measure_heart
 from myotag.heart.mesh import HeartMesh, heart_mesh

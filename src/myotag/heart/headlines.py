@@ -1,4 +1,4 @@
-"""One number for each measure of the whole heart, with its error."""
+"""One number for each measure of the whole heart."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,10 +8,9 @@ import numpy as np
 from myotag.core.arrays import Floats, Mask
 from myotag.core.reasons import Reason
 from myotag.heart.beat import Beat, Gauges
-from myotag.heart.definitions import HEART_MEASURES
 from myotag.heart.shape import enclosed_ml
 from myotag.measures.strain import MID
-from myotag.measures.summaries import LOST_TAGS, SUMMARIES, summarise
+from myotag.measures.summaries import SUMMARIES, summarise
 from myotag.measures.volumes import MUSCLE_G_PER_ML
 
 _TWIST = ("twist", "handedness")
@@ -43,44 +42,6 @@ LACKING = {
     ),
     "times": Reason("no-times", "It needs the frames' times."),
 }
-NOT_FOLLOWED = Reason("not-followed", "The tags were not followed for long enough.")
-WIDE = Reason("wide-error", "The views leave it too uncertain to tell a normal heart from a weak one.")
-
-# For each measure: the standard deviation of errors that the fit cannot see, such as those that all contours
-# or all tracks share, as a constant and as a share of the value; and the half-width beyond which it is not
-# trusted, in the same form. The first two were measured on simulated hearts.
-ERRORS = {
-    "gcs": (0.0038, 0.025, 0.03, 0),
-    "gls": (0.004, 0.03, 0.04, 0),
-    "grs": (0.02, 0.08, 0.15, 0.35),
-    "edv_ml": (0, 0.045, 0, 0.25),
-    "esv_ml": (0, 0.07, 0, 0.45),
-    "ejection_fraction": (0.02, 0, 0.12, 0),
-    "mass_g": (0, 0.06, 0, 0.3),
-    "twist_deg": (0.4, 0.05, 3, 0.25),
-    "torsion_deg_per_cm": (0, 0.07, 1, 0.25),
-    "shear_angle_deg": (0.2, 0.05, 1.5, 0.25),
-    "untwist_rate_deg_per_s": (4, 0.12, 30, 0.4),
-    "cure": (0.004, 0, 0.1, 0),
-    "time_to_peak_sd_ms": (4.5, 0.15, 25, 0.5),
-}
-# The constants of times and rates are for a systole of this length, and follow it by these powers.
-USUAL_SYSTOLE_MS = 330.0
-TIME_POWERS = {"time_to_peak_sd_ms": 1, "untwist_rate_deg_per_s": -1}
-# Those errors are so many times as large with only short-axis or only long-axis views.
-ONE_AXIS_WIDENING = 1.6
-# These measures are of the reference frame, so the second reasons do not concern them.
-_AT_REST, _OF_THE_BEAT = ("edv_ml", "mass_g"), LOST_TAGS | {"still-shortening"}
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value and the half-width of its 95% interval. `reason` says why it is missing or untrusted."""
-
-    value: float | None
-    error: float | None
-    trusted: bool
-    reason: Reason | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,29 +69,7 @@ class Headlines:
         shown = heart.shows if heart.times_ms is None else (*heart.shows, "times")
         return next((LACKING[need] for need in NEEDS[name] if need not in shown), None)
 
-    def estimates(self) -> dict[str, Estimate]:
-        """For each of `HEART_MEASURES`."""
-        heart = self.gauges.heart
-        at_end = heart.coefficients[self.end]
-        drawn = self._curves(self.gauges.read(np.r_[[at_end], at_end + heart.motion_draws]), self.enclosed_ml)
-        spreads = {name: np.sqrt(np.mean((values[1:] - values[0]) ** 2)) for name, values in drawn.items()}
-        values = self._values()
-        return {name: self._estimate(name, values[name], spreads.get(name, 0.0)) for name in HEART_MEASURES}
-
-    def _estimate(self, name: str, value: float, spread: float) -> Estimate:
-        if reason := self.missing(name) or (NOT_FOLLOWED if np.isnan(value) else None):
-            return Estimate(None, None, False, reason)
-        constant, share, allowed, allowed_share = ERRORS[name]
-        if name in TIME_POWERS and (times_ms := self.gauges.heart.times_ms) is not None:
-            unit = (max(times_ms[self.end], 1.0) / USUAL_SYSTOLE_MS) ** TIME_POWERS[name]
-            constant, allowed = unit * constant, unit * allowed
-        widening = 1 if {"length", "sectors"} <= set(self.gauges.heart.shows) else ONE_AXIS_WIDENING
-        error = 1.96 * float(np.hypot(spread, widening * np.hypot(constant, share * value)))
-        doubts = [each for each in self.reasons if name not in _AT_REST or each.code not in _OF_THE_BEAT]
-        reason = doubts[0] if doubts else WIDE if error > allowed + allowed_share * abs(value) else None
-        return Estimate(float(value), error, reason is None, reason)
-
-    def _curves(self, beat: Beat, enclosed: Floats) -> dict[str, Floats]:
+    def curves(self, beat: Beat, enclosed: Floats) -> dict[str, Floats]:
         """What the measures are the peaks of. `enclosed` has one row, or one for each of the beat's."""
         (inner, outer, moved), (ecc, ell, err) = enclosed.T, beat.strain[:3, :, 0, MID]
         # The tags show the stroke volume, whatever the borders: a wider cavity is only emptied less.
@@ -149,15 +88,16 @@ class Headlines:
             "cure": _uniformity(beat.ecc_around[:, None]),
         }
 
-    def _values(self) -> dict[str, float]:
-        curves = self._curves(self.beat, self.enclosed_ml[:1])
+    def values(self) -> dict[str, float]:
+        """For each of `HEART_MEASURES`, whether or not the views determine it."""
+        curves = self.curves(self.beat, self.enclosed_ml[:1])
         frames = np.union1d(np.flatnonzero(self.usable[:, 0]), [self.end])
         twist = curves["twist_deg"][frames]
         turn = np.copysign(1, twist[np.abs(twist).argmax()])
         signs = {"gcs": -1, "gls": -1, "grs": 1, "esv_ml": -1, "ejection_fraction": 1}
         signs |= dict.fromkeys(("twist_deg", "torsion_deg_per_cm", "shear_angle_deg"), turn)
         values = {name: float(sign * np.max(sign * curves[name][frames])) for name, sign in signs.items()}
-        values |= {name: curves[name][0] for name in _AT_REST}
+        values |= {name: curves[name][0] for name in ("edv_ml", "mass_g")}
         values["cure"] = float(_uniformity(self.beat.ecc_around[frames]))
         values["untwist_rate_deg_per_s"] = values["time_to_peak_sd_ms"] = np.nan
         if (times := self.gauges.heart.times_ms) is not None:

@@ -1,20 +1,24 @@
 """The strain, volumes and twist of a fitted heart."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from myotag._runtime.threads import one_blas_thread
 from myotag.core.arrays import Floats
+from myotag.core.estimate import Estimate
 from myotag.core.labelled import Labelled
 from myotag.core.reasons import Reason
 from myotag.heart.beat import Gauges
 from myotag.heart.definitions import AHA_SEGMENTS, NUMBERED_SEGMENTS, TENSOR
-from myotag.heart.headlines import Estimate, Headlines
+from myotag.heart.errors import heart_errors
+from myotag.heart.headlines import Headlines
 from myotag.heart.mesh import undetermined
 from myotag.heart.model import Heart
 from myotag.measures.strain import GLOBAL, LAYERS, MAX_LOST_SHARE, MID, MIN_CONFIDENCE
 from myotag.measures.summaries import SUMMARIES, summarise, systole_reasons
+from myotag.uncertainty.estimates import Estimates
 
 # Whether each component of `TENSOR` peaks at its highest value, or its lowest; 0 for as it is at end-systole.
 _PEAKS = np.array([-1, -1, 1, 0, 0, 0, 1, 0, -1])[:, None, None]
@@ -30,8 +34,9 @@ class HeartStrain:
     ----------
     curves
         By measure (see `TENSOR`), frame, segment and layer.
-    peaks
-        By summary, measure, segment and layer, from trusted values only.
+    peaks, errors
+        By summary, measure, segment and layer: values from trusted frames only, and the half-widths of their
+        95% intervals.
     confidence, trusted
         By frame and segment.
     twist_distance_mm
@@ -47,6 +52,7 @@ class HeartStrain:
     times_ms: Floats
     curves: Labelled
     peaks: Labelled
+    errors: Labelled
     confidence: Labelled
     trusted: Labelled
     cavity_ml: Floats
@@ -56,6 +62,20 @@ class HeartStrain:
     twist_distance_mm: float
     measures: dict[str, Estimate]
     reasons: tuple[Reason, ...]
+
+    @property
+    def trusted_peaks(self) -> Labelled:
+        """Whether each of the `peaks` can be used."""
+        return self._estimates.trusted
+
+    def estimate(self, summary: str, measure: str, segment: str = GLOBAL, layer: str = "mid") -> Estimate:
+        """One of the `peaks`, with its interval and its trust."""
+        return self._estimates.at(summary, measure, segment, layer)
+
+    @cached_property
+    def _estimates(self) -> Estimates:
+        systole_ms = self.times_ms[self.end_systolic_frame]
+        return Estimates(self.peaks, self.errors, systole_ms, next(iter(self.reasons), None))
 
 
 @one_blas_thread()
@@ -85,14 +105,17 @@ def measure_heart(heart: Heart) -> HeartStrain:
     }
     axes = {"measure": tuple(TENSOR), **frame_axes, "layer": LAYERS}
     twisting = np.nan if headlines.missing("twist_deg") else 1.0
+    summaries = Labelled(
+        peaks, {"summary": SUMMARIES} | {name: axes[name] for name in ("measure", "segment", "layer")}
+    )
+    measures, errors = heart_errors(headlines, summaries, times)
     return HeartStrain(
         reference_frame=reference,
         end_systolic_frame=end,
         times_ms=times,
         curves=Labelled(curves, axes),
-        peaks=Labelled(
-            peaks, {"summary": SUMMARIES} | {name: axes[name] for name in ("measure", "segment", "layer")}
-        ),
+        peaks=summaries,
+        errors=errors,
         confidence=Labelled(confidence, frame_axes),
         trusted=Labelled(trusted, frame_axes),
         cavity_ml=beat.filling * (np.nan if headlines.missing("edv_ml") else headlines.enclosed_ml[0, 0]),
@@ -100,6 +123,6 @@ def measure_heart(heart: Heart) -> HeartStrain:
         torsion_deg_per_cm=twisting * beat.twist_deg / (gauges.twist_distance_mm / 10),
         shear_angle_deg=twisting * beat.shear_angle_deg,
         twist_distance_mm=gauges.twist_distance_mm,
-        measures=headlines.estimates(),
+        measures=measures,
         reasons=reasons,
     )

@@ -47,6 +47,8 @@ class SliceStrain:
         Why the view should be reviewed.
     valve_descent_mm
         In a long-axis view, for each frame. It is NaN where the tags were lost at either end of the wall.
+    errors
+        Half-widths of the 95% intervals of the `summaries`. The pipeline adds them.
     """
 
     reference_frame: int
@@ -59,6 +61,7 @@ class SliceStrain:
     summaries: Labelled
     reasons: tuple[Reason, ...]
     valve_descent_mm: Floats | None = None
+    errors: Labelled | None = None
 
     @property
     def measures(self) -> tuple[str, ...]:

@@ -12,13 +12,11 @@ from myotag.core.reasons import Reason
 from myotag.heart import Estimate, Heart, HeartStrain, View, fit_heart, measure_heart
 from myotag.heart.headlines import LACKING
 from myotag.measures import SegmentLayout, Twist, Volumes
-from myotag.measures.summaries import LOST_TAGS
 from myotag.pipeline.measuring import with_levels
 from myotag.result import Result, SliceResult
+from myotag.uncertainty.study import SEEN_BY_THE_FIT
 
-# The fit sees these faults for itself, and weighs them point by point.
-SEEN_BY_THE_FIT = LOST_TAGS | {"part-open", "open-ring", "foreshortened", "one-direction"}
-# A view with any other doubt has this much of a say.
+# A view with a doubt that the fit cannot see for itself has this much of a say.
 DOUBTED_WEIGHT = 0.3
 MOSTLY_DOUBTED = Reason(
     "views-doubted", "Most views need review, so the others cannot outweigh their faults. Review those first."

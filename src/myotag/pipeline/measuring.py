@@ -23,6 +23,7 @@ from myotag.measures.volumes import measure_volumes
 from myotag.motion import why_untrackable
 from myotag.result import Result, SliceResult
 from myotag.segmentation.quality import OPEN_SHARE, peak_strain
+from myotag.uncertainty.view import strain_errors
 
 # Strain needs this share of the ring to have wall, in three frames out of four.
 MIN_WALL_FOR_STRAIN = 0.7
@@ -60,6 +61,7 @@ def with_levels(measured: Result, levels: Mapping[int, Level]) -> Result:
             view = replace(view, layout=layout)
             if view.strain and view.motion and view.wall:
                 strain = measure_strain(view.motion, view.wall, measured.study.slices[index].times_ms, layout)
+                strain = replace(strain, errors=strain_errors(strain))
                 others = (reason for reason in view.strain_reasons if reason not in view.strain.reasons)
                 view = replace(view, strain=strain, strain_reasons=(*others, *strain.reasons))
             views[index] = _with_acceptance(view)
@@ -131,6 +133,7 @@ def _with_strain(cine: Slice, view: SliceResult, layout: Layout | None) -> Slice
     assert motion is not None
     assert layout is not None
     strain = measure_strain(motion, wall, cine.times_ms, layout)
+    strain = replace(strain, errors=strain_errors(strain))
     reasons = [*strain.reasons, *motion_reasons(cine, tags, wall, motion)]
     reasons += late_reference(cine, tags.reference_frame, strain.end_systolic_frame)
     if len(motion.directions) == 1:

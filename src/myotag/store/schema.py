@@ -102,6 +102,7 @@ STRAIN = Record(
     confidence=LabelledArray(),
     trusted=LabelledArray(),
     summaries=LabelledArray(),
+    errors=LabelledArray(),
     valve_descent_mm=BY_FRAME,
     reasons=REASONS,
 )
@@ -185,6 +186,7 @@ HEART_STRAIN = Record(
     times_ms=BY_FRAME,
     curves=LabelledArray(),
     peaks=LabelledArray(),
+    errors=LabelledArray(),
     confidence=LabelledArray(),
     trusted=LabelledArray(),
     cavity_ml=BY_FRAME,

@@ -1,0 +1,78 @@
+"""The intervals of the whole heart's numbers."""
+
+import numpy as np
+
+from myotag.core.arrays import Floats
+from myotag.core.estimate import Estimate
+from myotag.core.labelled import Labelled
+from myotag.heart.definitions import HEART_MEASURES
+from myotag.heart.headlines import Headlines
+from myotag.measures.summaries import LOST_TAGS
+from myotag.uncertainty.estimates import HALF_WIDTH, MAX_ERROR, MAX_ERRORS, NOT_FOLLOWED, WIDE
+from myotag.uncertainty.summaries import summary_errors
+
+# For each measure: the standard deviation of errors that the fit cannot see, such as those that all contours
+# or all tracks share, as a constant and as a share of the value; and the half-width beyond which it is not
+# trusted, in the same form. The first two were measured on simulated hearts.
+ERRORS = {
+    "gcs": (0.0038, 0.025, 0.03, 0),
+    "gls": (0.004, 0.03, 0.04, 0),
+    "grs": (0.02, 0.08, 0.15, 0.35),
+    "edv_ml": (0, 0.045, 0, 0.25),
+    "esv_ml": (0, 0.07, 0, 0.45),
+    "ejection_fraction": (0.02, 0, 0.12, 0),
+    "mass_g": (0, 0.06, 0, 0.3),
+    "twist_deg": (0.4, 0.05, 3, 0.25),
+    "torsion_deg_per_cm": (0, 0.07, 1, 0.25),
+    "shear_angle_deg": (0.2, 0.05, 1.5, 0.25),
+    "untwist_rate_deg_per_s": (4, 0.12, 30, 0.4),
+    "cure": (0.004, 0, 0.1, 0),
+    "time_to_peak_sd_ms": (4.5, 0.15, 25, 0.5),
+}
+# The constants of times and rates are for a systole of this length, and follow it by these powers.
+USUAL_SYSTOLE_MS = 330.0
+TIME_POWERS = {"time_to_peak_sd_ms": 1, "untwist_rate_deg_per_s": -1}
+# Those errors are so many times as large with only short-axis or only long-axis views.
+ONE_AXIS_WIDENING = 1.6
+# These measures are of the reference frame, so the second reasons do not concern them.
+_AT_REST, _OF_THE_BEAT = ("edv_ml", "mass_g"), LOST_TAGS | {"still-shortening"}
+# The same for a measure that has not been held against simulated hearts.
+UNMEASURED = (0, 0.15, 0, 0.5)
+# The standard deviation of the unseen errors of mean strain along the wall, and of a segment's.
+UNSEEN_STRAIN, UNSEEN_OF_SEGMENT = 0.006, 0.015
+
+
+def heart_errors(
+    headlines: Headlines, peaks: Labelled, times_ms: Floats
+) -> tuple[dict[str, Estimate], Labelled]:
+    """An estimate for each of `HEART_MEASURES`, and half-widths of 95% intervals with the axes of `peaks`."""
+    heart = headlines.gauges.heart
+    at_end = heart.coefficients[headlines.end]
+    beat = headlines.gauges.read(np.r_[[at_end], at_end + heart.motion_draws])
+    drawn = headlines.curves(beat, headlines.enclosed_ml)
+    spreads = {name: np.sqrt(np.mean((values[1:] - values[0]) ** 2)) for name, values in drawn.items()}
+    values = headlines.values()
+    estimates = {
+        name: _estimate(headlines, name, values[name], spreads.get(name, 0.0)) for name in HEART_MEASURES
+    }
+
+    units = np.array([MAX_ERRORS.get(name, MAX_ERROR) / MAX_ERROR for name in peaks.labels("measure")])
+    unseen = np.r_[UNSEEN_STRAIN, np.full(len(peaks.labels("segment")) - 1, UNSEEN_OF_SEGMENT)]
+    spread = np.sqrt(np.mean((beat.strain[:, 1:] - beat.strain[:, :1]) ** 2, axis=1))
+    deviation = np.hypot(spread, (units[:, None] * unseen)[..., None])
+    return estimates, summary_errors(peaks, deviation, times_ms, headlines.end)
+
+
+def _estimate(headlines: Headlines, name: str, value: float, spread: float) -> Estimate:
+    if reason := headlines.missing(name) or (NOT_FOLLOWED if np.isnan(value) else None):
+        return Estimate(None, None, False, reason)
+    heart = headlines.gauges.heart
+    constant, share, allowed, allowed_share = ERRORS.get(name, UNMEASURED)
+    if name in TIME_POWERS and heart.times_ms is not None:
+        unit = (max(heart.times_ms[headlines.end], 1.0) / USUAL_SYSTOLE_MS) ** TIME_POWERS[name]
+        constant, allowed = unit * constant, unit * allowed
+    widening = 1 if {"length", "sectors"} <= set(heart.shows) else ONE_AXIS_WIDENING
+    error = HALF_WIDTH * float(np.hypot(spread, widening * np.hypot(constant, share * value)))
+    doubts = [doubt for doubt in headlines.reasons if name not in _AT_REST or doubt.code not in _OF_THE_BEAT]
+    reason = doubts[0] if doubts else WIDE if error > allowed + allowed_share * abs(value) else None
+    return Estimate(float(value), error, reason is None, reason)

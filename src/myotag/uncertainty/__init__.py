@@ -1,0 +1,1 @@
+"""How far each number may be off, and when that is too far."""
