@@ -2,7 +2,7 @@
 
 MYOTAG_DATA=... python -m benchmarks.review [report] [latency] [pins]
 
-`screenshots`, which runs only when named, redraws the pictures in docs/review.md.
+`screenshots`, which runs only when named, redraws the pictures of the viewer in docs/images.
 """
 
 import io

@@ -2,7 +2,7 @@
 
 Numba does not vectorise loops as short as a row of labels. These intrinsics emit LLVM's portable vector
 types, which become whatever registers the processor has. They check no bounds, and need C-contiguous arrays.
-Vectors have + - * with each other. Only TRW-S gains enough to use them: docs/solvers.md has the figures.
+Vectors have + - * with each other. Only TRW-S gains enough to use them: docs/speed.md has the figures.
 """
 
 import operator
