@@ -48,6 +48,8 @@ def analyze(
     base_first: bool | None = None,
     seen_from_apex: bool | None = None,
     level: Level | str | None = None,
+    reference_frame: int | None = None,
+    end_systolic_frame: int | None = None,
     heart_size: float | None = None,
     masks: MaskSource | None = None,
     mask_frame: int | Sequence[int] | None = None,
@@ -71,6 +73,8 @@ def analyze(
         level=Level.named(level),
         heart_size=heart_size,
         masks=masks is not None,
+        reference_frame=reference_frame,
+        end_systolic_frame=end_systolic_frame,
     )
     if masks is None and (mask_frame, cavity, myocardium) != (None, 1, 2):
         raise InputError("`mask_frame`, `cavity` and `myocardium` describe masks. Give those with `masks`.")

@@ -1,14 +1,14 @@
 """What a person does to a view in review. Positions are in image mm."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, fields
 
-from myotag.core.options import Point
+from myotag.core.options import Level, Point
 from myotag.core.wall import Wall
 from myotag.segmentation.walls import Segmentation
 
-Verdict = Literal["accepted", "excluded"]
+# From one value of a wall's `along` to a higher one.
+Stretch = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -25,28 +25,45 @@ class Correction:
 
     Attributes
     ----------
-    seen
-        The codes of the doubts about strain that were on the page when the view was accepted.
+    accepted, seen
+        Whether the view was accepted, and the codes of the doubts that were then on the page.
+    excluded, strain_dropped
+        Whether the view is left out of everything, or only its motion is.
     center, insertion
         The centre of the ventricle, and the anterior right-ventricular insertion point, where given.
     drawing
         The walls that were accepted or corrected. They outrank those of any later analysis.
     uncarried
         Until the last pin has been carried to the other frames: its frame's wall before it.
+    reference_frame, end_systolic_frame, level
+        They outrank the options of the same names.
+    bad_stretches
+        Where the segments lay that were marked as bad. The marks stay with the tissue when borders move.
     """
 
-    verdict: Verdict | None = None
+    accepted: bool = False
     seen: tuple[str, ...] = ()
+    excluded: bool = False
+    strain_dropped: bool = False
     center: Point | None = None
     insertion: Point | None = None
     pins: tuple[Pin, ...] = ()
     drawing: Segmentation | None = None
     uncarried: Wall | None = None
+    reference_frame: int | None = None
+    end_systolic_frame: int | None = None
+    level: Level | None = None
+    bad_stretches: tuple[Stretch, ...] = ()
 
     @property
     def redrawn(self) -> bool:
         """Whether a person changed the contours."""
         return bool(self.pins) or self.center is not None
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it leaves the view as it was found."""
+        return all(getattr(self, field.name) == field.default for field in fields(self))
 
 
 # By the view's index.

@@ -58,6 +58,8 @@ class SliceResult:
         What was set aside, without casting doubt on the rest.
     correction
         What a person did to it in review.
+    given_end_systole
+        The end-systolic frame, if an option or a correction gives it.
     """
 
     tags: TagPattern | None
@@ -69,6 +71,7 @@ class SliceResult:
     accepted_reasons: tuple[Reason, ...] = ()
     notes: tuple[Reason, ...] = ()
     correction: Correction | None = None
+    given_end_systole: int | None = None
 
     @property
     def contours(self) -> tuple[Wall, ...]:
@@ -89,8 +92,13 @@ class SliceResult:
         return Status.REVIEW if self.reasons else Status.OK
 
     @property
+    def strain_dropped(self) -> bool:
+        """Whether a person kept its contours and left out its motion."""
+        return bool(self.correction and self.correction.strain_dropped)
+
+    @property
     def reference_frame(self) -> int:
-        """The first frame with fresh tags; 0 if there are none."""
+        """The frame that was given, or else the first with fresh tags; 0 if there are none."""
         return self.tags.reference_frame if self.tags else 0
 
     @property
@@ -98,6 +106,8 @@ class SliceResult:
         """End-systole or, without strain, the frame with the smallest cavity."""
         if self.strain:
             return self.strain.end_systolic_frame
+        if self.given_end_systole is not None:
+            return self.given_end_systole
         return int(np.argmin([area(wall.endocardium) for wall in self.contours] or [0]))
 
     @property

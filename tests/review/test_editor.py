@@ -58,7 +58,7 @@ def test_insertion_point_and_exclusion_by_keys(page, session):
         assert page.locator(".handle").count() == 0
         page.goto("about:blank")
     stored = json.loads((session.directory / "corrections.json").read_text())["slices"]
-    assert (stored["0"]["verdict"], stored["2"]["verdict"]) == ("excluded", None)
+    assert (stored["0"]["excluded"], stored["2"]["excluded"]) == (True, False)
 
 
 def test_one_segmented_image_is_editable_and_its_folder_name_is_text(page, tmp_path):

@@ -62,14 +62,12 @@ def impossible_times(cines: Sequence[Slice], walls: Sequence[Sequence[Wall]]) ->
 
 
 def late_reference(cine: Slice, reference: int, end_systole: int) -> tuple[Reason, ...]:
-    """Whether contraction had begun by the first frame with fresh tags."""
+    """Whether contraction had begun by the reference frame."""
     if cine.times_ms is None:
         late = reference > max(1, LATE_SHARE_OF_FRAMES * len(cine.frames))
     else:
         late = cine.times_ms[reference] > LATE_SHARE_OF_SYSTOLE * cine.times_ms[end_systole]
     if not late or end_systole <= reference:
         return ()
-    sentence = (
-        f"Tags are first fresh in frame {reference}, after contraction has begun, so strain may be too small."
-    )
+    sentence = f"Strain counts from frame {reference}, after contraction has begun, so it may be too small."
     return (Reason("late-reference", sentence),)

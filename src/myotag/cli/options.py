@@ -49,7 +49,14 @@ HeartSize = Annotated[
 ]
 Masks = Annotated[Path | None, Option(metavar="PATH", help="Your own wall, on one frame or on all.")]
 MaskFrame = Annotated[
-    int | None, Option(help="The frame of a mask of one frame; by default the first with fresh tags.")
+    int | None, Option(help="The frame of a mask of one frame; by default the reference frame.")
+]
+ReferenceFrame = Annotated[
+    int | None,
+    Option(metavar="N", help="The frame that strain counts from; by default the first with fresh tags."),
+]
+EndSystolicFrame = Annotated[
+    int | None, Option(metavar="N", help="End-systole; by default the frame of greatest shortening.")
 ]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace another study's result, or strain by contours.")

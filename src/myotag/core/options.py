@@ -46,6 +46,9 @@ class Options:
         Whether the images, with row 0 on top, are the view from the apex.
     level
         The level of all slices, for a study too short to show the ventricle's length.
+    reference_frame, end_systolic_frame
+        The frame that strain counts from, and end-systole, in place of those found. They count from 0 on the
+        first view; a view with another number of frames takes the nearest in time.
     heart_size
         The ventricle's outer diameter in short axis at end-diastole, in mm, in place of the one found.
     masks
@@ -62,6 +65,8 @@ class Options:
     level: Level | None = None
     heart_size: float | None = None
     masks: bool = False
+    reference_frame: int | None = None
+    end_systolic_frame: int | None = None
 
     def __post_init__(self) -> None:
         smallest, largest = HEART_SIZES_MM

@@ -12,6 +12,7 @@ from myotag.core.arrays import Floats
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.export.heart import heart_summary
+from myotag.export.review import review_summary
 from myotag.heart import HEART_MEASURES, TENSOR
 from myotag.measures import DEFINITIONS, SegmentLayout, SliceStrain, Twist
 from myotag.measures.volumes import Volumes
@@ -79,25 +80,12 @@ def _view_summary(cine: Slice, view: SliceResult) -> Document:
         "reasons": view.reasons,
         "reason_codes": [reason.code for reason in view.reasons],
         "notes": view.notes,
-        "review": _review_summary(view),
+        "review": review_summary(view),
         "frames": len(cine.frames),
         "reference_frame": view.reference_frame,
         "reference_time_ms": None if cine.times_ms is None else float(cine.times_ms[view.reference_frame]),
         "tag_spacing_mm": round(tags.spacing_mm, 2 if tags.spacing_mm > 2 else 3) if tags else None,
         "tag_angles_deg": tags.angles_deg.round(1).tolist() if tags else None,
-    }
-
-
-def _review_summary(view: SliceResult) -> Document | None:
-    if (correction := view.correction) is None:
-        return None
-    return {
-        "by": "a person",
-        "accepted": correction.verdict == "accepted",
-        "excluded": correction.verdict == "excluded",
-        "corrected": correction.redrawn,
-        "insertion_moved": correction.insertion is not None,
-        "accepted_despite": view.accepted_reasons,
     }
 
 

@@ -46,13 +46,17 @@ LACKING = {
 
 @dataclass(frozen=True, eq=False)
 class Headlines:
-    """`usable` is by frame and segment, `end` is end-systole, and `reasons` are the heart's."""
+    """`usable` is by frame and segment, `end` is end-systole, and `reasons` are the heart's.
+
+    The end-systolic volume is the smallest, or that of the frame `given_end`.
+    """
 
     gauges: Gauges
     beat: Beat
     usable: Mask
     end: int
     reasons: tuple[Reason, ...]
+    given_end: int | None = None
 
     @cached_property
     def enclosed_ml(self) -> Floats:
@@ -98,6 +102,8 @@ class Headlines:
         signs |= dict.fromkeys(("twist_deg", "torsion_deg_per_cm", "shear_angle_deg"), turn)
         values = {name: float(sign * np.max(sign * curves[name][frames])) for name, sign in signs.items()}
         values |= {name: curves[name][0] for name in ("edv_ml", "mass_g")}
+        if self.given_end is not None:
+            values |= {name: curves[name][self.given_end] for name in ("esv_ml", "ejection_fraction")}
         values["cure"] = float(_uniformity(self.beat.ecc_around[frames]))
         values["untwist_rate_deg_per_s"] = values["time_to_peak_sd_ms"] = np.nan
         if (times := self.gauges.heart.times_ms) is not None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
+from myotag.core.options import Level
 from myotag.core.study import Plane, Slice
 from myotag.core.wall import Wall
 from myotag.measures import SegmentLayout
@@ -37,6 +38,8 @@ class View:
         The walls on which a U starts and ends, such as "anterior".
     position_mm
         Along its stack, for a slice without patient geometry.
+    level
+        Of a slice, if a person gave it.
     """
 
     cine: Slice
@@ -47,6 +50,7 @@ class View:
     layout: SegmentLayout | None = None
     sides: tuple[str, ...] | None = None
     position_mm: float | None = None
+    level: Level | None = None
 
     @property
     def plane(self) -> Plane | None:

@@ -79,8 +79,8 @@ class HeartStrain:
 
 
 @one_blas_thread()
-def measure_heart(heart: Heart) -> HeartStrain:
-    """Measure the wall as it lies on the reference frame."""
+def measure_heart(heart: Heart, end_systole: int | None = None) -> HeartStrain:
+    """Measure the wall as it lies on the reference frame. By default, end-systole is its shortest."""
     gauges, reference = Gauges.on(heart), heart.reference_frame
     beat, confidence = gauges.read(heart.coefficients), gauges.confidence()
     trusted = confidence >= MIN_CONFIDENCE
@@ -95,10 +95,11 @@ def measure_heart(heart: Heart) -> HeartStrain:
     times = np.full(len(trusted), np.nan) if heart.times_ms is None else heart.times_ms
     signs = np.where(_PEAKS, _PEAKS, np.copysign(1, beat.strain[:, end]))
     steps = np.diff(beat.strain, axis=1) / np.diff(times / 1000)[:, None, None]
-    curves, peaks = beat.strain.copy(), summarise(beat.strain, steps, usable & usable[end], signs, times, end)
+    peaks = summarise(beat.strain, steps, usable & usable[end], signs, times, end_systole or end)
+    curves = beat.strain.copy()
     curves[undetermined(heart)] = peaks[:, undetermined(heart)] = np.nan
 
-    headlines = Headlines(gauges, beat, usable, end, reasons)
+    headlines = Headlines(gauges, beat, usable, end, reasons, end_systole)
     frame_axes = {
         "frame": None,
         "segment": (GLOBAL, *(NUMBERED_SEGMENTS if heart.insertion is None else AHA_SEGMENTS)),
@@ -111,7 +112,7 @@ def measure_heart(heart: Heart) -> HeartStrain:
     measures, errors = heart_errors(headlines, summaries, times)
     return HeartStrain(
         reference_frame=reference,
-        end_systolic_frame=end,
+        end_systolic_frame=end_systole or end,
         times_ms=times,
         curves=Labelled(curves, axes),
         peaks=summaries,

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from myotag.core.arrays import Floats
+from myotag.core.options import Level
 from myotag.core.polygons import headings
 from myotag.core.reasons import Reason
 from myotag.core.study import TOWARDS_BASE
@@ -24,6 +25,8 @@ SLENDERNESS = 1.34
 # Standard deviations, for a stack alone: of a ring's width about the half ellipsoid, and of the ventricle's
 # slenderness, as shares; and of the middle of the slices about that of the ventricle, in lengths.
 WIDTH_ERROR, SLENDERNESS_ERROR, CENTRING_ERROR = 0.06, 0.15, 0.08
+# A slice may lie about this far outside the third that a person put it in, in lengths: a third of a slice.
+LEVEL_ERROR = 0.03
 # How often a ring is found where there is no ventricle, or missed where there is one.
 WRONG_SHARE = 0.02
 # In an adult's mm: beating rings are found up to this far from either end, give or take the second length.
@@ -233,6 +236,10 @@ def _ends_of_stack(views: Sequence[View], axis: Floats, scale: float) -> tuple[F
     expected = WRONG_SHARE + (1 - 2 * WRONG_SHARE) * inside
     belief = (shown * np.log(expected) + (1 - shown) * np.log(1 - expected)) @ say
     belief -= 2 * np.log1p(((widths / width - profile) / WIDTH_ERROR) ** 2 / 4) @ trust
+    for ring, place in zip(rings, np.moveaxis(places, -1, 0), strict=True):
+        if ring.level:
+            outside = np.maximum(np.abs(place - (list(Level).index(ring.level) + 0.5) / 3) - 1 / 6, 0)
+            belief -= 2 * np.log1p((outside / LEVEL_ERROR) ** 2 / 4)
     slenderness = np.log((apex - valve) / width / SLENDERNESS) / SLENDERNESS_ERROR
     centring = ((middle - valve) / (apex - valve) - 0.47) / CENTRING_ERROR
     chances = softmax(belief - (slenderness**2 + centring**2)[..., 0] / 2)

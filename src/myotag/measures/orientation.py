@@ -29,6 +29,7 @@ def lay_out_segments(
     base_first: bool | None = None,
     seen_from_apex: bool | None = None,
     level: Level | Mapping[int, Level] | None = None,
+    given_levels: Mapping[int, Level] | None = None,
     in_order: bool = True,
 ) -> list[SegmentLayout | None]:
     """A layout for each slice that has a wall. What is given outranks what is found, and nothing is guessed.
@@ -44,6 +45,8 @@ def lay_out_segments(
         Whether the images, with row 0 on top, are the view from the apex.
     level
         The level of all the slices, for a study too short to show the ventricle's length; or of each.
+    given_levels
+        Those of single slices, which outrank `level`.
     in_order
         False if the slices' order cannot be believed. They then get no levels.
     """
@@ -56,6 +59,7 @@ def lay_out_segments(
     insertions, source = _insertions(views, septa, given, ends)
     places = levels.depths(study, present, base_first) if in_order else {}
     thirds = dict.fromkeys(present, level) if isinstance(level, str) else level or levels.levels(places)
+    thirds = {**thirds, **(given_levels or {})}
 
     layouts: list[SegmentLayout | None] = [None] * len(walls)
     for index in present:

@@ -106,8 +106,13 @@ class SliceStrain:
         return None if np.isnan(value) else value
 
 
-def measure_strain(motion: Motion, wall: Wall, times_ms: Floats | None, layout: Layout) -> SliceStrain:
-    """Measure the wall that the contours outline on the motion's reference frame."""
+def measure_strain(
+    motion: Motion, wall: Wall, times_ms: Floats | None, layout: Layout, end_systole: int | None = None
+) -> SliceStrain:
+    """Measure the wall that the contours outline on the motion's reference frame.
+
+    End-systole is by default the frame of greatest shortening. Peaks do not depend on it.
+    """
     along = layout.start_angle + (np.arange(SPOKES) + 0.5) * (2 * np.pi / SPOKES)
     tissue, reference = Kinematics(motion, wall, along, DEPTHS, layout.turn), motion.reference_frame
     measures = measures_of(Imaging.of(wall, motion))
@@ -145,7 +150,7 @@ def measure_strain(motion: Motion, wall: Wall, times_ms: Floats | None, layout: 
         ]
     )
     summaries = summarise(
-        curves, _with_global(steps, areas, sound[1:] & sound[:-1]), usable, signs, times, end
+        curves, _with_global(steps, areas, sound[1:] & sound[:-1]), usable, signs, times, end_systole or end
     )
     summary_axes = {"summary": SUMMARIES} | {name: axes[name] for name in ("measure", "segment", "layer")}
     descent = None
@@ -153,7 +158,7 @@ def measure_strain(motion: Motion, wall: Wall, times_ms: Floats | None, layout: 
         descent = np.where(sound[:, 0] & sound[:, -1], valve_descent_mm(motion, wall, layout), np.nan)
     return SliceStrain(
         reference_frame=reference,
-        end_systolic_frame=end,
+        end_systolic_frame=end_systole or end,
         times_ms=times,
         curves=Labelled(curves, axes),
         rates=Labelled(_with_global(slopes, areas, sound), axes),

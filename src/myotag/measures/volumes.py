@@ -37,7 +37,7 @@ class Volumes:
 
     @property
     def end_systolic_ml(self) -> float:
-        """The smallest cavity volume."""
+        """The smallest cavity volume, unless end-systole was given."""
         return float(self.cavity_ml[self.end_systolic_frame])
 
     @property

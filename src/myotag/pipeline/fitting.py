@@ -12,6 +12,7 @@ from myotag.core.reasons import Reason
 from myotag.heart import Estimate, Heart, HeartStrain, View, fit_heart, measure_heart
 from myotag.heart.headlines import LACKING
 from myotag.measures import SegmentLayout, Twist, Volumes
+from myotag.pipeline.frames import given_end_systole
 from myotag.pipeline.measuring import with_levels
 from myotag.result import Result, SliceResult
 from myotag.uncertainty.study import SEEN_BY_THE_FIT
@@ -42,7 +43,8 @@ def fit(measured: Result) -> Result:
         return replace(
             measured, heart=heart, heart_strain=None, volumes=heart if lacking else measured.volumes
         )
-    strain, result = measure_heart(heart), measured
+    end_systole = given_end_systole(measured, heart.clock_view, heart.reference_frame)
+    strain, result = measure_heart(heart, end_systole), measured
     discs, bounded = measured.volumes, "volume" in heart.shows
     if bounded and measured.slices and measured.options.level is None:
         # A slice beyond either end takes that end's level.
@@ -80,6 +82,7 @@ def _heart(result: Result) -> Heart | Reason:
             view.layout if isinstance(view.layout, SegmentLayout) else None,
             view.segmentation.sides,
             float(positions[index]) if positions is not None and index < len(positions) else None,
+            view.correction.level if view.correction else None,
         )
         for index, (cine, view) in enumerate(zip(result.study.views, result.views, strict=True))
     ]

@@ -21,6 +21,8 @@ from myotag.measures.strain import MIN_CONFIDENCE, Layout
 from myotag.measures.summaries import LOST_TAGS
 from myotag.measures.volumes import measure_volumes
 from myotag.motion import why_untrackable
+from myotag.pipeline.bad_segments import without_bad_segments
+from myotag.pipeline.frames import given_end_systole
 from myotag.result import Result, SliceResult
 from myotag.segmentation.quality import OPEN_SHARE, peak_strain
 from myotag.uncertainty.view import strain_errors
@@ -58,9 +60,10 @@ def with_levels(measured: Result, levels: Mapping[int, Level]) -> Result:
     for index, layout in enumerate(_layouts(measured, _closed_walls(measured), levels=levels)):
         view = views[index]
         if layout and layout != view.layout:
-            view = replace(view, layout=layout)
+            view = replace(without_bad_segments(view, layout), layout=layout)
             if view.strain and view.motion and view.wall:
-                strain = measure_strain(view.motion, view.wall, measured.study.slices[index].times_ms, layout)
+                times_ms = measured.study.slices[index].times_ms
+                strain = measure_strain(view.motion, view.wall, times_ms, layout, view.given_end_systole)
                 strain = replace(strain, errors=strain_errors(strain))
                 others = (reason for reason in view.strain_reasons if reason not in view.strain.reasons)
                 view = replace(view, strain=strain, strain_reasons=(*others, *strain.reasons))
@@ -84,6 +87,7 @@ def _layouts(
         base_first=options.base_first,
         seen_from_apex=options.seen_from_apex,
         level=options.level or levels,
+        given_levels={index: each.level for index, each in result.corrections.items() if each.level},
         in_order=in_order,
     )
 
@@ -123,16 +127,20 @@ def _with_long_axis_strain(cine: Slice, view: SliceResult) -> SliceResult:
 
 
 def _with_strain(cine: Slice, view: SliceResult, layout: Layout | None) -> SliceResult:
+    view = replace(without_bad_segments(view, layout), layout=layout, strain=None, strain_reasons=())
     tags, wall, motion = view.tags, view.wall, view.motion
-    view = replace(view, layout=layout, strain=None, strain_reasons=())
-    if wall is None or any(reason.code in NOT_ONE_CINE for reason in view.segmentation.reasons):
+    if (
+        wall is None
+        or view.strain_dropped
+        or any(reason.code in NOT_ONE_CINE for reason in view.segmentation.reasons)
+    ):
         return view
     if reason := why_untrackable(cine, tags) if layout else OPEN_RING:
         return replace(view, strain_reasons=(reason,))
     assert tags is not None
     assert motion is not None
     assert layout is not None
-    strain = measure_strain(motion, wall, cine.times_ms, layout)
+    strain = measure_strain(motion, wall, cine.times_ms, layout, view.given_end_systole)
     strain = replace(strain, errors=strain_errors(strain))
     reasons = [*strain.reasons, *motion_reasons(cine, tags, wall, motion)]
     reasons += late_reference(cine, tags.reference_frame, strain.end_systolic_frame)
@@ -144,7 +152,7 @@ def _with_strain(cine: Slice, view: SliceResult, layout: Layout | None) -> Slice
 def _with_acceptance(view: SliceResult) -> SliceResult:
     """A person vouches for the walls and doubts that were on the page, but cannot for tags that were lost."""
     correction = view.correction
-    if not (view.contours and correction and correction.verdict == "accepted"):
+    if not (view.contours and correction and correction.accepted):
         return view
     seen = (reason for reason in view.strain_reasons if reason.code in set(correction.seen) - LOST_TAGS)
     return replace(view, accepted_reasons=(*view.segmentation.reasons, *seen))
@@ -186,7 +194,12 @@ def _volumes(result: Result) -> Volumes | Reason:
     views, shares = result.slices, _muscle_shares(result)
     atria = [] if result.options.masks else _atria(views)
     walls = [() if index in atria else view.contours for index, view in enumerate(views)]
-    return measure_volumes(result.study, walls, shares, [view.reference_frame for view in views])
+    volumes = measure_volumes(result.study, walls, shares, [view.reference_frame for view in views])
+    if isinstance(volumes, Reason):
+        return volumes
+    present = [index for index, frames in enumerate(walls) if frames]
+    end = given_end_systole(result, (present[0] + present[-1]) // 2, volumes.end_diastolic_frame)
+    return replace(volumes, end_systolic_frame=end or volumes.end_systolic_frame)
 
 
 def _atria(views: Sequence[SliceResult]) -> list[int]:

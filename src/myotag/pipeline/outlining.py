@@ -11,6 +11,7 @@ from myotag.core.options import Options
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice, Study
 from myotag.mrf import solver_named
+from myotag.pipeline.frames import chosen_frames, with_chosen_frames, with_frames
 from myotag.pipeline.masks import Masks
 from myotag.result import Result, SliceResult
 from myotag.segmentation.model import Model
@@ -32,18 +33,23 @@ def outline(
     solver_named(options.solver)
     if options.insertion_slice is not None:
         study.slice_at(options.insertion_slice)
+    frames = chosen_frames(study, options)
     tags = in_parallel(find_tags, study.views)
     if masks is None:
         scale, segmentations = segment_by_model(study, tags, model, options, progress)
     else:
-        scale, segmentations = segment_by_masks(
-            study, tags, masks.read(study, tags), model, options, progress
-        )
+        drawn_on = [
+            with_frames(SliceResult(pattern), reference, None).tags
+            for pattern, (reference, _) in zip(tags, frames, strict=True)
+        ]
+        labels = masks.read(study, drawn_on)
+        scale, segmentations = segment_by_masks(study, tags, labels, model, options, progress)
         study = replace(study, files=(*study.files, *masks.files))
     if len(segmentations) == 1 and segmentations[0].view:
         study = replace(study, slices=(), long_axis=study.views)
     views = in_parallel(lambda view: _checked(*view), [*zip(study.views, tags, segmentations, strict=True)])
     study, views = _without_impossible_times(study, views)
+    views = with_chosen_frames(views, frames)
     return Result(study, (), options, model.digest, scale).with_views(views)
 
 

@@ -17,6 +17,8 @@ def track(outlined: Result) -> Result:
 
 
 def _tracked(cine: Slice, view: SliceResult) -> SliceResult:
+    if view.strain_dropped:
+        return view
     if view.motion or not (view.wall and view.tags) or motion.why_untrackable(cine, view.tags):
         return view
     return replace(view, motion=motion.track(cine, view.tags, view.wall))

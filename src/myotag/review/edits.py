@@ -10,7 +10,7 @@ from myotag.core.errors import InputError
 from myotag.core.options import Options, Point
 from myotag.core.study import Study
 from myotag.core.wall import Wall
-from myotag.correction import Correction, Pin, Verdict
+from myotag.correction import Correction, Pin
 from myotag.motion import track
 from myotag.mrf import SOLVERS
 from myotag.pipeline import outline
@@ -52,7 +52,7 @@ class SliceEditor:
         drawing = self._drawing(correction)
         walls = list(drawing.walls)
         exists = 0 <= pin.frame < len(walls) and 0 <= pin.point < len(walls[0].points)
-        if correction.verdict == "excluded" or not exists:
+        if correction.excluded or not exists:
             raise InputError(f"This slice has no control point {pin.point} in frame {pin.frame}.")
         self._check_inside(to_mm)
         pins, before = (*(other for other in correction.pins if other != pin), pin), walls[pin.frame]
@@ -61,7 +61,7 @@ class SliceEditor:
         points[pin.point] = to_mm
         walls[pin.frame] = before.through(points)
         drawing = replace(drawing, walls=tuple(walls))
-        return replace(correction, verdict=None, seen=(), pins=pins, drawing=drawing, uncarried=before)
+        return replace(correction, accepted=False, seen=(), pins=pins, drawing=drawing, uncarried=before)
 
     @one_blas_thread()
     def carry(self, correction: Correction) -> Correction:
@@ -109,10 +109,16 @@ class SliceEditor:
         self._check_inside(at_mm)
         return replace(correction, insertion=at_mm)
 
-    def verdict(self, correction: Correction, verdict: Verdict | None, seen: tuple[str, ...]) -> Correction:
+    def verdict(self, correction: Correction, verdict: str | None, seen: tuple[str, ...]) -> Correction:
         """Accept or exclude the slice, or take that back. Accepting keeps the contours that were seen."""
         drawing = self._drawing(correction) if verdict == "accepted" or correction.redrawn else None
-        return replace(correction, verdict=verdict, seen=seen, drawing=drawing)
+        return replace(
+            correction,
+            accepted=verdict == "accepted",
+            excluded=verdict == "excluded",
+            seen=seen if verdict == "accepted" else (),
+            drawing=drawing,
+        )
 
     def _drawing(self, correction: Correction) -> Segmentation:
         return correction.drawing or self._view.segmentation

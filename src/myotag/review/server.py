@@ -7,6 +7,7 @@ import socket
 from collections.abc import Awaitable, Callable
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import uvicorn
 from fastapi import APIRouter, FastAPI, Request, Response
@@ -15,7 +16,7 @@ from pydantic import BaseModel
 
 from myotag.core.errors import InputError
 from myotag.core.options import Point
-from myotag.correction import Correction, Pin, Verdict
+from myotag.correction import Correction, Pin
 from myotag.export.documents import Document, as_json, rounded
 from myotag.io.files import printable
 from myotag.report.content import content, image
@@ -42,7 +43,7 @@ class _Drag(_Place):
 
 
 class _Verdict(BaseModel):
-    verdict: Verdict | None
+    verdict: Literal["accepted", "excluded"] | None
 
 
 def review_app(session: Session, token: str) -> FastAPI:

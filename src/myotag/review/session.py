@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import RLock
 
 from myotag.core.errors import InputError
-from myotag.correction import Correction, Corrections, Verdict
+from myotag.correction import Correction, Corrections
 from myotag.pipeline import correct
 from myotag.report.page import NAME as REPORT
 from myotag.result import Result
@@ -76,14 +76,14 @@ class Session:
             corrections = dict(self._carried())
             editor = self._editor(self._checked(index))
             correction = change(editor, corrections.pop(index, Correction()))
-            if correction.verdict or correction.redrawn or correction.insertion:
+            if not correction.is_empty:
                 corrections[index] = correction
             self._write(corrections)
             self._done.append(_Step(corrections, index))
             self._undone.clear()
             return correction
 
-    def judge(self, index: int, verdict: Verdict | None) -> None:
+    def judge(self, index: int, verdict: str | None) -> None:
         """Accept a slice as it now stands, exclude it, or take that back."""
         with self._measuring, self._editing:
             seen = tuple(reason.code for reason in self.result().views[self._checked(index)].strain_reasons)

@@ -11,11 +11,11 @@ from pydantic import BaseModel, Field, PositiveFloat, TypeAdapter
 
 from myotag.core.errors import InputError
 from myotag.core.names import named
-from myotag.core.options import Point
+from myotag.core.options import Level, Point
 from myotag.core.reasons import Reason
 from myotag.core.study import Study
 from myotag.core.wall import Wall
-from myotag.correction import Correction, Corrections, Pin, Verdict
+from myotag.correction import Correction, Corrections, Pin, Stretch
 from myotag.io.files import check_version, reading
 from myotag.segmentation.shape.control_points import ARCH_BORDER, POINTS, wall_through
 from myotag.segmentation.validity import is_valid
@@ -30,14 +30,34 @@ _Points = (
 )
 
 
+# These are stored as they are, under their own names.
+_PLAIN = (
+    "accepted",
+    "seen",
+    "excluded",
+    "strain_dropped",
+    "reference_frame",
+    "end_systolic_frame",
+    "level",
+    "bad_stretches",
+    "pins",
+)
+
+
 class _Reason(BaseModel, extra="forbid"):
     code: str
     sentence: str
 
 
 class _Slice(BaseModel, allow_inf_nan=False, extra="forbid"):
-    verdict: Verdict | None
+    accepted: bool
     seen: tuple[str, ...]
+    excluded: bool
+    strain_dropped: bool
+    reference_frame: int | None
+    end_systolic_frame: int | None
+    level: Level | None
+    bad_stretches: tuple[Stretch, ...]
     center_mm: Point | None
     insertion_mm: Point | None
     pins: tuple[Pin, ...]
@@ -121,11 +141,9 @@ def _all_encoded(corrections: Corrections) -> dict[int, _Slice]:
 def _encoded(correction: Correction) -> _Slice:
     drawing = correction.drawing or Segmentation()
     return _Slice(
-        verdict=correction.verdict,
-        seen=correction.seen,
+        **{name: getattr(correction, name) for name in _PLAIN},
         center_mm=correction.center,
         insertion_mm=correction.insertion,
-        pins=correction.pins,
         reasons=tuple(_Reason(code=reason.code, sentence=reason) for reason in drawing.reasons),
         scale=drawing.walls[0].scale if drawing.walls else 1.0,
         closed_shares=None if drawing.closed_shares is None else drawing.closed_shares.tolist(),
@@ -150,17 +168,17 @@ def _decoded(stored: _Slice, frames: int) -> Correction:
         for pin in stored.pins
     ):
         raise ValueError("a pin lies on no contour")
+    if not {stored.reference_frame, stored.end_systolic_frame} <= {None, *range(frames)}:
+        raise ValueError("a frame does not exist")
     if stored.uncarried_mm and not stored.pins:
         raise ValueError("a pin is missing")
     shares, ends = (
         None if each is None else np.array(each) for each in (stored.closed_shares, stored.septum_ends_mm)
     )
     return Correction(
-        verdict=stored.verdict,
-        seen=stored.seen,
+        **{name: getattr(stored, name) for name in _PLAIN},
         center=stored.center_mm,
         insertion=stored.insertion_mm,
-        pins=stored.pins,
         drawing=Segmentation(contours, reasons, shares, ends, stored.view, stored.sides)
         if contours or reasons
         else None,

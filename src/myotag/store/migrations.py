@@ -64,17 +64,30 @@ _AXES_1 = {
 
 
 def corrections_from_format_1(content: Node) -> Node:
-    """Format 1 said only whether strain had been seen."""
+    """Format 1 knew rings of an adult's size alone."""
     slices = {}
     for index, stored in content["slices"].items():
-        slices[index] = stored | {
+        slices[index] = _edits(stored) | {
             "reasons": _reasons(stored["reasons"]),
             "scale": 1.0,
             "view": None,
             "sides": None,
         }
-        slices[index]["seen"] = _SEEN_1 if slices[index].pop("saw_strain") else ()
     return content | {"slices": slices}
+
+
+def _edits(node: Node) -> Node:
+    """Format 1 had one verdict, said only whether strain had been seen, and knew fewer edits."""
+    return {name: value for name, value in node.items() if name not in ("verdict", "saw_strain")} | {
+        "accepted": node["verdict"] == "accepted",
+        "excluded": node["verdict"] == "excluded",
+        "seen": list(_SEEN_1) if node["saw_strain"] else [],
+        "strain_dropped": False,
+        "reference_frame": None,
+        "end_systolic_frame": None,
+        "level": None,
+        "bad_stretches": [],
+    }
 
 
 def result_from_format_1(document: Node) -> Node:
@@ -119,7 +132,8 @@ def _findings(node: Node) -> Node:
     volumes = node["volumes"]
     return node | {
         "slices": list(map(_view, node["slices"])),
-        "options": _named(node["options"]) | {"heart_size": None, "masks": False},
+        "options": _named(node["options"])
+        | {"heart_size": None, "masks": False, "reference_frame": None, "end_systolic_frame": None},
         "long_axis": [],
         "heart": {
             "missing": {
@@ -150,6 +164,7 @@ def _view(node: Node) -> Node:
         "accepted_reasons": _reasons(accepted),
         "notes": [],
         "correction": correction and _correction(correction),
+        "given_end_systole": None,
     }
 
 
@@ -168,8 +183,7 @@ def _segmentation(node: Node, sentences: list[str]) -> Node:
 
 
 def _correction(node: Node) -> Node:
-    return node | {
-        "seen": list(_SEEN_1) if node["saw_strain"] else [],
+    return _edits(node) | {
         "drawing": node["drawing"] and _segmentation(node["drawing"], node["drawing"]["reasons"]),
         "uncarried": node["uncarried"] and _wall(node["uncarried"]),
     }

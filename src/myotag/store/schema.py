@@ -52,6 +52,8 @@ OPTIONS = Record(
     level=Plain(Level),
     heart_size=NUMBER,
     masks=TRUTH,
+    reference_frame=WHOLE,
+    end_systolic_frame=WHOLE,
 )
 WALL = Record(
     Wall, endocardium=Array("point", "xy"), epicardium=Array("point", "xy"), scale=NUMBER, closed=TRUTH
@@ -108,13 +110,19 @@ STRAIN = Record(
 )
 CORRECTION = Record(
     Correction,
-    verdict=TEXT,
+    accepted=TRUTH,
     seen=Many(TEXT),
+    excluded=TRUTH,
+    strain_dropped=TRUTH,
     center=POINT,
     insertion=POINT,
     pins=Many(Record(Pin, frame=WHOLE, point=WHOLE)),
     drawing=SEGMENTATION,
     uncarried=WALL,
+    reference_frame=WHOLE,
+    end_systolic_frame=WHOLE,
+    level=Plain(Level),
+    bad_stretches=Many(Many(NUMBER)),
 )
 VIEW = Record(
     SliceResult,
@@ -132,6 +140,7 @@ VIEW = Record(
     accepted_reasons=REASONS,
     notes=REASONS,
     correction=CORRECTION,
+    given_end_systole=WHOLE,
 )
 VOLUMES = Record(
     Volumes, cavity_ml=BY_FRAME, end_diastolic_frame=WHOLE, end_systolic_frame=WHOLE, mass_g=NUMBER

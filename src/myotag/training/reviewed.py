@@ -27,7 +27,7 @@ def load_reviewed(folder: Path | str) -> Iterator[LabelledStudy]:
         study = archive.load_result(directory).study
         parts, masks = [], []
         for index, correction in (corrections.read_corrections(directory, study) or {}).items():
-            if correction.verdict != "excluded" and correction.drawing and correction.drawing.walls:
+            if not correction.excluded and correction.drawing and correction.drawing.walls:
                 parts.append(cine := study.views[index])
                 masks.append(labels_of(cine, correction.drawing.walls))
         if parts:

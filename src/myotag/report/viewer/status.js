@@ -21,13 +21,8 @@ export function valueOf(slice, value, digits) {
 
 export function reasons({ status, reasons, notes, review }) {
   const list = (kind, items) => items.length > 0 && el("ul", { class: `reasons ${kind}` }, items.map((each) => el("li", {}, each)));
-  const deeds = [
-    review?.corrected && "corrected the contours",
-    review?.insertion_moved && "placed the insertion point",
-    review?.accepted && "accepted the slice",
-  ].filter(Boolean);
   const despite = (review?.accepted_despite ?? []).map((each) => `Accepted despite: ${each}`);
-  const told = deeds.length && !review.excluded ? [`A person ${new Intl.ListFormat("en").format(deeds)}.`] : [];
+  const told = review && !review.excluded ? [`A person ${new Intl.ListFormat("en").format(review.deeds)}.`] : [];
   return [list(status, reasons), list("person", [...told, ...despite, ...notes])];
 }
 

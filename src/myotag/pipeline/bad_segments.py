@@ -1,0 +1,42 @@
+"""Segments that a person marked as bad. Their tags count as lost, in every frame and for every measure."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from myotag.core.arrays import Floats, Mask
+from myotag.correction import Stretch
+from myotag.measures.strain import Layout
+from myotag.result import SliceResult
+
+# After its borders have moved, a segment is bad if this share of it was marked. It is under the third of an
+# apical segment that is left when one of six falls evenly on two of four.
+MIN_MARKED_SHARE = 0.25
+
+
+def stretch_of(layout: Layout, segment: int) -> Stretch:
+    """Where one of the layout's segments lies along the wall."""
+    start, end = sorted(layout.borders[segment : segment + 2])
+    return float(start), float(end)
+
+
+def marked_segments(layout: Layout, stretches: Sequence[Stretch]) -> list[int]:
+    """The indices of the layout's segments that these stretches mark."""
+    places = np.linspace(layout.borders[:-1], layout.borders[1:], 41)[1::2]
+    return np.flatnonzero(_within(places, stretches).mean(axis=0) >= MIN_MARKED_SHARE).tolist()
+
+
+def without_bad_segments(view: SliceResult, layout: Layout | None) -> SliceResult:
+    """The view, with no confidence in its motion over the marked segments of this layout."""
+    if not (layout and view.motion and view.correction and view.correction.bad_stretches):
+        return view
+    motion = view.motion
+    along = motion.chart.stations(motion.quality.shape[-1])
+    bad = np.isin(layout.segment_of(along), marked_segments(layout, view.correction.bad_stretches))
+    return replace(view, motion=replace(motion, quality=motion.quality * ~bad))
+
+
+def _within(along: Floats, stretches: Sequence[Stretch]) -> Mask:
+    starts, ends = np.reshape(stretches, (-1, 2)).T
+    return ((along[..., None] - starts) % (2 * np.pi) < ends - starts).any(axis=-1)
