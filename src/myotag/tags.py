@@ -40,12 +40,26 @@ class TagPattern:
     sources
         For each direction, which of the slice's `tag_images` carries it.
     reference_frame
-        The first frame with fresh tags.
+        The frame from which motion is measured: the first with fresh tags, unless a person chose another.
+    fresh_frame
+        The first with fresh tags, if the reference frame was chosen.
     """
 
     wave_vectors: Floats
     sources: tuple[int, ...]
     reference_frame: int
+    fresh_frame: int | None = None
+
+    def from_frame(self, frame: int) -> Self:
+        """These tags, with motion to be measured from this frame."""
+        return replace(self, reference_frame=frame, fresh_frame=self.fresh.reference_frame)
+
+    @property
+    def fresh(self) -> Self:
+        """These tags as they were found, with the first frame in which they are fresh as the reference."""
+        if self.fresh_frame is None:
+            return self
+        return replace(self, reference_frame=self.fresh_frame, fresh_frame=None)
 
     def scaled(self, factor: float) -> Self:
         """These tags in an image whose pixels are `factor` times as large."""

@@ -121,6 +121,16 @@ class Channel:
         """Correlation of each image with one frame's tags."""
         return correlations(images, pattern_fit.tags, self.weights)
 
+    def costs(self, images: Images) -> Floats:
+        """Twice the negative log likelihood of each image under its own fit, less that under no tags."""
+        pattern_fit, count = self.fit(images), len(self.wave_vectors)
+        left, whole = (
+            np.tensordot(part**2, self.weights, 2) + TINY for part in (images - pattern_fit.tags, images)
+        )
+        # Half a tag out of step, the pattern fits as well with its sign turned.
+        in_step = (pattern_fit.amplitudes[:, :count] > 0).all(axis=1) | self._folded.any()
+        return in_step * self.weights.sum() * np.log(left / whole, dtype=np.float64)
+
     def slippage(self, image: Images, pattern_fit: PatternFit) -> Floats:
         """How far the tags have run ahead of the wall, in radians, shape (directions, knots).
 

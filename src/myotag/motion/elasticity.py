@@ -58,6 +58,11 @@ class Elasticity:
         rows, residuals = (array.reshape(-1, len(self._root)) @ self._root for array in (rows, values))
         return rows.reshape(*local.shape[:2], 2 * WEIGHTS, -1), residuals.reshape(*local.shape[:2], -1)
 
+    def energies(self, local: Images) -> Floats:
+        """Each frame's sum of squared residuals."""
+        values = shape_changes(self._gradient, self._axes, local)[0].reshape(len(local), self.mesh.cells, -1)
+        return np.square(values @ self._root).sum(axis=(1, 2), dtype=np.float64)
+
     def deformations(self, local: Images) -> Floats:
         """For each frame, a vector that describes its deformation, of length near 1 in a healthy systole."""
         changes = shape_changes(self._gradient, self._axes, local)[0]

@@ -113,6 +113,15 @@ class WallMotion:
         chart = self.chart.scaled(factor)
         return replace(self, chart=chart, coefficients=factor * self.coefficients, bend=factor * self.bend)
 
+    @property
+    def cells(self) -> int:
+        """How many spans the spline has."""
+        return self.coefficients.shape[1] - spare_knots(self.chart)
+
+    def as_tagged(self) -> Self:
+        """A motion of one frame, whose `positions` are where the tissue lay when it was tagged."""
+        return replace(self, coefficients=-self.bend[None])
+
     def positions(self, points: Floats) -> Floats:
         """Shape (frames, n, 2)."""
         return points + self._displacement(points, slopes=False)[..., 0]
@@ -148,8 +157,7 @@ class WallMotion:
     def _displacement(self, points: Floats, *, slopes: bool) -> Floats:
         """The displacement and perhaps its two derivatives, shape (frames, n, 2, 1 or 3)."""
         frames, knots = self.coefficients.shape[:2]
-        count = knots - spare_knots(self.chart)
-        cells, weights = basis(self.chart, self.profiles, points, count, slopes=slopes)
+        cells, weights = basis(self.chart, self.profiles, points, self.cells, slopes=slopes)
         table = np.ascontiguousarray(np.moveaxis(self.coefficients, 0, 2)).reshape(
             knots * PROFILES, 2 * frames
         )

@@ -14,6 +14,7 @@ from myotag.core.arrays import Floats, Images
 from myotag.motion.appearance import Channel
 from myotag.motion.elasticity import Elasticity
 from myotag.motion.equations import allow_for_rounding
+from myotag.motion.registration import Registration
 
 # More steps, or a second Gauss-Newton round, gained nothing on the tuning phantoms.
 CONJUGATE_GRADIENT_STEPS = 12
@@ -29,10 +30,11 @@ NOISE, LEAST_DEFORMATION = 0.4, 0.04
 Operator = Callable[[Floats], Floats]
 
 
-def refine(unknowns: Floats, reference: int, channels: list[Channel], elasticity: Elasticity) -> Floats:
+def refine(unknowns: Floats, registration: Registration) -> Floats:
     """A Gauss-Newton step on coefficients of shape (frames, size) that are already on the right tags."""
+    elasticity, reference = registration.elasticity, registration.reference
     covariance = _covariance(elasticity.deformations(elasticity.mesh.local(unknowns - unknowns[reference])))
-    equations = _Equations(unknowns, linalg.inv(covariance), channels, elasticity)
+    equations = _Equations(unknowns, linalg.inv(covariance), registration.channels, elasticity)
     matrix, preconditioner = (
         _flattened(operator, unknowns.shape)
         for operator in (equations.product, equations.approximate_inverse())

@@ -36,9 +36,11 @@ class Smoother(NamedTuple):
 class Mesh:
     """A grid of places along the wall by layers. One frame's unknowns are its coefficients, flattened."""
 
-    def __init__(self, chart: Chart, tag_spacing_mm: float) -> None:
-        self.chart, self.profiles = chart, Profiles()
-        self.cells = int(np.clip(round(chart.length_mm / CELL_MM), *CELL_RANGE))
+    def __init__(
+        self, chart: Chart, tag_spacing_mm: float, cells: int | None = None, profiles: Profiles | None = None
+    ) -> None:
+        self.chart, self.profiles = chart, profiles or Profiles()
+        self.cells = cells or int(np.clip(round(chart.length_mm / CELL_MM), *CELL_RANGE))
         self.knots = self.cells + spare_knots(chart)
         self.size = self.knots * PROFILES * 2
         unknowns = np.arange(self.size).reshape(self.knots, PROFILES, 2)
@@ -76,6 +78,13 @@ class Mesh:
         weights = basis(self.chart, self.profiles, flat, self.cells, slopes=True, cells=cells)[1]
         weights = np.moveaxis(weights.reshape(self.cells, -1, 3, WEIGHTS), 1, -1)
         return weights[:, 0].astype(np.float32, order="C"), weights[:, 1:].astype(np.float32, order="C")
+
+    def design(self, points: Floats) -> Floats:
+        """What turns one frame's unknowns into the displacement of any points, shape (points, 2, size)."""
+        cells, weights = basis(self.chart, self.profiles, points, self.cells, slopes=False)
+        rows = np.zeros((len(points), 2, self.size))
+        np.put_along_axis(rows, self.slots[cells].reshape(len(points), 2, -1), weights, axis=2)
+        return rows
 
     def local(self, unknowns: np.ndarray) -> Images:
         """Shape (frames, size) to each cell's share, (frames, cells, 2, WEIGHTS)."""

@@ -155,7 +155,7 @@ def _view(node: Node) -> Node:
     if node["contours"] and correction and correction["verdict"] == "accepted":
         accepted = node["contour_reasons"] + (node["strain_reasons"] if correction["saw_strain"] else [])
     return {
-        "tags": node["tags"] and _named(node["tags"]),
+        "tags": node["tags"] and _named(node["tags"]) | {"fresh_frame": None},
         "segmentation": _segmentation(node, node["contour_reasons"]),
         "motion": node["motion"] and _motion(node["motion"], node["tags"]["wave_vectors"].values),
         "layout": node["layout"] and {"ring": _named(node["layout"])},

@@ -127,7 +127,11 @@ CORRECTION = Record(
 VIEW = Record(
     SliceResult,
     tags=Record(
-        TagPattern, wave_vectors=Array("direction", "xy"), sources=Many(WHOLE), reference_frame=WHOLE
+        TagPattern,
+        wave_vectors=Array("direction", "xy"),
+        sources=Many(WHOLE),
+        reference_frame=WHOLE,
+        fresh_frame=WHOLE,
     ),
     segmentation=SEGMENTATION,
     motion=MOTION,

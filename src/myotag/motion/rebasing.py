@@ -1,0 +1,27 @@
+"""The same motion, measured from another frame."""
+
+import numpy as np
+from scipy import linalg
+
+from myotag.motion.field import PROFILES, WallMotion
+from myotag.motion.mesh import Mesh
+
+
+def rebased(motion: WallMotion, frame: int, mesh: Mesh) -> WallMotion:
+    """The motion of a wall that lies on this frame, fitted by least squares to that of its tissue."""
+    points = mesh.points.reshape(-1, 2)
+    origins = motion.origins(points, frame)
+    paths = np.concatenate([motion.as_tagged().positions(origins), motion.positions(origins)])
+    moves = (paths - paths[1 + frame]).reshape(len(paths), -1)
+    design = mesh.design(points).reshape(-1, mesh.size)
+    unknowns = linalg.solve(design.T @ design + mesh.inertia, design.T @ moves.T, assume_a="pos").T
+    coefficients = unknowns.reshape(len(paths), -1, PROFILES, 2)
+
+    stations = mesh.chart.points(mesh.chart.stations(len(mesh.along)), np.zeros(1))[:, 0]
+    quality = motion.chart.interpolate(
+        motion.quality, motion.chart.locate(motion.origins(stations, frame))[0]
+    )
+    quality = np.minimum(quality, quality[frame])
+    return WallMotion(
+        frame, mesh.chart, mesh.profiles, coefficients[1:], quality, -coefficients[0], motion.directions
+    )
