@@ -66,7 +66,7 @@ def with_chosen_frames(views: Sequence[SliceResult], frames: Sequence[Frames]) -
 def with_frames(view: SliceResult, reference: int | None, end_systole: int | None) -> SliceResult:
     """The view with whichever of these is given. Its contours stay; from a new reference it has no motion."""
     if view.tags and reference is not None and reference != view.reference_frame:
-        view = replace(view, tags=replace(view.tags, reference_frame=reference), motion=None)
+        view = replace(view, tags=view.tags.from_frame(reference), motion=None)
     if end_systole is None:
         end_systole = view.given_end_systole
     if end_systole is not None and end_systole <= view.reference_frame:
