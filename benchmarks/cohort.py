@@ -1,14 +1,17 @@
 """`myotag batch` on 200 simulated three-slice studies, 10 of them broken. Prints Markdown.
 
-python -m benchmarks.cohort FOLDER
+python -m benchmarks.cohort FOLDER [batch] [page]
 
 The studies are simulated into FOLDER once (1 GB), and the results take as much again. Needs two idle cores.
+`page` times the tables and the index of 10,000 studies, which are one result with its numbers scattered.
 """
 
 import csv
 import filecmp
+import json
 import shutil
 import sys
+import time
 import zipfile
 from pathlib import Path
 
@@ -18,10 +21,30 @@ import numpy as np
 import myotag
 from benchmarks.tables import print_header, print_row
 from benchmarks.timing import run_command
+from myotag.cohort import refresh
+from myotag.cohort.roster import Member, Roster
+from myotag.cohort.tables import STACKED, write_tables
 from myotag.export.nifti import write_images
 from myotag.simulation import View, draw_heartbeat, simulate_study
+from tests.browsing import chromium, watched_page
+from tests.exams import clinical_result
 
-GOOD, FEW = 190, 20
+GOOD, FEW, MANY = 190, 20, 10_000
+# From an action to the frame after the one that shows its effect.
+STOPWATCH = """async (action) => {
+  const start = performance.now();
+  new Function(action)();
+  for (const _ of [0, 1]) await new Promise(requestAnimationFrame);
+  return performance.now() - start;
+}"""
+ACTIONS = {
+    "Sort by GCS": "document.querySelector('[data-column=gcs] button').click()",
+    "Sort by name": "document.querySelector('[data-column=study] button').click()",
+    "Search": "const box = document.querySelector('input'); box.value = 'study'; "
+    "box.dispatchEvent(new Event('input'))",
+    "Plot every measure": "document.querySelector('.bar > [aria-pressed]').click()",
+    "Filter by status": "document.querySelector('.tally .review').click()",
+}
 
 
 def simulate(folder: Path) -> None:
@@ -51,7 +74,7 @@ def simulate(folder: Path) -> None:
             archive.writestr(name, whole)
 
 
-def main(folder: Path) -> None:
+def batch(folder: Path) -> None:
     studies, output = folder / "studies", folder / "results"
     simulate(studies)
     myotag.analyze(myotag.load(studies / "study-000.nii"))
@@ -86,5 +109,51 @@ def main(folder: Path) -> None:
     print(f"\n{equal} results equal single runs, byte for byte.")
 
 
+def scattered(source: Path, output: Path, count: int) -> list[Member]:
+    """Folders that hold what the tables need of one result, with its heart's numbers drawn anew for each."""
+    rng, members = np.random.default_rng(0), []
+    for number in range(count):
+        group = ("control", "patient")[number % 2]
+        members.append(Member(f"study-{number:05}", {"group": group, "age": str(rng.integers(20, 85))}))
+        (folder := output / "studies" / members[-1].name).mkdir(parents=True)
+        summary = json.loads((source / "summary.json").read_bytes())
+        doubted = bool(rng.random() < 0.1)
+        for estimate in summary["heart"]["measures"].values():
+            if estimate["value"] is not None:
+                estimate["value"] *= 1 - 0.2 * (group == "patient") + 0.08 * rng.standard_t(5)
+                estimate["trusted"] = not doubted
+        if doubted:
+            summary |= {"status": "review", "reasons": ["Heart: A doubt.", "Slice 1: Another doubt."]}
+        (folder / "summary.json").write_text(json.dumps(summary))
+        for name in ("report.html", *STACKED.values()):
+            (folder / name).hardlink_to(source / name)
+    return members
+
+
+def page(folder: Path) -> None:
+    output, source = folder / "many", folder / "one"
+    shutil.rmtree(output, ignore_errors=True)
+    clinical_result().save(source, overwrite=True)
+    members = scattered(source, output, MANY)
+    print_header(f"{MANY} studies", "seconds")
+    start = time.perf_counter()
+    write_tables(output, Roster(members))
+    print_row("Write the tables and the index", f"{time.perf_counter() - start:.1f}")
+    (output / "studies" / members[0].name / "summary.json").touch()
+    start = time.perf_counter()
+    refresh(output)
+    print_row("Refresh them after one review", f"{time.perf_counter() - start:.1f}")
+    with chromium() as browser, watched_page(browser) as shown:
+        shown.goto((output / "index.html").absolute().as_uri())
+        shown.evaluate(STOPWATCH, "")
+        print_row("Open the index", f"{shown.evaluate('performance.now()') / 1000:.2f}")
+        for name, action in ACTIONS.items():
+            print_row(name, f"{shown.evaluate(STOPWATCH, action) / 1000:.2f}")
+    print(
+        "\n" + ", ".join(f"{file.name} {file.stat().st_size / 1e6:.0f} MB" for file in output.glob("[!.]*.*"))
+    )
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    for part in sys.argv[2:] or ("batch", "page"):
+        {"batch": batch, "page": page}[part](Path(sys.argv[1]))

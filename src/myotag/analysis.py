@@ -55,6 +55,7 @@ def analyze(
     mask_frame: int | Sequence[int] | None = None,
     cavity: int = 1,
     myocardium: int = 2,
+    name: str | None = None,
     progress: Progress = silent,
 ) -> Result:
     """Contours, motion and strain.
@@ -75,6 +76,7 @@ def analyze(
         masks=masks is not None,
         reference_frame=reference_frame,
         end_systolic_frame=end_systolic_frame,
+        name=name,
     )
     if masks is None and (mask_frame, cavity, myocardium) != (None, 1, 2):
         raise InputError("`mask_frame`, `cavity` and `myocardium` describe masks. Give those with `masks`.")

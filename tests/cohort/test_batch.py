@@ -15,9 +15,9 @@ import numpy as np
 import pytest
 
 import myotag
+from myotag.cohort import members, refresh
 from myotag.cohort.job import Job, Settings
 from myotag.cohort.listing import Entry, list_studies
-from myotag.cohort.tables import write_tables
 from myotag.correction import Correction
 from myotag.export.nifti import write_images
 from myotag.simulation import Protocol, View, simulate_study
@@ -149,7 +149,7 @@ def test_a_killed_worker_costs_one_study_until_the_next_run(cohort, finished, tm
 def test_corrections_that_were_not_saved_reach_the_tables(cohort, finished, tmp_path):
     output = shutil.copytree(finished, tmp_path / "out")
     study = myotag.load_result(output / "studies/d").study
-    write_corrections(output / "studies/d", images_hash(study), {0: Correction(verdict="excluded")})
+    write_corrections(output / "studies/d", images_hash(study), {0: Correction(excluded=True)})
     myotag.batch(cohort, output, workers=1)
     assert {row["study"]: row["status"] for row in rows(output)}["d"] == "no-ventricle"
     before = written(output)
@@ -163,9 +163,29 @@ def test_a_heart_without_an_ejection_fraction_keeps_its_mass_in_the_table(cohort
     summary = json.loads(path.read_bytes())
     summary["heart"]["measures"]["mass_g"] = {"value": 150.0, "error": 9.0, "trusted": True, "reason": None}
     path.write_text(json.dumps(summary))
-    (entry,) = (entry for entry in list_studies(cohort, tmp_path / "out") if entry.name == "b")
-    write_tables(tmp_path, [Job(entry, Settings({}, {}, "", report=True), path.parent)], {})
-    assert float(rows(tmp_path)[0]["mass_g"]) == 150
+    refresh(tmp_path / "out")
+    assert float(rows(tmp_path / "out")[1]["mass_g"]) == 150
+
+
+def test_a_study_that_fails_on_a_rerun_has_its_result_set_aside_until_it_works_again(
+    cohort, finished, tmp_path
+):
+    output, manifest = shutil.copytree(finished, tmp_path / "out"), tmp_path / "list.csv"
+    folder = output / "studies/b"
+    study = myotag.load_result(folder).study
+    write_corrections(folder, images_hash(study), {0: Correction(accepted=True)})
+    manifest.write_text("study,path\nb,gone.nii\n")
+    assert myotag.batch(manifest, output, workers=1) == {"failed": 1}
+    assert sorted(path.name for path in folder.glob("[!.]*")) == ["corrections.json", "earlier"]
+    assert myotag.load_result(folder / "earlier").options.name == "b"
+    assert not rows(output, "segments.csv")
+    assert refresh(output) == {"failed": 1}
+    manifest.write_text(f"study,path,level,export,Group\nb,{cohort / 'b.nii.gz'},apical,points,control\n")
+    myotag.batch(manifest, output, workers=1, keep=["group"])
+    assert not (folder / "earlier").exists()
+    assert (folder / "points.csv").exists()
+    assert myotag.load_result(folder).options.level == "apical"
+    assert [(member.kept, member.corrected) for member in members(output)] == [({"group": "control"}, True)]
 
 
 def test_a_full_disk_fails_the_study_and_leaves_nothing(cohort, tmp_path, monkeypatch):

@@ -1,13 +1,16 @@
 import pytest
+from typer.main import get_command
 
 from myotag import InputError
+from myotag.cli import app
+from myotag.cohort.columns import OPPOSITES, option_columns
 from myotag.cohort.listing import Entry, list_studies
 from tests.io.exports import cine, enhanced, save
 
 
-def read(folder, text):
+def read(folder, text, keep=()):
     (folder / "list.csv").write_bytes(text.encode())
-    return list_studies(folder / "list.csv", folder / "out")
+    return list_studies(folder / "list.csv", folder / "out", keep)
 
 
 @pytest.mark.parametrize(
@@ -36,6 +39,11 @@ def test_a_manifest_is_read_as_people_and_spreadsheets_write_it(text, tmp_path):
         ("study,path\none,\n", "line 2 has no path"),
         ("file\na\n", "no header with the columns path"),
         ("path,Frame time (s)\na,0.04\n", "another unit"),
+        ("path,level\na,mid\nb,base\n", "line 3: level must be basal or mid or apical"),
+        ("path,insertion\na,107\n", "x and y"),
+        ("path,base_first\na,maybe\n", "true or false"),
+        ("path,base_first,apex_first\na,1,0\n", "two columns for base_first"),
+        ("path\nTotal\n", "holds no studies"),
         ("path,Study ID,Study name\na,1,one\n", "two columns for study"),
     ],
 )
@@ -70,3 +78,74 @@ def test_masks_and_the_hearts_size_are_arguments_of_the_analysis(tmp_path):
         {"masks": tmp_path / "b.nii", "mask_frame": 0},
         {},
     ]
+
+
+def test_every_option_of_analyze_is_a_column():
+    flags = {
+        flag for one in get_command(app).commands["analyze"].params for flag in one.opts + one.secondary_opts
+    }
+    names = {flag[2:].replace("-", "_") for flag in flags if flag.startswith("--")}
+    assert names - {"output", "overwrite", "name"} == {*option_columns(), *OPPOSITES}
+
+
+def test_options_are_read_by_their_types(tmp_path):
+    (entry,) = read(
+        tmp_path,
+        "path,Centre,insertion,--insertion-slice,Apex first,SeenFromApex,Level,model,solver,"
+        "Reference frame,export\n"
+        'a,"107,130",(90.5 101),2.0,TRUE,no,Mid,own.npz,fastpd,1,"seg, vtk"\n',
+    )
+    assert entry.analysis == {
+        **{"center": (107, 130), "insertion": (90.5, 101), "insertion_slice": 2, "reference_frame": 1},
+        **{"base_first": False, "seen_from_apex": False, "level": "mid"},
+        **{"model": tmp_path / "own.npz", "solver": "fastpd"},
+    }
+    assert entry.export == ("seg", "vtk")
+
+
+def test_a_users_own_column_with_an_options_name_is_no_option(tmp_path):
+    text = "path,Name,center,model,level,strain\na,Jane Roe,2,Aera,high,C57BL/6\n"
+    assert read(tmp_path, text, ["center"]) == [Entry("a", tmp_path / "a", kept={"center": "2"})]
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Total,,",
+        "Total,2,110",
+        ",TOTAL: 2,",
+        ",,Mean 55",
+        "Control Total,1,",
+        "n = 2,,",
+        "(2 rows)",
+        "# sent on 1/2",
+    ],
+)
+def test_totals_and_remarks_are_no_studies(footer, tmp_path, caplog):
+    entries = read(tmp_path, f"study,path,age\none,a,50\n{footer}\ntwo,b,60\n{footer}\n")
+    assert [entry.name for entry in entries] == ["one", "two"]
+    assert "line 5" in caplog.text
+
+
+def test_a_study_that_is_called_total_is_kept_even_if_it_is_missing(tmp_path):
+    (tmp_path / "Total").mkdir()
+    entries = read(tmp_path, "study,path\nTotal,Total\nSD 1,scans/gone\nMax,gone.zip\n")
+    assert [entry.name for entry in entries] == ["Total", "SD 1", "Max"]
+
+
+def test_kept_numbers_get_decimal_points_and_other_cells_stay_as_written(tmp_path):
+    text = "path;Age (years);ID;Arm\na;54,5;007;A, left\nb;\N{MINUS SIGN}3;1e3;1,5\nc;NA\n"
+    assert [
+        [*entry.kept.values()] for entry in read(tmp_path, text, ["age_years", "ID", "arm", "study"])
+    ] == [
+        ["54.5", "007", "A, left"],
+        ["-3", "1e3", "1,5"],
+        ["NA", "", ""],
+    ]
+
+
+def test_columns_that_cannot_be_kept_are_refused(tmp_path):
+    with pytest.raises(InputError, match="no column 'sex'"):
+        read(tmp_path, "path,age\na,3\n", ["sex"])
+    with pytest.raises(InputError, match="is a folder"):
+        list_studies(tmp_path, tmp_path / "out", ["age"])

@@ -11,8 +11,11 @@ from scipy.io import savemat
 
 import myotag
 from myotag import InputError
+from myotag.cohort import members
 from myotag.cohort.job import Job, Settings
 from myotag.cohort.listing import Entry
+from myotag.cohort.roster import Member, Roster
+from myotag.cohort.rows import TWIST, VOLUMES
 from myotag.cohort.tables import write_tables
 from tests.io.exports import cine, save, tagged
 
@@ -112,28 +115,20 @@ def test_an_unexpected_error_is_given_without_its_text(tmp_path, monkeypatch):
 
 def test_twist_and_volumes_that_rest_on_a_doubtful_slice_are_marked(tmp_path):
     slices = [{"slice": 0, "status": "review", "reasons": ["Why."], "peak_ecc": -0.2}]
-    jobs = []
     for name, doubted in (("sure", []), ("unsure", [0])):
-        jobs.append(Job(Entry(name, tmp_path), Settings({}, {}, "", True), tmp_path / name))
-        twist = {"peak_twist_deg": 12.0, "trusted": not doubted}
-        volumes = {"mass_g": 100.0, "trusted": False} if doubted else None
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "peaks.csv").touch()
-        summary = {
-            "slices": slices,
-            "long_axis": [],
-            "heart": {"status": "not-fitted", "measures": {}},
-            "twist": twist,
-            "volumes": volumes,
-        }
-        (tmp_path / name / "summary.json").write_text(json.dumps(summary))
-    write_tables(tmp_path, jobs, {})
+        twist = dict.fromkeys(TWIST, 12.0) | {"trusted": not doubted}
+        volumes = dict.fromkeys(VOLUMES, 100.0) | {"trusted": False} if doubted else None
+        (folder := tmp_path / "studies" / name).mkdir(parents=True)
+        (folder / "summary.json").write_text(
+            json.dumps({"slices": slices, "twist": twist, "volumes": volumes})
+        )
+    write_tables(tmp_path, Roster([Member("sure"), Member("unsure")]))
     rows = csv.DictReader((tmp_path / "cohort.csv").read_text().splitlines())
     assert [(row["twist_status"], row["volumes_status"]) for row in rows] == [
         ("ok", ""),
         ("review", "review"),
     ]
-    assert (tmp_path / "index.html").read_text().count('12.0 <span class="status review">') == 1
+    assert [bool(member.shown["doubted"]) for member in members(tmp_path)] == [False, True]
 
 
 def test_missing_masks_are_told_from_a_missing_study(tmp_path):

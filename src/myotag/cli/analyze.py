@@ -48,6 +48,7 @@ def analyze(
     heart_size: shared.HeartSize = None,
     export: shared.Export = "",
     overwrite: shared.Overwrite = False,
+    name: Annotated[str | None, Option(metavar="TEXT", help="The study's name on its report.")] = None,
     insertion: shared.Insertion = None,
     insertion_slice: shared.InsertionSlice = None,
     base_first: shared.BaseFirst = None,
@@ -84,6 +85,7 @@ def analyze(
         mask_frame=mask_frame,
         cavity=cavity,
         myocardium=myocardium,
+        name=name,
         progress=show_progress,
     )
     print_result(result.save(output, export=extras, overwrite=overwrite), output)
@@ -134,7 +136,7 @@ def _prepare(
     from myotag.saving import check_replaceable
     from myotag.store.corrections import read_corrections
 
-    extras = export.lower().replace(",", " ").split()
+    extras = shared.exports(export)
     check_writable(output, study.files)
     read_corrections(output, study)
     if not overwrite:

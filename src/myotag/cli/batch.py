@@ -1,5 +1,6 @@
 """myotag batch."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -13,8 +14,12 @@ from myotag.cli.console import show_progress
 def batch(
     cohort: Annotated[Path, Argument(help="A folder of studies, or a manifest CSV with a path column.")],
     output: shared.OutputFolder,
+    keep: Annotated[
+        str, Option(metavar="A,B", help="Manifest columns to copy into the tables, such as group,age.")
+    ] = "",
     model: shared.ModelName = "default",
     solver: shared.SolverName = "trws",
+    export: shared.Export = "",
     reports: Annotated[bool, Option(help="Write each study's report.html.")] = True,
     workers: Annotated[int | None, Option(min=1, max=1024, help="Cores to use; by default all.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
@@ -29,6 +34,8 @@ def batch(
         model=model,
         solver=solver,
         reading={"spacing": shared.spacing_mm(spacing), "frame_time": frame_time, "axes": axes},
+        export=shared.exports(export),
+        keep=keep,
         report=reports,
         workers=workers,
         scheduler=scheduler,
@@ -36,5 +43,7 @@ def batch(
     )
     tally = ", ".join(f"{count} {status}" for status, count in counts.most_common())
     print(f"{tally}. See {output / 'index.html'}")
+    if counts["review"]:
+        print(f"To check and correct them: myotag review {shlex.quote(str(output))}")
     if counts["failed"]:
         raise Exit(1)

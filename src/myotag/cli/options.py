@@ -117,6 +117,11 @@ def series_numbers(text: str | None) -> list[int] | None:
     return None if values is None else list(map(int, values))
 
 
+def exports(text: str) -> list[str]:
+    """The --export option."""
+    return text.lower().replace(",", " ").split()
+
+
 def read_study(
     source: Path | list[Path],
     spacing: str | None,

@@ -3,19 +3,25 @@
 import hashlib
 import json
 import os
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import myotag
-from myotag.cohort.listing import MANIFEST_COLUMNS, Entry
+from myotag.cohort.columns import option_columns
+from myotag.cohort.entry import Entry
 from myotag.core.errors import InputError, with_flags
 from myotag.core.names import names_withheld
 from myotag.io.files import input_files
+from myotag.store.folder import result_folder
+from myotag.store.swap import RECORD, SUMMARY, matches, read_record
 
 # Beside a finished result: a digest of all that it was computed from.
 STAMP = ".myotag-batch"
+# Within the folder of a study that failed: the result that it had before.
+EARLIER = "earlier"
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,7 @@ class Settings:
     analysis: dict[str, Any]
     model_hash: str
     report: bool
+    export: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,24 +58,55 @@ class Job:
                 stamp = self._stamp()
                 (self.directory / STAMP).unlink(missing_ok=True)
                 study = myotag.load(self.entry.paths, **self.settings.reading | self.entry.reading)
-                result = myotag.analyze(study, **self.settings.analysis | self.entry.analysis)
-                result.save(self.directory, report=self.settings.report, overwrite=True)
+                result = myotag.analyze(study, **self._analysis)
+                result.save(self.directory, export=self._export, report=self.settings.report, overwrite=True)
             (self.directory / STAMP).write_bytes(stamp)
         except Exception as error:
             return _reason(error)
         return None
 
+    def set_aside(self) -> bool:
+        """After a failure, move the folder's result to where it cannot pass for this run's.
+
+        It is not deleted, as the input may be gone for good. The next result replaces it. Returns whether
+        there is one.
+        """
+        with suppress(OSError, InputError):
+            ours = read_record(self.directory / RECORD)
+            if SUMMARY in ours:
+                with result_folder(self.directory, inputs=self.entry.paths) as folder:
+                    for name in (name for name in ours if matches(self.directory / name, ours[name])):
+                        (folder / EARLIER / name).parent.mkdir(parents=True, exist_ok=True)
+                        shutil.copyfile(self.directory / name, folder / EARLIER / name)
+            return (self.directory / EARLIER).is_dir()
+        return False
+
+    @property
+    def _analysis(self) -> dict[str, Any]:
+        return self.settings.analysis | self.entry.analysis | {"name": self.entry.name}
+
+    @property
+    def _export(self) -> tuple[str, ...]:
+        return self.entry.export or self.settings.export
+
     def _stamp(self) -> bytes:
         from myotag.store.corrections import NAME as CORRECTIONS
 
         files = [file for path in self.entry.paths for file in _fingerprints(path)]
-        analysis = self.settings.analysis | self.entry.analysis | {"model": self.settings.model_hash}
-        if masks := self.entry.analysis.get("masks"):
-            try:
-                analysis["masks"] = _fingerprints(masks)
-            except InputError as error:
-                raise InputError(f"Its masks: {error}") from error
-        basis = [myotag.__version__, self.settings.reading | self.entry.reading, analysis, files]
+        analysis = self._analysis | {"model": self.entry.analysis.get("model", self.settings.model_hash)}
+        for option, path in analysis.items():
+            if isinstance(path, Path):
+                try:
+                    analysis[option] = _fingerprints(path)
+                except InputError as error:
+                    raise InputError(f"Its {option}: {error}") from error
+        basis = [
+            myotag.__version__,
+            self.settings.reading | self.entry.reading,
+            analysis,
+            self._export,
+            files,
+        ]
         digest = hashlib.sha256(json.dumps(basis, sort_keys=True).encode())
         # Review writes this file at every edit, whether or not the result is saved again.
         if (self.directory / CORRECTIONS).is_file():
@@ -87,7 +125,7 @@ def _fingerprints(path: Path) -> list[tuple[str, int, int, int]]:
 def _reason(error: Exception) -> str:
     """Why a study failed, for the tables. Other libraries' messages are left out, as they can hold paths."""
     if isinstance(error, InputError):
-        message = with_flags(str(error), columns=MANIFEST_COLUMNS)
+        message = with_flags(str(error), columns=option_columns())
         return message[:1].upper() + message[1:]
     cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else type(error).__name__
     return f"The analysis stopped ({cause}). Run myotag analyze on this study to see more."

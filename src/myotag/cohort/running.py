@@ -1,17 +1,20 @@
 """A cohort from start to tables."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from myotag._runtime.progress import Progress, silent
-from myotag.cohort import tables
-from myotag.cohort.job import Job, Settings
+from myotag.cohort.columns import keywords
+from myotag.cohort.job import EARLIER, Job, Settings
 from myotag.cohort.listing import list_studies, other_files
+from myotag.cohort.roster import STUDIES, Member, Roster, check_cohort, read_roster
 from myotag.cohort.workers import outcomes, slots
 from myotag.core.errors import InputError
-from myotag.store.folder import check_writable, result_folder
+from myotag.store.folder import check_writable
+
+LOCK = ".myotag-cohort-lock"
 
 
 def batch(
@@ -21,6 +24,9 @@ def batch(
     model: Path | str = "default",
     solver: str = "trws",
     reading: Mapping[str, Any] | None = None,
+    analysis: Mapping[str, Any] | None = None,
+    export: Collection[str] = (),
+    keep: Sequence[str] | str = (),
     report: bool = True,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -32,32 +38,63 @@ def batch(
     ----------
     cohort
         A folder of studies, or a manifest CSV.
-    reading
-        Arguments to `myotag.load` for every study. A manifest's own come first.
+    reading, analysis, export
+        Arguments to `myotag.load`, `myotag.analyze` and `Result.save` for every study. A manifest's own come
+        first.
+    keep
+        The manifest's columns to copy into the tables, such as ``["group", "age"]``.
     workers
         Local cores to use; by default all. Call this under ``if __name__ == "__main__":``.
     scheduler
         The address of a Dask scheduler whose workers see the same files.
     """
+    from myotag.cohort import tables
     from myotag.mrf import solver_named
     from myotag.segmentation.model import BUNDLED_MODELS, load_model
 
     cohort, output = Path(cohort), Path(output).absolute()
-    entries = list_studies(cohort, output)
+    keep = [name.strip() for name in (keep.split(",") if isinstance(keep, str) else keep) if name.strip()]
+    entries = list_studies(cohort, output, keep)
     skipped = other_files(cohort)
     if any(output.is_relative_to(path) for entry in entries for path in entry.paths):
         raise InputError(f"{output} lies inside a study. Choose another place with `output`.")
     solver_named(solver)
     check_writable(output, [cohort], names=tables.NAMES)
-    analysis = {"model": model if model in BUNDLED_MODELS else Path(model).absolute(), "solver": solver}
-    given = {name: value for name, value in (reading or {}).items() if value is not None}
-    settings = Settings(given, analysis, load_model(model).digest, report)
-    jobs = [Job(entry, settings, output / "studies" / entry.name) for entry in entries]
+    common = {"model": model, "solver": solver} | _given(analysis, "analyze")
+    if (model := common["model"]) not in BUNDLED_MODELS:
+        common["model"] = Path(model).absolute()
+    settings = Settings(_given(reading, "load"), common, load_model(model).digest, report, tuple(export))
+    jobs = [Job(entry, settings, output / STUDIES / entry.name) for entry in entries]
     waiting = [job for job in jobs if not job.is_done()]
     failures = {}
     with slots(len(waiting), workers, scheduler) as free:
         for _, (job, failure) in zip(progress(waiting, "Analyzing"), outcomes(waiting, free), strict=True):
             if failure:
-                failures[job.entry.name] = failure
-    with result_folder(output, inputs=[cohort]) as folder:
-        return tables.write_tables(folder, jobs, failures, skipped)
+                earlier = f" Its last result is in {EARLIER}/, in its folder." if job.set_aside() else ""
+                failures[job.entry.name] = failure + earlier
+    members = [Member(entry.name, entry.kept, failures.get(entry.name)) for entry in entries]
+    members += [Member(name, skipped=True) for name in skipped]
+    return tables.write_tables(output, Roster(members), [cohort])
+
+
+def refresh(output: Path | str) -> Counter[str]:
+    """Bring a cohort's tables and index up to date with its studies' folders, and count the statuses.
+
+    Nothing is analyzed and the manifest is not needed. Only the studies that were saved since are read.
+    """
+    from filelock import FileLock
+
+    from myotag.cohort.tables import write_tables
+
+    output = Path(output)
+    check_cohort(output)
+    check_writable(output, names=())
+    # Two reviews that save at once must not each write tables that lack the other's study.
+    with FileLock(output / LOCK):
+        return write_tables(output, read_roster(output))
+
+
+def _given(arguments: Mapping[str, Any] | None, function: str) -> dict[str, Any]:
+    if unknown := [name for name in arguments or {} if name not in keywords(function)]:
+        raise InputError(f"{unknown[0]} is no option of myotag.{function} that a cohort can share.")
+    return {name: value for name, value in (arguments or {}).items() if value is not None}

@@ -8,6 +8,8 @@ from myotag.core.errors import InputError
 Point = tuple[float, float]
 # From a newborn mouse to beyond the most dilated ventricle.
 HEART_SIZES_MM = (1.0, 250.0)
+# A study's name is also its folder's in a cohort, and must fit in a printed page's margin.
+MAX_NAME = 120
 
 
 class Level(StrEnum):
@@ -53,6 +55,8 @@ class Options:
         The ventricle's outer diameter in short axis at end-diastole, in mm, in place of the one found.
     masks
         Whether the walls come from the user's masks.
+    name
+        What the report calls the study. It is never taken from a file's header.
     """
 
     model: str = "default"
@@ -67,6 +71,7 @@ class Options:
     masks: bool = False
     reference_frame: int | None = None
     end_systolic_frame: int | None = None
+    name: str | None = None
 
     def __post_init__(self) -> None:
         smallest, largest = HEART_SIZES_MM
@@ -74,5 +79,7 @@ class Options:
             raise InputError(
                 f"`heart_size` is the ventricle's outer diameter in mm, from {smallest:g} to {largest:g}."
             )
+        if self.name is not None and not (0 < len(self.name.strip()) <= MAX_NAME and self.name.isprintable()):
+            raise InputError(f"`name` must be one line of 1 to {MAX_NAME} characters.")
         if self.masks and self.center is not None:
             raise InputError("`masks` already say where the ventricle is. Leave out `center`.")

@@ -4,33 +4,39 @@ import csv
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
+Row = Sequence[object] | Mapping[str, object]
+SIGNIFICANT_DIGITS = 8
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _FLOATS, _INTEGERS = (float, np.floating), (int, np.integer)
 
 
-def write_table(
-    path: Path, columns: Sequence[str], rows: Iterable[Sequence[object] | Mapping[str, object]]
-) -> None:
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
     """Write rows, each a sequence in the order of `columns` or a mapping from their names.
 
     None, NaN and infinities are empty cells, and floats keep eight significant digits. Text that a
     spreadsheet would run as a formula gets a leading apostrophe.
     """
     with Path(path).open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_cell, columns))
-        for row in rows:
-            values = [row.get(name) for name in columns] if isinstance(row, Mapping) else row
-            writer.writerow([_cell(value) for _, value in zip(columns, values, strict=True)])
+        write_rows(file, columns, chain([columns], rows))
+
+
+def write_rows(file: TextIO, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    """Some rows of a table, as `write_table` writes them."""
+    writer = csv.writer(file)
+    for row in rows:
+        values = [row.get(name) for name in columns] if isinstance(row, Mapping) else row
+        writer.writerow([_cell(value) for _, value in zip(columns, values, strict=True)])
 
 
 def _cell(value: object) -> object:
     if isinstance(value, _FLOATS):
-        return f"{value:.8g}" if math.isfinite(value) else ""
+        return f"{value:.{SIGNIFICANT_DIGITS}g}" if math.isfinite(value) else ""
     return value if value is None or isinstance(value, _INTEGERS) else _as_text(value)
 
 

@@ -90,7 +90,7 @@ def read_table(
         for cells in reader:
             cells = [cell.strip() for cell in cells]
             where = f"{named(path.name)}, line {start + reader.line_num}"
-            if not any(cells) or list(map(_name, cells)) == names:
+            if not any(cells) or list(map(column_name, cells)) == names:
                 continue
             if any(cells[len(names) :]):
                 raise InputError(
@@ -116,7 +116,8 @@ def read_points(path: str | PathLike[str]) -> Floats:
     return np.array([[row.number(column) for column in columns] for row in rows])
 
 
-def _name(cell: str) -> str:
+def column_name(cell: str) -> str:
+    """A header as `read_table` names its column."""
     return _PIXEL_UNIT.sub("", "_".join(re.findall(r"[^\W_]+", cell.lower())))
 
 
@@ -128,7 +129,7 @@ def _find_header(
     # A title that mentions the columns must not pass for a header, so spaces divide only bare numbers.
     for (index, line), delimiter in product(filled, _DELIMITERS):
         cells = next(csv.reader([line.rstrip()], delimiter=delimiter, skipinitialspace=True))
-        names = list(map(_name, cells))
+        names = list(map(column_name, cells))
         if set(columns) <= set(names) and (delimiter != " " or len(names) == len(columns)):
             if len(names) == 1 and delimiter != ",":
                 continue

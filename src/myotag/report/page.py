@@ -2,7 +2,7 @@
 
 import html
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from string import Template
 
@@ -21,7 +21,8 @@ def report_html(result: Result) -> str:
     for cine, view in zip(result.study.views, result.views, strict=True):
         tiles = sheet(cine, view, whole=False)
         images.append(image(_data_url("image/jpeg", tiles.picture), tiles))
-    return page(content(result) | {"images": images}, "report")
+    links = [(name, name) for name in ("heart.csv", "summary.json", "strain.csv", "overlay.png")]
+    return page(content(result) | {"images": images}, "report", name=result.options.name, links=links)
 
 
 def write_report(path: Path, result: Result) -> None:
@@ -37,8 +38,18 @@ def notebook_html(result: Result) -> str:
     )
 
 
-def page(document: Document, entry: str, folders: Sequence[Path] = ()) -> str:
-    """A page that runs the module `entry` on a document. `folders` add to the viewer's modules and styles."""
+def page(
+    document: Document,
+    entry: str,
+    folders: Sequence[Path] = (),
+    *,
+    name: str | None = None,
+    links: Iterable[tuple[str, str | None]] = (),
+) -> str:
+    """A page that runs the module `entry` on a document. `folders` add to the viewer's modules and styles.
+
+    `name` is for its tab. `links` are texts and addresses, for a browser that runs no scripts.
+    """
     files = [path for folder in (VIEWER, *folders) for path in sorted(folder.iterdir())]
     modules = {
         path.stem: _data_url("text/javascript", path.read_bytes()) for path in files if path.suffix == ".js"
@@ -48,7 +59,14 @@ def page(document: Document, entry: str, folders: Sequence[Path] = ()) -> str:
         modules=_script_json({"imports": modules}),
         content=_script_json(document),
         entry=entry,
+        title=html.escape(f"{name} · myotag {entry}" if name else f"myotag {entry}"),
+        files="".join(_list_item(*link) for link in links),
     )
+
+
+def _list_item(text: str, address: str | None) -> str:
+    text = html.escape(text)
+    return f'<li><a href="{html.escape(address)}">{text}</a>' if address else f"<li>{text}"
 
 
 def _script_json(document: Document) -> str:

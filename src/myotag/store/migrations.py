@@ -133,7 +133,8 @@ def _findings(node: Node) -> Node:
     return node | {
         "slices": list(map(_view, node["slices"])),
         "options": _named(node["options"])
-        | {"heart_size": None, "masks": False, "reference_frame": None, "end_systolic_frame": None},
+        | {"heart_size": None, "masks": False, "reference_frame": None, "end_systolic_frame": None}
+        | {"name": None},
         "long_axis": [],
         "heart": {
             "missing": {

@@ -54,6 +54,7 @@ OPTIONS = Record(
     masks=TRUTH,
     reference_frame=WHOLE,
     end_systolic_frame=WHOLE,
+    name=TEXT,
 )
 WALL = Record(
     Wall, endocardium=Array("point", "xy"), epicardium=Array("point", "xy"), scale=NUMBER, closed=TRUTH

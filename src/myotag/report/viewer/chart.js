@@ -4,11 +4,12 @@ import { number, svg } from "dom";
 
 const MARGIN = { left: 44, right: 10, top: 22, bottom: 34 };
 
-function axis(values, from, to) {
+// `most` is about how many ticks.
+export function axis(values, from, to, most = 6) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const span = high - low || 1;
-  const power = 10 ** Math.floor(Math.log10(span / 6));
-  const step = power * [1, 2, 5, 10].find((each) => each * power >= span / 6);
+  const power = 10 ** Math.floor(Math.log10(span / most));
+  const step = power * [1, 2, 5, 10].find((each) => each * power >= span / most);
   const ticks = [];
   for (let tick = Math.ceil(low / step); tick * step <= high; tick++) ticks.push(tick * step);
   const digits = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));
