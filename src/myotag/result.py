@@ -19,6 +19,7 @@ from myotag.core.study import Slice, Study
 from myotag.core.wall import Wall
 from myotag.correction import Correction, Corrections
 from myotag.heart import Heart, HeartMesh, HeartStrain, heart_mesh
+from myotag.heart.stand_ins import StandIn, stand_in_measures
 from myotag.measures import SliceStrain, Twist, Volumes
 from myotag.measures.mesh import TrackedWall, tracked_wall
 from myotag.measures.strain import GLOBAL, Layout
@@ -197,6 +198,18 @@ class Result:
     def heart_mesh(self) -> HeartMesh | None:
         """The fitted heart's wall through the beat."""
         return None if isinstance(self.heart, Reason) else heart_mesh(self.heart)
+
+    @cached_property
+    def measures(self) -> dict[str, Estimate]:
+        """The study's row, as in heart.csv: the fitted heart's measures, or else what single views give."""
+        if self.heart_strain:
+            return self.heart_strain.measures
+        views = [
+            StandIn(view.strain, view.contours, next(iter(view.reasons), None))
+            for view in self.views
+            if view.strain
+        ]
+        return stand_in_measures(views, self.heart if isinstance(self.heart, Reason) else NOT_FITTED)
 
     @property
     def status(self) -> Status:

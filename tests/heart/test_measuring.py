@@ -25,7 +25,9 @@ def test_the_size_is_recovered(exam, strain, name):
 
 def test_every_measure_is_trusted_and_its_interval_holds_the_truth(exam, strain):
     assert list(strain.measures) == list(HEART_MEASURES)
-    assert all(each.trusted for each in strain.measures.values())
+    # The frames stop in diastasis.
+    doubts = {name: each.reason.code for name, each in strain.measures.items() if not each.trusted}
+    assert doubts == {name: "no-atrial-beat" for name in HEART_MEASURES if "late_diastolic" in name}
     for name, true in exam.truth.measures.items():
         assert strain.measures[name].value == pytest.approx(true, abs=strain.measures[name].error)
 
@@ -41,12 +43,12 @@ def test_curves_and_headlines_agree(strain):
     assert [float(peaks.at(measure=name)) for name in ("ecc", "ell", "err")] == [
         value[name] for name in ("gcs", "gls", "grs")
     ]
-    assert (strain.cavity_ml[0], strain.cavity_ml.min()) == pytest.approx((value["edv_ml"], value["esv_ml"]))
+    assert strain.cavity_ml[0] == pytest.approx(value["edv_ml"])
+    assert 0.97 * strain.cavity_ml.min() < value["esv_ml"] <= strain.cavity_ml.min()
     assert value["ejection_fraction"] == pytest.approx(1 - value["esv_ml"] / value["edv_ml"])
-    assert (strain.twist_deg.max(), strain.torsion_deg_per_cm.max()) == (
-        value["twist_deg"],
-        value["torsion_deg_per_cm"],
-    )
+    beyond_frames = value["twist_deg"] / strain.twist_deg.max()
+    assert 1 <= beyond_frames < 1.03
+    assert value["torsion_deg_per_cm"] == pytest.approx(beyond_frames * strain.torsion_deg_per_cm.max())
 
 
 def test_shears_and_untwisting_have_their_signs(exam, strain):
@@ -102,4 +104,8 @@ def test_strain_is_that_of_the_plain_formula():
     plain = np.concatenate(
         [tensor[..., [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]], np.linalg.eigvalsh(tensor)[..., ::-1]], axis=2
     )
-    assert np.allclose(strain_in(gradients, axes), np.moveaxis(plain, 2, 0))
+    assert np.allclose(strain_in(gradients, axes)[:9], np.moveaxis(plain, 2, 0))
+    around, along, across = np.moveaxis(axes @ gradients.mT, 2, 0)
+    normal = np.cross(around, along)
+    thickness = np.abs(np.vecdot(across, normal)) / np.linalg.norm(normal, axis=-1)
+    assert np.allclose(strain_in(gradients, axes)[9], thickness - 1)

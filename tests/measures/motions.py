@@ -3,12 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 from myotag.core.ring import around
 from tests.motion.rings import WALL
 
 BEAT = np.array([0, 0.2, 0.7, 1, 0.9, 0.3, 0.2, 0.1])
 TIMES_MS = 10 + 100.0 * np.arange(len(BEAT))
+FINE_MS = np.arange(TIMES_MS[0], TIMES_MS[-1], 0.1)
+
+
+def between_frames(curve, derivative=0):
+    """The plain twin of the product's spline, at `FINE_MS`."""
+    return CubicSpline(TIMES_MS, curve, bc_type="natural")(FINE_MS, derivative)
 
 
 @dataclass(frozen=True)

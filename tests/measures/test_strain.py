@@ -15,10 +15,11 @@ from myotag.measures.summaries import systole_reasons
 from myotag.motion import track
 from myotag.segmentation.shape.control_points import circles
 from myotag.tags import find_tags
-from tests.measures.motions import BEAT, TIMES_MS, affine_motion, beating
+from tests.measures.motions import BEAT, FINE_MS, TIMES_MS, affine_motion, beating, between_frames
 from tests.motion.rings import WALL
 
 ECC = ((1 - 0.2 * BEAT) ** 2 - 1) / 2
+PEAK = between_frames(ECC).min()
 LAYOUT = SegmentLayout()
 
 
@@ -40,12 +41,13 @@ def test_summaries_follow_their_definitions():
     strain = measure(beating())
     assert strain.curve("ecc") == pytest.approx(ECC, abs=1e-3)
     assert (strain.end_systolic_frame, strain.reasons) == (3, ())
-    assert strain.peak_ecc == pytest.approx(-0.18, abs=1e-3)
-    assert summary(strain, "end_systolic") == pytest.approx(-0.18, abs=1e-3)
-    assert summary(strain, "time_to_peak_ms") == pytest.approx(310)
-    assert summary(strain, "systolic_rate") == pytest.approx((ECC[2] - ECC[1]) / 0.1, abs=0.01)
-    assert summary(strain, "early_diastolic_rate") == pytest.approx((ECC[5] - ECC[4]) / 0.1, abs=0.01)
-    assert strain.rates.at(measure="ecc", frame=2).values == pytest.approx((ECC[3] - ECC[1]) / 0.2, abs=0.01)
+    assert strain.peak_ecc == pytest.approx(PEAK, abs=1e-3)
+    assert summary(strain, "end_systolic") == pytest.approx(PEAK, abs=1e-3)
+    assert summary(strain, "time_to_peak_ms") == pytest.approx(FINE_MS[between_frames(ECC).argmin()], abs=0.2)
+    rates = 1000 * between_frames(ECC, 1)
+    assert summary(strain, "systolic_rate") == pytest.approx(rates.min(), abs=0.01)
+    assert summary(strain, "early_diastolic_rate") == pytest.approx(rates.max(), abs=0.01)
+    assert strain.rates.at(measure="ecc", frame=2).values == pytest.approx(rates[2000], abs=0.01)
 
 
 def test_a_stretch_along_x_is_radial_at_the_sides_and_circumferential_above():
@@ -63,13 +65,15 @@ def test_a_stretch_along_x_is_radial_at_the_sides_and_circumferential_above():
 @pytest.mark.parametrize(("seen_from_apex", "expected"), [(True, -8), (False, 8), (None, -8)])
 def test_rotation_is_counter_clockwise_seen_from_the_apex(seen_from_apex, expected):
     strain = measure(beating(turn_deg=8), layout=SegmentLayout(seen_from_apex=seen_from_apex))
-    assert summary(strain, "peak", "rotation_deg") == pytest.approx(expected, abs=0.05)
+    assert summary(strain, "peak", "rotation_deg") == pytest.approx(
+        expected * between_frames(BEAT).max(), abs=0.05
+    )
 
 
 @pytest.mark.parametrize("times_ms", [None, np.zeros(len(BEAT))], ids=["none", "all alike"])
 def test_without_usable_times_there_are_no_times_or_rates(times_ms):
     strain = measure(beating(), times_ms)
-    assert strain.peak_ecc == pytest.approx(-0.18, abs=1e-3)
+    assert strain.peak_ecc == pytest.approx(PEAK, abs=1e-3)
     for values in (
         strain.rates.values,
         *(summary(strain, name) for name in ("time_to_peak_ms", "systolic_rate", "early_diastolic_rate")),
@@ -80,7 +84,7 @@ def test_without_usable_times_there_are_no_times_or_rates(times_ms):
 def test_faded_frames_in_late_diastole_are_marked_and_kept_out_of_peaks_but_are_no_reason():
     strain = measure(beating(beat=np.append(BEAT[:-1], 2), quality=lost(-1)))
     assert not strain.trusted.at(frame=-1).values.any()
-    assert strain.peak_ecc == pytest.approx(-0.18, abs=1e-3)
+    assert strain.peak_ecc == pytest.approx(PEAK, abs=1e-3)
     assert strain.reasons == ()
 
 

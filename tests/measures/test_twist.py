@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from myotag.measures import SegmentLayout, measure_strain, measure_twist
-from tests.measures.motions import BEAT, TIMES_MS, beating
+from tests.measures.motions import BEAT, TIMES_MS, beating, between_frames
 from tests.motion.rings import WALL
 
 BASE = SegmentLayout(seen_from_apex=False, order=0, depth_mm=0.0)
@@ -18,7 +18,9 @@ def turning(degrees, times_ms=TIMES_MS, **options):
 def test_twist_is_apical_minus_basal_rotation_in_either_slice_order():
     twist = measure_twist([turning(9), None, turning(2), turning(-3)], [APEX, None, MIDDLE, BASE])
     assert (twist.basal_slice, twist.apical_slice) == (3, 0)
-    assert (twist.peak_deg, twist.end_systolic_deg) == pytest.approx((12, 12), abs=0.05)
+    assert (twist.peak_deg, twist.end_systolic_deg) == pytest.approx(
+        [12 * between_frames(BEAT).max()] * 2, abs=0.05
+    )
     assert twist.torsion_deg_per_cm == pytest.approx(2.4 * BEAT, abs=0.02)
 
 

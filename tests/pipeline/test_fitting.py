@@ -16,7 +16,6 @@ from myotag.measures import Volumes
 from myotag.pipeline import correct
 from tests.cli.test_commands import run
 from tests.exams import clinical, clinical_result
-from tests.report.results import bare
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +33,7 @@ def table(path):
 def test_the_heart_twist_volumes_and_tables_agree(saved):
     summary, (row,) = json.loads((saved / "summary.json").read_bytes()), table(saved / "heart.csv")
     values = {name: estimate["value"] for name, estimate in summary["heart"]["measures"].items()}
-    assert {name: float(row[name]) for name in HEART_MEASURES} == pytest.approx(values)
+    assert {name: float(row[name]) if row[name] else None for name in HEART_MEASURES} == pytest.approx(values)
     others = [summary["twist"][name] for name in ("peak_twist_deg", "peak_torsion_deg_per_cm")]
     others += [
         summary["volumes"][name]
@@ -90,11 +89,21 @@ def test_points_that_cannot_be_followed_in_space_are_refused():
         myotag.track(clinical().study, points + 300)
 
 
-def test_a_lone_slice_has_null_measures_that_say_why(tmp_path):
-    bare().save(tmp_path)
+def test_a_lone_slice_fills_what_it_can_and_says_why_not_the_rest(tmp_path):
+    myotag.analyze(Study(clinical().study.slices[1:2]), level="mid").save(tmp_path, report=False)
     measures = json.loads((tmp_path / "summary.json").read_bytes())["heart"]["measures"]
     assert measures.keys() == HEART_MEASURES.keys()
-    assert all(estimate["value"] is None and estimate["reason"] for estimate in measures.values())
+    assert all(
+        (estimate["value"] and estimate["error"]) or estimate["reason"] for estimate in measures.values()
+    )
+    codes = {name: measures[name]["reason_code"] for name in ("gls", "gcs_basal", "edv_ml", "twist_deg")}
+    assert [*codes.values()] == ["no-long-axis", "no-level", "no-ends", "no-levels"]
+    (row,) = table(tmp_path / "heart.csv")
+    assert "no-ends: edv_ml" in row["why_empty"]
+    for name in ("gcs", "gcs_mid", "gcs_systolic_rate_per_s", "wall_thickness_mm", "cure"):
+        assert abs(float(row[name]) - clinical_result().measures[name].value) < float(row[f"{name}_error"])
+    filled = [row["level"] for row in table(tmp_path / "heart-segments.csv") if row["peak_ecc"]]
+    assert filled == ["mid"] * 6
 
 
 def test_a_fault_that_all_views_share_is_the_hearts_too():
@@ -109,7 +118,7 @@ def test_a_fault_that_all_views_share_is_the_hearts_too():
 
 
 def test_excluding_a_slice_keeps_the_volumes_and_the_other_levels():
-    result = correct(clinical_result(), {1: Correction(verdict="excluded")})
+    result = correct(clinical_result(), {1: Correction(excluded=True)})
     assert result.volumes.ejection_fraction == pytest.approx(
         clinical_result().volumes.ejection_fraction, abs=0.03
     )

@@ -58,7 +58,7 @@ def test_the_files_agree_with_each_other(saved):
         for row in rows(saved / "strain.csv")
         if (row["slice"], row["segment"], row["layer"]) == ("1", "global", "mid")
     ]
-    assert min(curve) == pytest.approx(summary["slices"][1]["peak_ecc"], abs=1e-5)
+    assert min(curve) - 0.002 < summary["slices"][1]["peak_ecc"] < min(curve) + 1e-5
     assert {row["aha_segment"] for row in rows(saved / "peaks.csv")} == {"", *map(str, range(1, 17))}
     assert np.array_equal(np.asarray(nib.load(saved / "labels.nii.gz").dataobj)[:, :, 2].T, result.labels(2))
 

@@ -27,6 +27,20 @@ class Level(StrEnum):
         return None if name is None else Level(name)
 
 
+class StrainDefinition(StrEnum):
+    """How a change of length from L0 to L is given: as (L² - L0²) / 2 L0², or as (L - L0) / L0."""
+
+    GREEN_LAGRANGE = "green-lagrange"
+    ENGINEERING = "engineering"
+
+    @staticmethod
+    def named(name: str) -> "StrainDefinition":
+        """The definition that a user asked for."""
+        if name not in list(StrainDefinition):
+            raise InputError(f"There is no `strain` {name}. Give green-lagrange or engineering.")
+        return StrainDefinition(name)
+
+
 @dataclass(frozen=True)
 class Options:
     """The options of an analysis. Points are (x, y) in pixels, as users read them off an image.
@@ -57,6 +71,8 @@ class Options:
         Whether the walls come from the user's masks.
     name
         What the report calls the study. It is never taken from a file's header.
+    strain
+        The definition of every strain in the result.
     """
 
     model: str = "default"
@@ -72,6 +88,7 @@ class Options:
     reference_frame: int | None = None
     end_systolic_frame: int | None = None
     name: str | None = None
+    strain: StrainDefinition = StrainDefinition.GREEN_LAGRANGE
 
     def __post_init__(self) -> None:
         smallest, largest = HEART_SIZES_MM

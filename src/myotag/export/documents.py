@@ -44,6 +44,7 @@ def summary(result: Result) -> Document:
         "product_version": result.version,
         "model_hash": result.model_hash,
         "options": asdict(result.options),
+        "strain_definition": result.options.strain,
         "heart_scale": result.scale,
         "status": result.status,
         "reasons": result.reasons,
@@ -150,7 +151,7 @@ def _twist_summary(twist: Twist, result: Result) -> Document:
         "distance_mm": twist.distance_mm,
         "peak_twist_deg": twist.peak_deg,
         "end_systolic_twist_deg": twist.end_systolic_deg,
-        "peak_torsion_deg_per_cm": float(twist.torsion_deg_per_cm[twist.peak_frame]),
+        "peak_torsion_deg_per_cm": twist.peak_torsion_deg_per_cm,
         "twist_deg": np.where(twist.trusted, twist.twist_deg, np.nan).tolist(),
     }
 

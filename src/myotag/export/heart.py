@@ -1,5 +1,6 @@
 """The whole heart in summary.json, in tables, and as VTK volume cells."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -7,31 +8,39 @@ from typing import Any
 import numpy as np
 
 from myotag.core.reasons import Reason
+from myotag.export.segments import ENDINGS, SEGMENT_COLUMNS, estimate_cells, segment_rows
 from myotag.export.strain_tables import PEAK_COLUMNS, peak_rows
 from myotag.export.table import write_table
 from myotag.export.vtk import write_volume_series
-from myotag.heart import HEART_MEASURES, Estimate, Heart, HeartStrain
+from myotag.heart import HEART_MEASURES, Heart, HeartStrain
 from myotag.result import Result
 
-HEART_COLUMNS = tuple(f"{name}{ending}" for name in HEART_MEASURES for ending in ("", "_error", "_trusted"))
+HEART_COLUMNS = (
+    "strain_definition",
+    *(name + ending for name in HEART_MEASURES for ending in ENDINGS),
+    "why_empty",
+)
 
 
 def heart_summary(result: Result) -> dict[str, Any]:
-    """The `heart` block. Without a fit every measure is null, with the reason."""
+    """The `heart` block. Without a fit, single views give what measures they can."""
     heart, strain = result.heart, result.heart_strain
     if isinstance(heart, Reason) or strain is None:
         assert isinstance(heart, Reason)
         status, reasons = "not-fitted", [heart]
-        estimates = dict.fromkeys(HEART_MEASURES, Estimate(None, None, False, heart))
         fitted = {}
     else:
-        status, reasons, estimates = "review" if strain.reasons else "ok", [*strain.reasons], strain.measures
+        status, reasons = "review" if strain.reasons else "ok", [*strain.reasons]
         fitted = _fit_summary(result, heart, strain)
     return {
         "status": status,
         "reasons": reasons,
         "reason_codes": [reason.code for reason in reasons],
-        "measures": {name: vars(estimate) for name, estimate in estimates.items()},
+        "strain_definition": result.options.strain,
+        "measures": {
+            name: vars(estimate) | {"reason_code": estimate.reason and estimate.reason.code}
+            for name, estimate in result.measures.items()
+        },
         **fitted,
     }
 
@@ -54,20 +63,23 @@ def _fit_summary(result: Result, heart: Heart, strain: HeartStrain) -> dict[str,
 
 
 def heart_cells(block: Mapping[str, Any]) -> dict[str, object]:
-    """The values of `HEART_COLUMNS`, from the `heart` block."""
-    cells: dict[str, object] = {}
+    """A study's row in heart.csv and in cohort.csv: the values of `HEART_COLUMNS`, from the `heart` block."""
+    cells: dict[str, object] = {"strain_definition": block["strain_definition"]}
+    empty = defaultdict(list)
     for name, estimate in block["measures"].items():
-        trusted = None if estimate["value"] is None else str(estimate["trusted"]).lower()
-        cells |= {name: estimate["value"], f"{name}_error": estimate["error"], f"{name}_trusted": trusted}
-    return cells
+        cells |= estimate_cells(name, estimate)
+        if estimate["value"] is None:
+            empty[estimate["reason_code"]].append(name)
+    return cells | {"why_empty": "; ".join(f"{code}: {' '.join(names)}" for code, names in empty.items())}
 
 
 def write_heart_tables(folder: Path, result: Result) -> None:
-    """heart.csv and, if a heart was fitted, the curves and peaks of its 17 segments."""
+    """heart.csv, heart-segments.csv and, if a heart was fitted, its curves and all their peaks."""
     block = heart_summary(result)
     write_table(
         folder / "heart.csv", ("status", *HEART_COLUMNS), [{"status": block["status"]} | heart_cells(block)]
     )
+    write_table(folder / "heart-segments.csv", SEGMENT_COLUMNS, segment_rows(result))
     if strain := result.heart_strain:
         place, measures = ("segment", "aha_segment", "layer"), strain.curves.labels("measure")
         columns = ("frame", "time", *place, *measures, "confidence", "trusted", "status")

@@ -2,7 +2,8 @@
 
 from myotag.core.estimate import Estimate
 from myotag.heart.basis import Basis
-from myotag.heart.definitions import AHA_SEGMENTS, HEART_MEASURES, TENSOR, HeartMeasure
+from myotag.heart.catalogue import HEART_MEASURES, HeartMeasure
+from myotag.heart.definitions import AHA_SEGMENTS, TENSOR, Quantity
 from myotag.heart.fitting import fit_heart
 from myotag.heart.inputs import TagObservations, View
 from myotag.heart.measuring import HeartStrain, measure_heart
@@ -20,6 +21,7 @@ __all__ = [
     "HeartMeasure",
     "HeartMesh",
     "HeartStrain",
+    "Quantity",
     "Shape",
     "TagObservations",
     "View",

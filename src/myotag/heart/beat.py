@@ -38,6 +38,15 @@ class Beat:
     twist_deg: Floats
     shear_angle_deg: Floats
 
+    @property
+    def thickening(self) -> Floats:
+        """Of the whole wall."""
+        return self.strain[-1, :, 0, -1]
+
+    def shortening(self, heart: Heart) -> Floats:
+        """The mean mid-wall strain that shows the beat: around the wall or, failing that, along it."""
+        return self.strain[0 if "circumference" in heart.shows else 1, :, 0, MID]
+
 
 @dataclass(frozen=True, eq=False)
 class Gauges:
@@ -51,6 +60,8 @@ class Gauges:
         Each cell's share of each segment's mid-wall, shape (segments, around x along).
     means
         What averages cells over segments and layers, shape (cells, segments x LAYERS).
+    areas, thickness_mm
+        Of each segment: its mid-wall's area in local units, and its mean thickness.
     cavity, rings
         The endocardium, and the mid-wall at the two levels of twist, shape (around, along, 3).
     """
@@ -60,6 +71,8 @@ class Gauges:
     axes: Floats
     shares: Floats
     means: Floats
+    areas: Floats
+    thickness_mm: Floats
     cavity: Floats
     rings: Floats
 
@@ -84,7 +97,10 @@ class Gauges:
         axes = np.repeat(heart.shape.wall_axes(heart.basis, cells[:, :, MID, None]), len(DEPTHS), axis=2)
         rings = fine[1::2, np.abs(along - TWIST_PLACES[:, None]).argmin(axis=1), MID]
         shares, means = means[:, MID, :, MID].T, means.reshape(areas.size, -1)
-        return cls(heart, cells, axes.reshape(-1, 3, 3), shares, means, fine[::2, ::2, -1], rings)
+        across = np.vecdot(cells[:, :, -1] - cells[:, :, 0], axes[:, :, MID, 2]).ravel()
+        thickness_mm = shares @ across * (2 * heart.basis.scale / np.ptp(DEPTHS))
+        sizes = (inside @ areas[..., MID].ravel(), thickness_mm)
+        return cls(heart, cells, axes.reshape(-1, 3, 3), shares, means, *sizes, fine[::2, ::2, -1], rings)
 
     @property
     def twist_distance_mm(self) -> float:
@@ -109,8 +125,11 @@ class Gauges:
         )
         basal, apical = np.angle(spokes * (at_rest - at_rest.mean(axis=0)).conj(), deg=True).mean(axis=1).T
         distance = np.linalg.norm(np.diff(rings.mean(axis=1), axis=1)[:, 0], axis=1)
+        segmental = (strain @ self.means).reshape(len(strain), frames, len(self.shares), -1)
+        # The layers are equally thick, so they count alike in the wall's thickening.
+        segmental[-1, ..., -1] = segmental[-1, ..., :-1].mean(axis=-1)
         return Beat(
-            (strain @ self.means).reshape(len(strain), frames, len(self.shares), -1),
+            segmental,
             strain[0].reshape(frames, *self.cells.shape[:3])[:, :, :ROWS, MID],
             _volume(cavity) / _volume(self.cavity),
             apical - basal,

@@ -5,7 +5,9 @@ import numpy as np
 from myotag.core.arrays import Floats
 from myotag.core.estimate import Estimate
 from myotag.core.labelled import Labelled
-from myotag.heart.definitions import HEART_MEASURES
+from myotag.core.options import Level
+from myotag.core.reasons import Reason
+from myotag.heart.catalogue import HEART_MEASURES
 from myotag.heart.headlines import Headlines
 from myotag.measures.summaries import LOST_TAGS
 from myotag.uncertainty.estimates import HALF_WIDTH, MAX_ERROR, MAX_ERRORS, NOT_FOLLOWED, WIDE
@@ -28,14 +30,26 @@ ERRORS = {
     "untwist_rate_deg_per_s": (4, 0.12, 30, 0.4),
     "cure": (0.004, 0, 0.1, 0),
     "time_to_peak_sd_ms": (4.5, 0.15, 25, 0.5),
+    "septal_to_lateral_delay_ms": (10, 0.1, 50, 0.3),
+    "post_systolic_index": (0.005, 0.2, 0.05, 0.5),
+    "wall_thickness_mm": (0, 0.07, 0, 0.3),
+    "wall_thickening": (0.015, 0.06, 0.12, 0.3),
+    **{f"{name}_{level}": (0.006, 0.035, 0.045, 0) for name in ("gcs", "gls") for level in Level},
+    **{f"grs_{level}": (0.04, 0.1, 0.2, 0.35) for level in Level},
+    **{f"{name}_time_to_peak_ms": (8, 0, 50, 0) for name in ("gcs", "gls", "grs")},
+    **{
+        f"{name}_{phase}_rate_per_s": (0.02 * size, share, 0.15 * size, 0.3)
+        for name, size in (("gcs", 1), ("gls", 1), ("grs", 5))
+        for phase, share in (("systolic", 0.05), ("early_diastolic", 0.07), ("late_diastolic", 0.12))
+    },
 }
 # The constants of times and rates are for a systole of this length, and follow it by these powers.
 USUAL_SYSTOLE_MS = 330.0
-TIME_POWERS = {"time_to_peak_sd_ms": 1, "untwist_rate_deg_per_s": -1}
+TIME_POWERS = {"ms": 1, "per second": -1, "degrees per second": -1}
 # Those errors are so many times as large with only short-axis or only long-axis views.
 ONE_AXIS_WIDENING = 1.6
 # These measures are of the reference frame, so the second reasons do not concern them.
-_AT_REST, _OF_THE_BEAT = ("edv_ml", "mass_g"), LOST_TAGS | {"still-shortening"}
+_AT_REST, _OF_THE_BEAT = ("edv_ml", "mass_g", "wall_thickness_mm"), LOST_TAGS | {"still-shortening"}
 # The same for a measure that has not been held against simulated hearts.
 UNMEASURED = (0, 0.15, 0, 0.5)
 # The standard deviation of the unseen errors of mean strain along the wall, and of a segment's.
@@ -67,12 +81,20 @@ def _estimate(headlines: Headlines, name: str, value: float, spread: float) -> E
     if reason := headlines.missing(name) or (NOT_FOLLOWED if np.isnan(value) else None):
         return Estimate(None, None, False, reason)
     heart = headlines.gauges.heart
-    constant, share, allowed, allowed_share = ERRORS.get(name, UNMEASURED)
-    if name in TIME_POWERS and heart.times_ms is not None:
-        unit = (max(heart.times_ms[headlines.end], 1.0) / USUAL_SYSTOLE_MS) ** TIME_POWERS[name]
-        constant, allowed = unit * constant, unit * allowed
     widening = 1 if {"length", "sectors"} <= set(heart.shows) else ONE_AXIS_WIDENING
+    doubts = (doubt for doubt in headlines.reasons if name not in _AT_REST or doubt.code not in _OF_THE_BEAT)
+    systole_ms = np.nan if heart.times_ms is None else heart.times_ms[headlines.end]
+    return judged(name, value, spread, widening, systole_ms, next(doubts, None))
+
+
+def judged(
+    name: str, value: float, spread: float, widening: float, systole_ms: float, fault: Reason | None
+) -> Estimate:
+    """A measure's value, whose errors are its `spread` and so many times those in `ERRORS`."""
+    constant, share, allowed, allowed_share = ERRORS.get(name, UNMEASURED)
+    if power := TIME_POWERS.get(HEART_MEASURES[name].unit):
+        unit = (max(systole_ms, 1.0) / USUAL_SYSTOLE_MS) ** power
+        constant, allowed = unit * constant, unit * allowed
     error = HALF_WIDTH * float(np.hypot(spread, widening * np.hypot(constant, share * value)))
-    doubts = [doubt for doubt in headlines.reasons if name not in _AT_REST or doubt.code not in _OF_THE_BEAT]
-    reason = doubts[0] if doubts else WIDE if error > allowed + allowed_share * abs(value) else None
+    reason = fault or (WIDE if error > allowed + allowed_share * abs(value) else None)
     return Estimate(float(value), error, reason is None, reason)

@@ -1,6 +1,6 @@
 """The strain, volumes and twist of a fitted heart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,17 +11,14 @@ from myotag.core.estimate import Estimate
 from myotag.core.labelled import Labelled
 from myotag.core.reasons import Reason
 from myotag.heart.beat import Gauges
-from myotag.heart.definitions import AHA_SEGMENTS, NUMBERED_SEGMENTS, TENSOR
+from myotag.heart.definitions import TENSOR
 from myotag.heart.errors import heart_errors
 from myotag.heart.headlines import Headlines
 from myotag.heart.mesh import undetermined
 from myotag.heart.model import Heart
-from myotag.measures.strain import GLOBAL, LAYERS, MAX_LOST_SHARE, MID, MIN_CONFIDENCE
-from myotag.measures.summaries import SUMMARIES, summarise, systole_reasons
+from myotag.measures.strain import GLOBAL, MAX_LOST_SHARE, MIN_CONFIDENCE
+from myotag.measures.summaries import systole_reasons
 from myotag.uncertainty.estimates import Estimates
-
-# Whether each component of `TENSOR` peaks at its highest value, or its lowest; 0 for as it is at end-systole.
-_PEAKS = np.array([-1, -1, 1, 0, 0, 0, 1, 0, -1])[:, None, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +36,8 @@ class HeartStrain:
         95% intervals.
     confidence, trusted
         By frame and segment.
+    thickness_mm
+        By segment, on the reference frame.
     twist_distance_mm
         Between the two levels of twist.
     measures
@@ -55,6 +54,7 @@ class HeartStrain:
     errors: Labelled
     confidence: Labelled
     trusted: Labelled
+    thickness_mm: Labelled
     cavity_ml: Floats
     twist_deg: Floats
     torsion_deg_per_cm: Floats
@@ -86,39 +86,31 @@ def measure_heart(heart: Heart, end_systole: int | None = None) -> HeartStrain:
     trusted = confidence >= MIN_CONFIDENCE
     trusted[:, 0] &= np.mean(~trusted[:, 1:-1], axis=1) <= MAX_LOST_SHARE
     usable = trusted & (np.arange(len(trusted)) >= reference)[:, None]
-    shortening = beat.strain[0 if "circumference" in heart.shows else 1, :, 0, MID]
+    shortening = beat.shortening(heart)
     followed = usable[reference + 1 :, 0].any()
     end = reference + int(np.argmin(np.where(usable[:, 0] | ~followed, shortening, np.inf)[reference:]))
     # One lost segment is filled in from its neighbours, and is marked. It casts no doubt on the whole.
     reasons = heart.reasons + systole_reasons(trusted[:, :1], shortening[:, None], (), reference, end)
 
     times = np.full(len(trusted), np.nan) if heart.times_ms is None else heart.times_ms
-    signs = np.where(_PEAKS, _PEAKS, np.copysign(1, beat.strain[:, end]))
-    steps = np.diff(beat.strain, axis=1) / np.diff(times / 1000)[:, None, None]
-    peaks = summarise(beat.strain, steps, usable & usable[end], signs, times, end_systole or end)
-    curves = beat.strain.copy()
-    curves[undetermined(heart)] = peaks[:, undetermined(heart)] = np.nan
-
     headlines = Headlines(gauges, beat, usable, end, reasons, end_systole)
-    frame_axes = {
-        "frame": None,
-        "segment": (GLOBAL, *(NUMBERED_SEGMENTS if heart.insertion is None else AHA_SEGMENTS)),
-    }
-    axes = {"measure": tuple(TENSOR), **frame_axes, "layer": LAYERS}
+    known = np.ones((len(TENSOR), 1, 1))
+    known[undetermined(heart)] = np.nan
+    curves = replace(headlines.strain, values=beat.strain * known[..., None])
+    summaries = replace(headlines.peaks, values=headlines.peaks.values * known)
+    frame_axes = {name: curves.axes[name] for name in ("frame", "segment")}
     twisting = np.nan if headlines.missing("twist_deg") else 1.0
-    summaries = Labelled(
-        peaks, {"summary": SUMMARIES} | {name: axes[name] for name in ("measure", "segment", "layer")}
-    )
     measures, errors = heart_errors(headlines, summaries, times)
     return HeartStrain(
         reference_frame=reference,
         end_systolic_frame=end_systole or end,
         times_ms=times,
-        curves=Labelled(curves, axes),
+        curves=curves,
         peaks=summaries,
         errors=errors,
         confidence=Labelled(confidence, frame_axes),
         trusted=Labelled(trusted, frame_axes),
+        thickness_mm=Labelled(gauges.thickness_mm, {"segment": curves.axes["segment"]}),
         cavity_ml=beat.filling * (np.nan if headlines.missing("edv_ml") else headlines.enclosed_ml[0, 0]),
         twist_deg=twisting * beat.twist_deg,
         torsion_deg_per_cm=twisting * beat.twist_deg / (gauges.twist_distance_mm / 10),

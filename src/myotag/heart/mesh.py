@@ -26,6 +26,7 @@ NEEDS = {
     "e1": _IN_SPACE,
     "e2": _IN_SPACE,
     "e3": _IN_SPACE,
+    "thickening": _IN_PLANE,
 }
 
 
@@ -92,8 +93,8 @@ def segment_numbers(turns: Floats, along: Floats) -> Indices:
 
 @kernel(nogil=True, fastmath=FAST)
 def strain_in(gradients: Floats, axes: Floats) -> Floats:
-    """`TENSOR`, shape (9, frames, n), from gradients (frames, n, 3, 3) and rows of wall axes (n, 3, 3)."""
-    strain, moved = np.empty((9, *gradients.shape[:2])), np.empty((3, 3))
+    """`TENSOR`, shape (10, frames, n), from gradients (frames, n, 3, 3) and rows of wall axes (n, 3, 3)."""
+    strain, moved = np.empty((10, *gradients.shape[:2])), np.empty((3, 3))
     for frame in range(len(gradients)):
         for point in range(len(axes)):
             for axis in range(3):
@@ -104,8 +105,12 @@ def strain_in(gradients: Floats, axes: Floats) -> Floats:
             for index, (a, b) in enumerate(((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2))):
                 product = moved[a, 0] * moved[b, 0] + moved[a, 1] * moved[b, 1] + moved[a, 2] * moved[b, 2]
                 strain[index, frame, point] = (product - (a == b)) / 2
-            # The eigenvalues of a symmetric matrix, by the cosine formula for a cubic's roots.
             cc, ll, rr, cl, cr, lr = strain[:6, frame, point]
+            # A layer's thickness is its volume over its area, and these are squares of their changes.
+            area = (2 * cc + 1) * (2 * ll + 1) - 4 * cl**2
+            sheared = 4 * ((2 * cc + 1) * lr**2 + (2 * ll + 1) * cr**2) - 16 * cl * cr * lr
+            strain[9, frame, point] = np.sqrt(max(2 * rr + 1 - sheared / (area + 1e-30), 0.0)) - 1
+            # The eigenvalues of a symmetric matrix, by the cosine formula for a cubic's roots.
             mean = (cc + ll + rr) / 3
             cc, ll, rr = cc - mean, ll - mean, rr - mean
             spread = np.sqrt((cc**2 + ll**2 + rr**2 + 2 * (cl**2 + cr**2 + lr**2)) / 6)

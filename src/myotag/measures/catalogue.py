@@ -38,7 +38,7 @@ class Measure:
     name, symbol, title
         In tables, on buttons, and on axes.
     peaks
-        From its end-systolic values by segment and layer: 1 where its peak is its highest value, else -1.
+        1 if its peak is its highest value, -1 if its lowest, and 0 if whichever is further from nothing.
     limit, digits
         The end of its colour scale, which is the same for every study, and its decimals on a page.
     mapped
@@ -50,7 +50,7 @@ class Measure:
     title: str
     definition: str
     sign: str
-    peaks: Callable[[Floats], Floats | float]
+    peaks: int
     limit: float
     digits: int
     imaging: Imaging
@@ -75,23 +75,6 @@ def _strain_across_lines(tissue: Kinematics) -> Floats:
     return strain_across_lines(tissue.motion, tissue.points.reshape(-1, 2)).reshape(-1, *tissue.lengths.shape)
 
 
-def _highest(_: Floats) -> float:
-    return 1
-
-
-def _lowest(_: Floats) -> float:
-    return -1
-
-
-def _as_each_segment(end_systolic: Floats) -> Floats:
-    return np.copysign(1, end_systolic)
-
-
-def _as_the_whole(end_systolic: Floats) -> Floats:
-    """As the first segment, which is the global one, has it through the wall."""
-    return np.copysign(1, end_systolic[0].mean())
-
-
 _LONGER, _THICKER = "negative is shortening", "positive is thickening"
 _PLANE = Imaging.SHORT_AXIS | Imaging.LONG_AXIS
 
@@ -102,7 +85,7 @@ _MEASURES = (
         "Circumferential strain",
         "In-plane Green-Lagrange strain along the wall's mid-line",
         _LONGER,
-        peaks=_lowest,
+        peaks=-1,
         limit=0.3,
         digits=3,
         imaging=Imaging.SHORT_AXIS,
@@ -114,7 +97,7 @@ _MEASURES = (
         "Radial strain",
         "In-plane Green-Lagrange strain at right angles to the wall's mid-line",
         _THICKER,
-        peaks=_highest,
+        peaks=1,
         limit=0.6,
         digits=2,
         imaging=Imaging.SHORT_AXIS,
@@ -126,7 +109,7 @@ _MEASURES = (
         "Longitudinal strain",
         "In-plane Green-Lagrange strain along the wall's mid-line, in a long-axis view",
         _LONGER,
-        peaks=_lowest,
+        peaks=-1,
         limit=0.3,
         digits=3,
         imaging=Imaging.LONG_AXIS,
@@ -138,7 +121,7 @@ _MEASURES = (
         "Transverse strain",
         "In-plane Green-Lagrange strain at right angles to the wall's mid-line, in a long-axis view",
         _THICKER,
-        peaks=_highest,
+        peaks=1,
         limit=0.6,
         digits=2,
         imaging=Imaging.LONG_AXIS,
@@ -150,7 +133,7 @@ _MEASURES = (
         "Larger principal strain",
         "The larger principal in-plane Green-Lagrange strain",
         _LONGER,
-        peaks=_highest,
+        peaks=1,
         limit=0.6,
         digits=2,
         imaging=_PLANE,
@@ -162,7 +145,7 @@ _MEASURES = (
         "Smaller principal strain",
         "The smaller principal in-plane Green-Lagrange strain",
         _LONGER,
-        peaks=_lowest,
+        peaks=-1,
         limit=0.3,
         digits=3,
         imaging=_PLANE,
@@ -174,7 +157,7 @@ _MEASURES = (
         "Rotation (degrees)",
         "Turn about the moving centroid of the mid-wall",
         "positive is counter-clockwise seen from the apex, or as displayed where the view is unknown",
-        peaks=_as_the_whole,
+        peaks=0,
         limit=15.0,
         digits=1,
         imaging=Imaging.SHORT_AXIS,
@@ -189,7 +172,7 @@ _MEASURES = (
         "For lines in one direction: (stretch² - 1) / 2 of their spacing. It is radial where they run along "
         "the wall, and circumferential where they cross it",
         _LONGER,
-        peaks=_as_each_segment,
+        peaks=0,
         limit=0.3,
         digits=3,
         imaging=Imaging.ONE_DIRECTION,
@@ -201,7 +184,7 @@ _MEASURES = (
         "Displacement across the lines (mm)",
         "For lines in one direction: displacement at right angles to them",
         "positive is towards the angle in tag_angles_deg",
-        peaks=_as_each_segment,
+        peaks=0,
         limit=10.0,
         digits=2,
         imaging=Imaging.ONE_DIRECTION,

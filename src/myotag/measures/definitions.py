@@ -28,7 +28,9 @@ DEFINITIONS = {
         name: Definition(measure.definition, measure.unit, measure.sign, _FRESH)
         for name, measure in MEASURES.items()
     },
-    "rate": Definition("A measure's central difference over time", _OWN_RATE, "positive is rising", _FRESH),
+    "rate": Definition(
+        "The slope of a cubic spline through a measure's frames", _OWN_RATE, "positive is rising", _FRESH
+    ),
     "confidence": Definition(
         "How well the tags fit the tracked wall, and how plausible its change in area is", "0 to 1"
     ),
@@ -48,15 +50,15 @@ DEFINITIONS = {
         reference=_FRESH,
     ),
     "end_systolic": Definition(
-        "A measure in the trusted frame with the most negative global mid-wall ecc, or ell",
+        "A measure at the time of the most negative global mid-wall ecc, or ell",
         _OWN_UNIT,
         reference=_FRESH,
     ),
     "peak": Definition(
-        "A measure's extreme over the trusted frames; empty if end-systole is not among them",
+        "A measure's extreme, between the trusted frames too; empty if end-systole is not among them",
         _OWN_UNIT,
-        "the lowest ecc, ell and e2, the highest err, ett and e1; rotation in the slice's end-systolic "
-        "direction; others in each segment's own",
+        "the lowest ecc, ell and e2, the highest err, ett and e1; of the others, whichever is "
+        "further from nothing",
         _FRESH,
     ),
     "peak_ecc": Definition("The peak of global mid-wall ecc", "fraction", _LONGER, _FRESH),
@@ -67,19 +69,28 @@ DEFINITIONS = {
         "positive is towards the apex",
         _FRESH,
     ),
-    "time_to_peak_ms": Definition("Trigger time of the frame with the peak", "ms", reference="the trigger"),
+    "time_to_peak_ms": Definition("Trigger time of the peak", "ms", reference="the trigger"),
     "systolic_rate": Definition(
-        "The fastest change between neighbouring frames up to end-systole",
+        "The fastest change up to end-systole",
         _OWN_RATE,
         "that of the peak",
         _FRESH,
     ),
     "early_diastolic_rate": Definition(
-        f"The fastest return between neighbouring frames after end-systole, within {EARLY_DIASTOLE:.0%} "
+        f"The fastest return after end-systole, within {EARLY_DIASTOLE:.0%} "
         "of the time from the trigger to end-systole",
         _OWN_RATE,
         "opposite to the peak",
         _FRESH,
+    ),
+    "late_diastolic_rate": Definition(
+        "The fastest return after early diastole; empty unless the frames show the atrium's beat",
+        _OWN_RATE,
+        "opposite to the peak",
+        _FRESH,
+    ),
+    "post_systolic_index": Definition(
+        "The share of the peak that is reached after end-systole", "0 to 1", reference=_FRESH
     ),
     "twist_deg": Definition(
         "The heart's twist; without one, the global mid-wall rotation of the most apical well-tracked slice "

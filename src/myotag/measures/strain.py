@@ -13,7 +13,7 @@ from myotag.measures.catalogue import Imaging, measures_of
 from myotag.measures.kinematics import Kinematics
 from myotag.measures.long_axis import ArchLayout, valve_descent_mm
 from myotag.measures.segments import SegmentLayout
-from myotag.measures.summaries import SUMMARIES, summarise, systole_reasons
+from myotag.measures.summaries import SUMMARIES, Phases, peak_of, rates_of, summarise, systole_reasons
 
 LAYERS = ("endo", "mid", "epi", "wall")
 MID = LAYERS.index("mid")
@@ -74,6 +74,17 @@ class SliceStrain:
         return self.curves.labels("segment")
 
     @property
+    def usable(self) -> Mask:
+        """By frame and segment, what the `summaries` were taken from."""
+        return _usable(self.trusted.values, self.reference_frame, self.end_systolic_frame)
+
+    @property
+    def phases(self) -> Phases:
+        """Those of the mid-wall's strain along the wall."""
+        shortening = self.curve(self.measures[0])
+        return Phases.of(shortening, self.usable[:, 0], self.times_ms, self.end_systolic_frame)
+
+    @property
     def peak_ecc(self) -> float | None:
         """The most negative mid-wall mean circumferential strain, unless the tags were lost."""
         return self.summary("peak", "ecc")
@@ -88,7 +99,8 @@ class SliceStrain:
             or np.isnan(descent[self.end_systolic_frame])
         ):
             return None
-        return float(np.nanmax(descent[self.reference_frame :]))
+        known = np.isfinite(descent) & (np.arange(len(descent)) >= self.reference_frame)
+        return peak_of(descent, known, self.times_ms, 1)
 
     def curve(self, measure: str, segment: str = GLOBAL, layer: str = "mid") -> Floats:
         """One value for each frame, trusted or not."""
@@ -128,9 +140,8 @@ def measure_strain(
     timed = times_ms is not None and len(times_ms) > 1 and np.all(np.diff(times_ms) > 0)
     times = np.asarray(times_ms, np.float64) if timed else np.full(len(trusted), np.nan)
     curves = _with_global(segmental, areas, sound)
-    # Global rates are means of the segments', or a segment that drops out would look like a change.
-    slopes = np.gradient(segmental, times / 1000, axis=1) if timed else np.full_like(segmental, np.nan)
-    steps = np.diff(segmental, axis=1) / np.diff(times / 1000)[:, None, None]
+    # Global changes are means of the segments', or a segment that drops out would look like one.
+    changes = _with_global(np.diff(segmental, axis=1), areas, sound[1:] & sound[:-1])
 
     frame_axes = {"frame": None, "segment": (GLOBAL, *layout.names)}
     axes = {"measure": tuple(each.name for each in measures), **frame_axes, "layer": LAYERS}
@@ -138,20 +149,11 @@ def measure_strain(
     if len(motion.directions) == 1:
         leading = np.broadcast_to(_narrowing(tissue)[:, None], leading.shape)
     shortening = leading[:, 0]
-    usable = trusted & (np.arange(len(trusted)) >= reference)[:, None]
-    end = int(np.argmin(np.where(usable[:, 0], shortening, np.inf))) if usable[:, 0].any() else reference
-    # A segment that is lost at end-systole has no peak: the frames before would pass for a weak beat.
-    usable &= usable[end] & usable[reference + 1 :, 0].any()
-    at_end = Labelled(curves, axes).at(frame=end).values
-    signs = np.array(
-        [
-            np.broadcast_to(measure.peaks(values), values.shape)
-            for measure, values in zip(measures, at_end, strict=True)
-        ]
-    )
-    summaries = summarise(
-        curves, _with_global(steps, areas, sound[1:] & sound[:-1]), usable, signs, times, end_systole or end
-    )
+    followed = trusted[:, 0] & (np.arange(len(trusted)) >= reference)
+    end = int(np.argmin(np.where(followed, shortening, np.inf))) if followed.any() else reference
+    usable = _usable(trusted, reference, end)
+    phases = Phases.of(shortening, usable[:, 0], times, end_systole or end)
+    summaries = summarise(curves, usable, np.array([each.peaks for each in measures]), phases, changes)
     summary_axes = {"summary": SUMMARIES} | {name: axes[name] for name in ("measure", "segment", "layer")}
     descent = None
     if isinstance(layout, ArchLayout) and len(motion.directions) > 1:
@@ -161,13 +163,19 @@ def measure_strain(
         end_systolic_frame=end_systole or end,
         times_ms=times,
         curves=Labelled(curves, axes),
-        rates=Labelled(_with_global(slopes, areas, sound), axes),
+        rates=Labelled(rates_of(curves, trusted, phases, changes), axes),
         confidence=Labelled(confidence, frame_axes),
         trusted=Labelled(trusted, frame_axes),
         summaries=Labelled(summaries, summary_axes),
         reasons=systole_reasons(trusted, leading, layout.names, reference, end),
         valve_descent_mm=descent,
     )
+
+
+def _usable(trusted: Mask, reference: int, end: int) -> Mask:
+    """A segment that is lost at end-systole has no peak: the frames before would pass for a weak beat."""
+    usable = trusted & (np.arange(len(trusted)) >= reference)[:, None]
+    return usable & usable[end] & usable[reference + 1 :, 0].any()
 
 
 def _narrowing(tissue: Kinematics) -> Floats:

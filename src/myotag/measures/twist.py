@@ -8,12 +8,17 @@ import numpy as np
 from myotag.core.arrays import Floats, Mask
 from myotag.core.options import Level
 from myotag.measures.segments import SegmentLayout
+from myotag.measures.spline import Spline
 from myotag.measures.strain import SliceStrain
+from myotag.measures.summaries import Phases, summarise
 
 
 @dataclass(frozen=True, eq=False)
 class Twist:
-    """Apical minus basal rotation, on the basal slice's frames. What is unknown is NaN."""
+    """Apical minus basal rotation, on the basal slice's frames. What is unknown is NaN.
+
+    `peak_deg` is the largest of either sign, and like `end_systolic_deg` it is read between the frames.
+    """
 
     basal_slice: int
     apical_slice: int
@@ -22,25 +27,13 @@ class Twist:
     twist_deg: Floats
     trusted: Mask
     end_systolic_frame: int
+    peak_deg: float
+    end_systolic_deg: float
 
     @property
-    def peak_frame(self) -> int:
-        """The trusted frame with the largest twist of either sign."""
-        return int(np.argmax(np.abs(self.twist_deg) * self.trusted))
-
-    @property
-    def peak_deg(self) -> float:
-        """Twist in `peak_frame`."""
-        return float(self.twist_deg[self.peak_frame])
-
-    @property
-    def end_systolic_deg(self) -> float:
-        """Twist at the basal slice's end-systole."""
-        return (
-            float(self.twist_deg[self.end_systolic_frame])
-            if self.trusted[self.end_systolic_frame]
-            else np.nan
-        )
+    def peak_torsion_deg_per_cm(self) -> float:
+        """Peak twist over the distance between the slices."""
+        return self.peak_deg / (self.distance_mm / 10)
 
     @property
     def torsion_deg_per_cm(self) -> Floats:
@@ -75,7 +68,19 @@ def measure_twist(
         wanted = known = np.arange(len(base.times_ms), dtype=np.float64)
     else:
         return None
-    twist = np.interp(wanted, known, apex.curve("rotation_deg")) - base.curve("rotation_deg")
+    rotation = Spline.of(known, apex.curve("rotation_deg"), apex.trusted_frames()).resampled(wanted)
+    twist = rotation[0, :, 0] - base.curve("rotation_deg")
     trusted = base.trusted_frames() & (np.interp(wanted, known, apex.trusted_frames(), right=0) == 1)
     distance = np.nan if top.depth_mm is None or bottom.depth_mm is None else bottom.depth_mm - top.depth_mm
-    return Twist(basal, apical, distance or np.nan, base.times_ms, twist, trusted, base.end_systolic_frame)
+    return twist_between(basal, apical, distance or np.nan, twist, trusted, base.phases)
+
+
+def twist_between(
+    basal: int, apical: int, distance_mm: float, twist_deg: Floats, trusted: Mask, phases: Phases
+) -> Twist:
+    """A curve of twist, with its peak and its value at end-systole."""
+    at_end, peak = summarise(twist_deg[None, :, None, None], trusted[:, None], np.zeros(1), phases)[:2].flat
+    times_ms = phases.times if phases.timed else np.full(len(trusted), np.nan)
+    return Twist(
+        basal, apical, distance_mm, times_ms, twist_deg, trusted, phases.end_frame, float(peak), float(at_end)
+    )

@@ -23,12 +23,16 @@ MAX_TIP_AREA = 0.6
 
 @dataclass(frozen=True, eq=False)
 class Volumes:
-    """`cavity_ml` has a value for each frame of the middle slice. End-diastole is the reference frame."""
+    """`cavity_ml` has a value for each frame of the middle slice. End-diastole is the reference frame.
+
+    `smallest_ml` is the fitted heart's, between its frames. Sums of discs are those of the frames themselves.
+    """
 
     cavity_ml: Floats
     end_diastolic_frame: int
     end_systolic_frame: int
     mass_g: float
+    smallest_ml: float | None = None
 
     @property
     def end_diastolic_ml(self) -> float:
@@ -38,7 +42,7 @@ class Volumes:
     @property
     def end_systolic_ml(self) -> float:
         """The smallest cavity volume, unless end-systole was given."""
-        return float(self.cavity_ml[self.end_systolic_frame])
+        return self.smallest_ml or float(self.cavity_ml[self.end_systolic_frame])
 
     @property
     def ejection_fraction(self) -> float:

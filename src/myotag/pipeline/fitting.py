@@ -10,8 +10,10 @@ from myotag.checks.stack import REVERSED, SHUFFLED
 from myotag.core.options import Level
 from myotag.core.reasons import Reason
 from myotag.heart import Estimate, Heart, HeartStrain, View, fit_heart, measure_heart
-from myotag.heart.headlines import LACKING
+from myotag.heart.catalogue import LACKING
 from myotag.measures import SegmentLayout, Twist, Volumes
+from myotag.measures.summaries import Phases
+from myotag.measures.twist import twist_between
 from myotag.pipeline.frames import given_end_systole
 from myotag.pipeline.measuring import with_levels
 from myotag.result import Result, SliceResult
@@ -108,7 +110,7 @@ def _volumes(strain: HeartStrain) -> Volumes | Reason:
         assert smallest.reason is not None
         return Reason(smallest.reason.code, f"The views give no ejection fraction. {smallest.reason}")
     end = int(np.argmin(np.abs(strain.cavity_ml - smallest.value)))
-    return Volumes(strain.cavity_ml, strain.reference_frame, end, mass.value)
+    return Volumes(strain.cavity_ml, strain.reference_frame, end, mass.value, smallest.value)
 
 
 def _drawn_in_systole(result: Result, discs: Volumes) -> bool:
@@ -120,8 +122,9 @@ def _emptying_as(strain: HeartStrain, discs: Volumes) -> Volumes:
     """Masks that are carried within their planes miss the descent of the base, which the heart has."""
     if isinstance(own := _volumes(strain), Reason):
         return discs
+    size = discs.end_diastolic_ml / own.end_diastolic_ml
     return replace(
-        own, cavity_ml=own.cavity_ml * (discs.end_diastolic_ml / own.end_diastolic_ml), mass_g=discs.mass_g
+        own, cavity_ml=size * own.cavity_ml, mass_g=discs.mass_g, smallest_ml=size * own.end_systolic_ml
     )
 
 
@@ -135,7 +138,7 @@ def _with_twist(strain: HeartStrain, result: Result) -> HeartStrain:
         trusted = not (strain.reasons or result.to_review([twist.basal_slice, twist.apical_slice]))
         values = {
             "twist_deg": twist.peak_deg,
-            "torsion_deg_per_cm": float(twist.torsion_deg_per_cm[twist.peak_frame]),
+            "torsion_deg_per_cm": twist.peak_torsion_deg_per_cm,
         }
         for name, value in values.items():
             fitted = strain.measures[name]
@@ -190,12 +193,7 @@ def _twist(result: Result, heart: Heart, strain: HeartStrain) -> Twist | None:
         int(slices[np.nanargmin(np.abs(heart.places[slices] - place))]) for place in TWIST_PLACES
     )
     trusted = strain.trusted.at(segment="global").values
-    return Twist(
-        basal,
-        apical,
-        strain.twist_distance_mm,
-        strain.times_ms,
-        strain.twist_deg,
-        trusted,
-        strain.end_systolic_frame,
-    )
+    trusted = trusted & (np.arange(len(trusted)) >= strain.reference_frame)
+    shortening = strain.curves.at(measure="ecc", segment="global", layer="mid").values
+    phases = Phases.of(shortening, trusted, strain.times_ms, strain.end_systolic_frame)
+    return twist_between(basal, apical, strain.twist_distance_mm, strain.twist_deg, trusted, phases)

@@ -11,7 +11,7 @@ from myotag.core.study import Slice
 from myotag.export import palette
 from myotag.export.documents import Document, rounded, summary
 from myotag.export.strain_tables import measure_names
-from myotag.heart import HEART_MEASURES, TENSOR, HeartMeasure
+from myotag.heart import HEART_MEASURES, TENSOR, Quantity
 from myotag.measures import LAYERS, MEASURES, Measure
 from myotag.measures.catalogue import Imaging
 from myotag.measures.segments import SegmentLayout
@@ -55,7 +55,7 @@ def content(result: Result) -> Document:
         "heart": heart_scene(result),
         "style": {
             "measures": [_style(MEASURES.get(name) or TENSOR[name]) for name in measures],
-            "heart": {name: asdict(measure) for name, measure in HEART_MEASURES.items()},
+            "heart": {name: measure.described() for name, measure in HEART_MEASURES.items()},
             "layers": LAYERS,
             "segments": palette.SEGMENTS,
             "diverging": palette.DIVERGING,
@@ -75,7 +75,7 @@ def image(url: str, sheet: Sheet) -> Document:
     }
 
 
-def _style(measure: Measure | HeartMeasure) -> Document:
+def _style(measure: Measure | Quantity) -> Document:
     symbol = measure.symbol if isinstance(measure, Measure) else measure.name.capitalize()
     return {
         "key": measure.name,

@@ -16,14 +16,14 @@ from myotag.core.arrays import Floats, Mask
 from myotag.core.errors import InputError
 from myotag.core.reasons import Reason
 from myotag.export import palette
-from myotag.heart import TENSOR, HeartMeasure
+from myotag.heart import TENSOR, Quantity
 from myotag.measures import LAYERS, MEASURES, Measure
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
 from myotag.report.sheets import cropped, view_box, white_level
 from myotag.result import Result, SliceResult, Status
 
-_SCALES: dict[str, Measure | HeartMeasure] = {**TENSOR, **MEASURES}
+_SCALES: dict[str, Measure | Quantity] = {**TENSOR, **MEASURES}
 _COLOURS = LinearSegmentedColormap.from_list("myotag", palette.DIVERGING).with_extremes(bad="0.75")
 
 

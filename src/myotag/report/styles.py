@@ -1,7 +1,7 @@
 """How pages name and round each measure."""
 
 from myotag.export.documents import Document
-from myotag.heart import HEART_MEASURES, HeartMeasure
+from myotag.heart import HEART_MEASURES, Quantity
 from myotag.measures import Measure
 
 # What a page opens on, by their short names.
@@ -32,7 +32,7 @@ def heart_styles() -> dict[str, Document]:
     return styles
 
 
-def map_style(measure: Measure | HeartMeasure) -> Document:
+def map_style(measure: Measure | Quantity) -> Document:
     """For a measure that has a value in each segment."""
     symbol = measure.symbol if isinstance(measure, Measure) else measure.name.capitalize()
     return {

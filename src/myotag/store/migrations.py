@@ -134,7 +134,7 @@ def _findings(node: Node) -> Node:
         "slices": list(map(_view, node["slices"])),
         "options": _named(node["options"])
         | {"heart_size": None, "masks": False, "reference_frame": None, "end_systolic_frame": None}
-        | {"name": None},
+        | {"name": None, "strain": "green-lagrange"},
         "long_axis": [],
         "heart": {
             "missing": {
@@ -146,8 +146,17 @@ def _findings(node: Node) -> Node:
         "scale": 1.0,
         "volumes": {"missing": _reason(volumes)}
         if isinstance(volumes, str)
-        else {"measured": _named(volumes)},
-        "twist": node["twist"] and _named(node["twist"]),
+        else {"measured": _named(volumes) | {"smallest_ml": None}},
+        "twist": node["twist"] and _twist(node["twist"]),
+    }
+
+
+def _twist(node: Node) -> Node:
+    """Its peak and its end-systolic value were those of frames."""
+    twist_deg, trusted, end = node["twist_deg"].values, node["trusted"].values, node["end_systolic_frame"]
+    return _named(node) | {
+        "peak_deg": twist_deg[np.argmax(np.abs(twist_deg) * trusted)],
+        "end_systolic_deg": twist_deg[end] if trusted[end] else np.nan,
     }
 
 

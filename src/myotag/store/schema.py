@@ -5,7 +5,7 @@ file names are left out, as they can name the patient.
 """
 
 from myotag.core.arch import Arch
-from myotag.core.options import Level, Options
+from myotag.core.options import Level, Options, StrainDefinition
 from myotag.core.reasons import Reason
 from myotag.core.ring import Ring
 from myotag.core.study import Plane, Slice, Study
@@ -55,6 +55,7 @@ OPTIONS = Record(
     reference_frame=WHOLE,
     end_systolic_frame=WHOLE,
     name=TEXT,
+    strain=Plain(StrainDefinition),
 )
 WALL = Record(
     Wall, endocardium=Array("point", "xy"), epicardium=Array("point", "xy"), scale=NUMBER, closed=TRUTH
@@ -148,7 +149,12 @@ VIEW = Record(
     given_end_systole=WHOLE,
 )
 VOLUMES = Record(
-    Volumes, cavity_ml=BY_FRAME, end_diastolic_frame=WHOLE, end_systolic_frame=WHOLE, mass_g=NUMBER
+    Volumes,
+    cavity_ml=BY_FRAME,
+    end_diastolic_frame=WHOLE,
+    end_systolic_frame=WHOLE,
+    mass_g=NUMBER,
+    smallest_ml=NUMBER,
 )
 TWIST = Record(
     Twist,
@@ -159,6 +165,8 @@ TWIST = Record(
     twist_deg=BY_FRAME,
     trusted=BY_FRAME,
     end_systolic_frame=WHOLE,
+    peak_deg=NUMBER,
+    end_systolic_deg=NUMBER,
 )
 BASIS = Record(
     Basis,
@@ -203,6 +211,7 @@ HEART_STRAIN = Record(
     errors=LabelledArray(),
     confidence=LabelledArray(),
     trusted=LabelledArray(),
+    thickness_mm=LabelledArray(),
     cavity_ml=BY_FRAME,
     twist_deg=BY_FRAME,
     torsion_deg_per_cm=BY_FRAME,

@@ -57,7 +57,8 @@ class Estimates:
     def at(self, summary: str, measure: str, segment: str, layer: str) -> Estimate:
         """One of them."""
         place = {"summary": summary, "measure": measure, "segment": segment, "layer": layer}
-        if measure not in self.values.labels("measure") or np.isnan(value := float(self.values.at(**place))):
+        known = measure in self.values.labels("measure") and summary in self.values.labels("summary")
+        if not known or np.isnan(value := float(self.values.at(**place))):
             return Estimate(None, None, False, self.fault or NOT_FOLLOWED)
         error = float(self.errors.at(**place)) if self.errors else None
         trusted = bool(self.trusted.at(**place).values)
