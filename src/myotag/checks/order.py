@@ -54,7 +54,9 @@ def sequence_reasons(cine: Slice, tags: TagPattern | None, wall: Wall | None) ->
 
 
 def _blank(likeness: Likeness) -> Reason | None:
-    blank = np.flatnonzero(np.min(likeness.anatomy + np.eye(len(likeness)), axis=1) > BLANK)
+    # In plain surroundings, the frame whose blood is still tagged has no anatomy. It has the heart's tags.
+    pairs = np.minimum(likeness.anatomy, likeness.heart)
+    blank = np.flatnonzero(np.min(pairs + np.eye(len(likeness)), axis=1) > BLANK)
     if not 0 < len(blank) < len(likeness):
         return None
     return Reason("blank-frame", f"{_frames_are(blank)} blank, or of something else.")

@@ -67,4 +67,5 @@ def _with_network(
         quality.closed_shares(supports),
         septum_ends(evidence[resting], contours[resting]),
         motion=motion,
+        expected_dice=np.array([frame_support.expected_dice for frame_support in supports]),
     )

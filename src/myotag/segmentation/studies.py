@@ -108,5 +108,10 @@ def _arch(
 ) -> Segmentation:
     arch = long_axis.outline_long_axis(cine, tags, detection, model, solver_named(options.solver), rings)
     return Segmentation(
-        arch.contours, arch.reasons, view=str(arch.view), sides=arch.sides, motion=arch.motion
+        arch.contours,
+        arch.reasons,
+        view=str(arch.view),
+        sides=arch.sides,
+        motion=arch.motion,
+        expected_dice=arch.expected_dice,
     )

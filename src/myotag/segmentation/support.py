@@ -36,7 +36,9 @@ class Support:
 def support(evidence: Evidence, contours: Wall) -> Support:
     """Hold contours against a network's evidence."""
     center = contours.center
-    wall = evidence.sample(evidence.shares[Label.MYOCARDIUM, None], fan(center))
+    shares = evidence.shares[Label.MYOCARDIUM, None]
+    # Outside the image the classes tie exactly. That is no sign of wall, and would count against every crop.
+    wall = evidence.sample(shares * (shares != evidence.shares[Label.CAVITY]), fan(center))
     return Support(*_overlap(wall[0], spoke_radii(contours, center)))
 
 

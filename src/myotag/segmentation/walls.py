@@ -27,6 +27,8 @@ class Segmentation:
         The frames that the user gave masks for.
     motion
         The motion of this wall, if it was tracked in finding it. A result takes it over, and measures it.
+    expected_dice
+        For each frame, the myocardial Dice that the network which drew these walls expects of them.
     """
 
     walls: tuple[Wall, ...] = ()
@@ -37,6 +39,7 @@ class Segmentation:
     sides: tuple[str, ...] | None = None
     drawn: tuple[int, ...] = ()
     motion: WallMotion | None = None
+    expected_dice: Floats | None = None
 
     def doubted(self, *reasons: Reason) -> Self:
         """The same walls, with these reasons too."""

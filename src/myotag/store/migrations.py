@@ -189,6 +189,7 @@ def _segmentation(node: Node, sentences: list[str]) -> Node:
         "view": None,
         "sides": None,
         "drawn": [],
+        "expected_dice": None,
     }
 
 

@@ -69,6 +69,7 @@ SEGMENTATION = Record(
     view=TEXT,
     sides=Many(TEXT),
     drawn=Many(WHOLE),
+    expected_dice=BY_FRAME,
 )
 MOTION = Record(
     WallMotion,

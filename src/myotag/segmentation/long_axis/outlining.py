@@ -20,7 +20,7 @@ from myotag.segmentation.long_axis.crossing import ShortAxis, ring_offsets
 from myotag.segmentation.long_axis.naming import LongAxisView, name_view
 from myotag.segmentation.long_axis.observing import observe
 from myotag.segmentation.long_axis.pose import Pose
-from myotag.segmentation.long_axis.quality import doubts
+from myotag.segmentation.long_axis.quality import dice_to_expect, doubts
 from myotag.segmentation.long_axis.steadying import steadied
 from myotag.segmentation.long_axis.support import support
 from myotag.segmentation.model import Model, long_axis_model
@@ -51,6 +51,7 @@ class LongAxisOutline:
     view: LongAxisView
     sides: tuple[str, str] | None
     reasons: tuple[Reason, ...]
+    expected_dice: Floats
     motion: WallMotion | None = None
 
 
@@ -81,8 +82,11 @@ def outline_long_axis(
         strengths = guide_strengths(expected_dice, tracked)
     contours = _solved(seen.evidence, model, solver, targets, strengths)
     view, sides = name_view(seen.azimuth_logits, contours[reference], cine.plane)
-    reasons = doubts(cine, tags, seen, contours, short_axis)
-    return LongAxisOutline(tuple(contours), view, sides, tuple(reasons), motion)
+    supports = [support(*pair) for pair in zip(seen.evidence, contours, strict=True)]
+    reasons = doubts(cine, tags, seen, contours, supports, short_axis)
+    return LongAxisOutline(
+        tuple(contours), view, sides, tuple(reasons), dice_to_expect(seen, supports), motion
+    )
 
 
 def _towards_rings(cine: Slice, short_axis: ShortAxis, frame: int, wall: Wall) -> Wall:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from myotag.core.arrays import Floats
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.segmentation.long_axis.crossing import ShortAxis, misses_apex
 from myotag.segmentation.long_axis.observing import Observation
-from myotag.segmentation.long_axis.support import support
 from myotag.segmentation.quality import AT_EDGE, POOR_BORDERS, reaches_edge
+from myotag.segmentation.support import Support
 from myotag.tags import TagPattern
 
 # A view that lacks this share of the cavity's length is foreshortened.
@@ -26,15 +27,24 @@ OPEN_SHARE = 0.15
 OPEN_FRAMES = 0.25
 
 
+def dice_to_expect(seen: Observation, supports: Sequence[Support]) -> Floats:
+    """For each frame. It is no more than the network's agreement with itself in the mirror."""
+    return np.minimum([frame_support.expected_dice for frame_support in supports], seen.agreement.mean())
+
+
 def doubts(
-    cine: Slice, tags: TagPattern | None, seen: Observation, contours: Sequence[Wall], short_axis: ShortAxis
+    cine: Slice,
+    tags: TagPattern | None,
+    seen: Observation,
+    contours: Sequence[Wall],
+    supports: Sequence[Support],
+    short_axis: ShortAxis,
 ) -> list[Reason]:
     """What the evidence, the image's edge and the short-axis slices have against the final contours."""
     reasons = []
-    supports = [support(*each) for each in zip(seen.evidence, contours, strict=True)]
     if np.mean([np.mean(each.wall < 0.3) > OPEN_SHARE for each in supports]) > OPEN_FRAMES:
         reasons.append(Reason("part-open", "Part of the outline shows no wall in some frames."))
-    elif min(np.mean([each.expected_dice for each in supports]), seen.agreement.mean()) < MIN_EXPECTED_DICE:
+    elif dice_to_expect(seen, supports).mean() < MIN_EXPECTED_DICE:
         reasons.append(POOR_BORDERS)
     if reaches_edge(cine, np.concatenate([each.epicardium for each in contours])):
         reasons.append(AT_EDGE)
