@@ -6,6 +6,7 @@ from myotag.simulation.protocol import Protocol, Tagging, View, draw_protocol
 from myotag.simulation.random_scans import random_exam, random_scan
 from myotag.simulation.scan import Scan, scan_plane
 from myotag.simulation.subject import TURNS_DEG, Subject, draw_subject
+from myotag.simulation.true_row import true_row
 from myotag.simulation.truth import Truth
 from myotag.simulation.ventricle import Build
 from myotag.simulation.volumetric import VolumeExam, scan_volume
@@ -33,4 +34,5 @@ __all__ = [
     "scan_subject",
     "scan_volume",
     "simulate_study",
+    "true_row",
 ]

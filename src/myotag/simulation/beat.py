@@ -116,7 +116,10 @@ class Beat:
         times = [0, 0.12 * self.systole_ms, 0.55 * self.systole_ms, self.systole_ms]
         times += [self.systole_ms + 0.3 * relaxation, self.systole_ms + relaxation]
         times += [self.cycle_ms - 0.25 * (self.cycle_ms - self.systole_ms), self.cycle_ms]
-        return PchipInterpolator(times, [0, 0.04, 0.66, 1, 0.88, 0.3, 0.2, 0])
+        # The next beat's first knot brings the wall to rest at end-diastole.
+        return PchipInterpolator(
+            [*times, self.cycle_ms + times[1]], [0, 0.04, 0.66, 1, 0.88, 0.3, 0.2, 0, 0.04]
+        )
 
     def activation(self, time_ms: float) -> float:
         """0 at end-diastole and 1 at end-systole."""

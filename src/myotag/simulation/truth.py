@@ -56,10 +56,31 @@ class Truth:
         """
         first, second = AXES[name]
         images = self._middle_images if depth == 0 else self._images(depth)
-        local = (np.sum(images[:, first] * images[:, second], axis=-1) - (first == second)) / 2
-        members = [self._segments < 17, *(self._segments == number for number in range(1, 18))]
-        weights = np.reshape(members * self._areas, (18, -1))
-        return local.reshape(len(local), -1) @ weights.T / weights.sum(axis=1)  # type: ignore[no-any-return]
+        return self._by_segment(
+            (np.sum(images[:, first] * images[:, second], axis=-1) - (first == second)) / 2
+        )
+
+    def ecc_around(self, places: Floats) -> Floats:
+        """On mid-wall rings from 0 at the valve to 1 at the cavity's tip, shape (frames, around, places)."""
+        own = -self._cells(0)[..., 2] / self.subject.heart.ventricle.cavity_length_mm
+        nearest = np.abs(own[..., None] - places).argmin(axis=1)
+        ecc = (np.sum(self._middle_images[:, 0] ** 2, axis=-1) - 1) / 2
+        return np.take_along_axis(ecc, nearest[None], axis=2)
+
+    @property
+    def segment_areas(self) -> Floats:
+        """Of the mid-wall, in the order of `strain`."""
+        return self._weights.sum(axis=1)  # type: ignore[no-any-return]
+
+    @property
+    def thickness_mm(self) -> Floats:
+        """At right angles to the mid-wall, with the shape of `strain`."""
+        return self._by_segment(self._thickness_mm)
+
+    @property
+    def thickening(self) -> Floats:
+        """The gain in that, as a share, with the same shape."""
+        return self._by_segment(self._thickness_mm / self._thickness_mm[self.reference_frame] - 1)
 
     def peaks(self, name: str, depth: float = 0.0) -> Floats:
         """The most that `strain` shortens, or for ``err`` thickens, shape (18,)."""
@@ -80,13 +101,17 @@ class Truth:
     @cached_property
     def twist_deg(self) -> Floats:
         """In each frame, the apical mid-wall's rotation minus the basal: counter-clockwise from the apex."""
-        ventricle, rotations = self.subject.heart.ventricle, []
-        for place in TWIST_PLACES:
-            rises = ventricle.rises_at(-place * ventricle.cavity_length_mm, 0)
-            ring = self._moved(ventricle.points(ANGLES, rises, 0))[..., :2] @ [1, -1j]
-            ring -= ring.mean(axis=1, keepdims=True)
-            rotations.append(np.angle(ring / ring[self.reference_frame], deg=True).mean(axis=1))
-        return rotations[1] - rotations[0]  # type: ignore[no-any-return]
+        spokes = self._twist_rings[..., :2] @ [1, -1j]
+        spokes -= spokes.mean(axis=2, keepdims=True)
+        basal, apical = np.angle(spokes / spokes[self.reference_frame], deg=True).mean(axis=2).T
+        return apical - basal  # type: ignore[no-any-return]
+
+    @property
+    def shear_angle_deg(self) -> Floats:
+        """In each frame, twist times the mean radius of its two rings, over the distance between them."""
+        middles = self._twist_rings.mean(axis=2, keepdims=True)
+        radii = np.linalg.norm((self._twist_rings - middles)[..., :2], axis=-1).mean(axis=(1, 2))
+        return self.twist_deg * radii / np.linalg.norm(middles[:, 1, 0] - middles[:, 0, 0], axis=1)  # type: ignore[no-any-return]
 
     @cached_property
     def measures(self) -> dict[str, float]:
@@ -105,6 +130,27 @@ class Truth:
             "twist_deg": twist,
             "torsion_deg_per_cm": twist / float(between_cm),
         }
+
+    def _by_segment(self, local: Floats) -> Floats:
+        return local.reshape(len(local), -1) @ self._weights.T / self.segment_areas
+
+    @cached_property
+    def _weights(self) -> Floats:
+        members = [self._segments < 17, *(self._segments == number for number in range(1, 18))]
+        return np.reshape(members * self._areas, (18, -1))
+
+    @cached_property
+    def _thickness_mm(self) -> Floats:
+        normals = np.cross(self._middle_images[:, 0], self._middle_images[:, 1])
+        across = self._moved(self._cells(1)) - self._moved(self._cells(-1))
+        return np.abs(np.vecdot(across, normals)) / np.linalg.norm(normals, axis=-1)  # type: ignore[no-any-return]
+
+    @cached_property
+    def _twist_rings(self) -> Floats:
+        """Shape (frames, basal and apical, around, 3)."""
+        ventricle = self.subject.heart.ventricle
+        rises = (ventricle.rises_at(-place * ventricle.cavity_length_mm, 0) for place in TWIST_PLACES)
+        return self._moved(np.stack([ventricle.points(ANGLES, own, 0) for own in rises]))
 
     def _moved(self, starts: Floats) -> Floats:
         return np.stack([instant.forward(starts) for instant in self._instants])
