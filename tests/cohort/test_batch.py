@@ -7,9 +7,7 @@ import shutil
 import subprocess
 import sys
 import threading
-import time
 import zipfile
-from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -22,6 +20,7 @@ from myotag.correction import Correction
 from myotag.export.nifti import write_images
 from myotag.simulation import Protocol, View, simulate_study
 from myotag.store.corrections import images_hash, write_corrections
+from tests.cohort.clusters import local_cluster, wait_for
 
 TABLES = ("cohort.csv", "segments.csv")
 GOOD = ("=1+1 <b>é", "b", "c", "d")
@@ -38,14 +37,6 @@ def tables(folder):
 
 def written(folder):
     return {path.parent.name: path.stat().st_mtime_ns for path in folder.glob("studies/*/summary.json")}
-
-
-def wait_for(condition):
-    for _ in range(12_000):
-        if condition():
-            return
-        time.sleep(0.01)
-    raise TimeoutError
 
 
 @pytest.fixture(scope="module")
@@ -199,25 +190,8 @@ def test_a_full_disk_fails_the_study_and_leaves_nothing(cohort, tmp_path, monkey
 
 
 def test_a_dask_cluster_gives_the_same_tables(cohort, finished, tmp_path):
-    pytest.importorskip("distributed")
-    file = tmp_path / "scheduler.json"
-    common = [
-        "--host",
-        "127.0.0.1",
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-        "--scheduler-file",
-        file,
-    ]
-    with ExitStack() as stack:
-        for role in (["scheduler", "--port", "0"], *[["worker", "--nthreads", "1", "--no-nanny"]] * 2):
-            process = stack.enter_context(
-                subprocess.Popen([sys.executable, "-m", "dask", *role, *common], cwd=tmp_path)
-            )
-            stack.callback(process.kill)
-        wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
-        myotag.batch(cohort, tmp_path / "out", scheduler=json.loads(file.read_text())["address"])
+    with local_cluster(tmp_path, workers=2) as (address, _):
+        myotag.batch(cohort, tmp_path / "out", scheduler=address)
     assert tables(tmp_path / "out") == tables(finished)
 
 

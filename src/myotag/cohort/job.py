@@ -62,7 +62,7 @@ class Job:
                 result.save(self.directory, export=self._export, report=self.settings.report, overwrite=True)
             (self.directory / STAMP).write_bytes(stamp)
         except Exception as error:
-            return _reason(error)
+            return stopped_by(error)
         return None
 
     def set_aside(self) -> bool:
@@ -122,7 +122,7 @@ def _fingerprints(path: Path) -> list[tuple[str, int, int, int]]:
     ]
 
 
-def _reason(error: Exception) -> str:
+def stopped_by(error: BaseException) -> str:
     """Why a study failed, for the tables. Other libraries' messages are left out, as they can hold paths."""
     if isinstance(error, InputError):
         message = with_flags(str(error), columns=option_columns())

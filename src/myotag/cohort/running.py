@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from myotag._runtime.progress import Progress, silent
+from myotag.cohort.cluster import on_cluster
 from myotag.cohort.columns import keywords
 from myotag.cohort.job import EARLIER, Job, Settings
 from myotag.cohort.listing import list_studies, other_files
 from myotag.cohort.roster import STUDIES, Member, Roster, check_cohort, read_roster
-from myotag.cohort.workers import outcomes, slots
+from myotag.cohort.workers import on_cores
 from myotag.core.errors import InputError
 from myotag.store.folder import check_writable
 
@@ -48,27 +49,28 @@ def batch(
     scheduler
         The address of a Dask scheduler whose workers see the same files.
     """
-    from myotag.cohort import tables
-    from myotag.mrf import solver_named
-    from myotag.segmentation.model import BUNDLED_MODELS, load_model
-
     cohort, output = Path(cohort), Path(output).absolute()
     keep = [name.strip() for name in (keep.split(",") if isinstance(keep, str) else keep) if name.strip()]
     entries = list_studies(cohort, output, keep)
     skipped = other_files(cohort)
     if any(output.is_relative_to(path) for entry in entries for path in entry.paths):
         raise InputError(f"{output} lies inside a study. Choose another place with `output`.")
-    solver_named(solver)
-    check_writable(output, [cohort], names=tables.NAMES)
-    common = {"model": model, "solver": solver} | _given(analysis, "analyze")
-    if (model := common["model"]) not in BUNDLED_MODELS:
-        common["model"] = Path(model).absolute()
-    settings = Settings(_given(reading, "load"), common, load_model(model).digest, report, tuple(export))
-    jobs = [Job(entry, settings, output / STUDIES / entry.name) for entry in entries]
-    waiting = [job for job in jobs if not job.is_done()]
-    failures = {}
-    with slots(len(waiting), workers, scheduler) as free:
-        for _, (job, failure) in zip(progress(waiting, "Analyzing"), outcomes(waiting, free), strict=True):
+    with on_cores(workers, len(entries)) if scheduler is None else on_cluster(scheduler, output) as run:
+        # These take a second to import, which the workers spend on the same.
+        from myotag.cohort import tables
+        from myotag.mrf import solver_named
+        from myotag.segmentation.model import BUNDLED_MODELS, load_model
+
+        solver_named(solver)
+        check_writable(output, [cohort], names=tables.NAMES)
+        common = {"model": model, "solver": solver} | _given(analysis, "analyze")
+        if (model := common["model"]) not in BUNDLED_MODELS:
+            common["model"] = Path(model).absolute()
+        settings = Settings(_given(reading, "load"), common, load_model(model).digest, report, tuple(export))
+        jobs = [Job(entry, settings, output / STUDIES / entry.name) for entry in entries]
+        waiting = [job for job in jobs if not job.is_done()]
+        failures = {}
+        for _, (job, failure) in zip(progress(waiting, "Analyzing"), run(waiting), strict=True):
             if failure:
                 earlier = f" Its last result is in {EARLIER}/, in its folder." if job.set_aside() else ""
                 failures[job.entry.name] = failure + earlier
