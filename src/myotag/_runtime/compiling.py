@@ -14,6 +14,7 @@ from typing import Any, TypeVar, overload
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -51,8 +52,13 @@ class _Cache(FunctionCache):
         # All that the kernel names exists by its first call. An index of another version is replaced unread.
         digest = hashlib.sha256(b"\0".join(_ingredients(self._compiled, set()))).hexdigest()
         self._cache_file._version = f"{numba.__version__} {digest}"
+        # An index is written before its code, so another process must not find old code under the new name.
+        self._cache_file._data_name_pattern = f"{self._impl.filename_base}.{digest[:8]}.{{number}}.nbc"
+        # Numba would first ready its whole compiler, for 0.15 s. Machine code needs only its allocator.
+        rtsys.initialize(target_context)
         try:
-            return super().load_overload(sig, target_context)
+            with self._guard_against_spurious_io_errors():
+                return self._load_overload(sig, target_context)
         except (AttributeError, ImportError):
             # The index names the class of an argument, which has since been renamed or moved.
             self.flush()

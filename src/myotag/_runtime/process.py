@@ -6,8 +6,8 @@ import os
 import signal
 import sys
 
-# New objects between collections. The default of 700 spends a tenth of a second on imports that free nothing.
-COLLECTION_THRESHOLD = 50_000
+# New objects between collections: more than the imports make, among which a collection finds nothing to free.
+COLLECTION_THRESHOLD = 250_000
 
 
 def tune_process() -> None:

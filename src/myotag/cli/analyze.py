@@ -7,7 +7,8 @@ from typer import Option
 
 import myotag
 from myotag.cli import options as shared
-from myotag.cli.console import announce_compiling, print_result, show_progress
+from myotag.cli.compiling import announce_compiling
+from myotag.cli.console import print_result, show_progress
 from myotag.store.folder import check_file_writable, check_writable, result_file
 
 

@@ -23,24 +23,6 @@ def show_progress(items: Sequence[Item], label: str, /) -> Iterable[Item]:
     return track(items, description=label, console=Console(stderr=True), transient=True)
 
 
-def announce_compiling() -> None:
-    """Explain the wait, once, if Numba has to compile."""
-    from numba.core import event
-
-    class Notice(event.Listener):
-        said = False
-
-        def on_start(self, _: object) -> None:
-            if not self.said:
-                print("Compiling for this machine. Later runs start at once.", file=sys.stderr)
-            self.said = True
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    event.register("numba:compile", Notice())
-
-
 def print_result(result: "Result", directory: Path) -> None:
     """A line for each view, then the stack's results."""
     for index, (cine, view) in enumerate(zip(result.study.views, result.views, strict=True)):

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from myotag.cli import options as shared
-from myotag.cli.console import announce_compiling, show_progress
+from myotag.cli.compiling import announce_compiling
+from myotag.cli.console import show_progress
 from myotag.core.errors import InputError
 from myotag.store.folder import check_file_writable
 

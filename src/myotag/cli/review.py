@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from myotag.cli.console import announce_compiling
+from myotag.cli.compiling import announce_compiling
 
 
 def review(

@@ -10,7 +10,8 @@ from typer import Option
 
 import myotag
 from myotag.cli import options as shared
-from myotag.cli.console import announce_compiling, print_result, show_progress
+from myotag.cli.compiling import announce_compiling
+from myotag.cli.console import print_result, show_progress
 from myotag.core.errors import InputError
 from myotag.store.folder import check_writable, result_folder
 
