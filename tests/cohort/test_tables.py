@@ -53,8 +53,8 @@ def test_a_row_has_every_cell_of_its_heart_table_and_every_table_has_the_kept_co
     } == heart
     kept = {"study": "a", "group": "'=control", "change": "-3.5", "manifest_status": "007"}
     assert list(first.items())[:4] == list(kept.items())
-    own = rows(written / "studies/a/peaks-heart.csv")
-    assert rows(written / "segments-heart.csv")[: len(own)] == [kept | row for row in own]
+    own = rows(written / "studies/a/heart-segments.csv")
+    assert rows(written / "heart-segments.csv")[: len(own)] == [kept | row for row in own]
 
 
 def test_refreshing_reads_only_the_saved_study_and_equals_writing_afresh(written, tmp_path):

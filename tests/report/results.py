@@ -27,6 +27,10 @@ def flagged(index=2, reason="A doubt."):
     return replace(analyzed(), slices=tuple(slices), heart=NOT_FITTED, heart_strain=None)
 
 
+def named(result, name):
+    return replace(result, options=replace(result.options, name=name))
+
+
 def with_lost_segment(result, index=1):
     """One slice's first segment is not trusted after frame 1, and has no summaries."""
     strain = result.slices[index].strain

@@ -39,6 +39,7 @@ def test_drag_undo_redo_save_and_reload(page, session):
         page.click('[data-slice="2"]')
         assert page.locator(".pinned").get_attribute("data-point") == "16"
         page.goto((session.directory / "report.html").as_uri())
+    page.click("header >> text=Slices")
     page.click('[data-slice="2"]')
     assert "A person corrected the contours and accepted the slice." in page.inner_text("#standing")
     assert myotag.load_result(session.directory).slices[2].status == "ok"
@@ -104,5 +105,5 @@ def test_the_measures_keep_their_names_when_an_edit_takes_some_away(page, tmp_pa
         assert shown == ["Ecc", "Err", "E1", "E2", "Rotation"]
         assert page.inner_text(".details [aria-label=measure] [aria-pressed=true]") == "E2"
         e2 = myotag.load_result(tmp_path).slices[0].strain.summary("peak", "e2")
-        assert page.inner_text(".details .global td:last-child") == f"\N{MINUS SIGN}{-e2:.3f}"
+        assert page.inner_text(".details .global td:last-child .value") == f"\N{MINUS SIGN}{-e2:.3f}"
         page.goto("about:blank")

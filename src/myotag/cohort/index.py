@@ -10,14 +10,18 @@ from myotag.export.table import SIGNIFICANT_DIGITS
 from myotag.heart import HEART_MEASURES
 from myotag.report.page import NAME as REPORT
 from myotag.report.page import page
-from myotag.report.styles import heart_styles
+from myotag.report.styles import heart_styles, strain_note
 
 NAME = "index.html"
 # In the page's first order.
 STATUSES = ("review", "failed", "no-ventricle", "ok", "skipped")
+MIXED = (
+    "These studies hold different definitions of strain, so their strains cannot be compared. See the column "
+    "strain_definition, and analyze them with one --strain."
+)
 _OF_THE_VIEWS = {
-    "peak_ecc": {"title": "Peak Ecc, mean of the OK slices", "symbol": "Peak Ecc", "stands_for": "gcs"},
-    "peak_ell": {"title": "Peak Ell, mean of the OK long axes", "symbol": "Peak Ell", "stands_for": "gls"},
+    "peak_ecc": "Peak Ecc, mean of the OK slices",
+    "peak_ell": "Peak Ell, mean of the OK long axes",
 }
 _MEASURES = (*HEART_MEASURES, *_OF_THE_VIEWS)
 
@@ -28,6 +32,7 @@ def shown(cells: Mapping[str, Any], directory: Path) -> dict[str, Any]:
     return {
         "reasons": cells["reasons"],
         "link": has_result and (REPORT if (directory / REPORT).exists() else "overlay.png"),
+        "strain": cells.get("strain_definition"),
         "values": [_as_written(cells.get(name)) for name in _MEASURES],
         "errors": [_as_written(cells.get(f"{name}_error")) for name in _MEASURES],
         "doubted": [slot for slot, name in enumerate(_MEASURES) if _is_doubted(cells, name)],
@@ -38,10 +43,16 @@ def write_index(folder: Path, members: Sequence[Member], kept: Sequence[str], ta
     """`kept` names the members' own columns, and `tables` are the files to link to."""
     members = sorted(members, key=lambda member: STATUSES.index(member.status))
     links = [one.shown["link"] and f"{STUDIES}/{quote(one.name)}/{one.shown['link']}" for one in members]
-    styles = heart_styles() | {name: {"unit": "", "digits": 3, **own} for name, own in _OF_THE_VIEWS.items()}
+    styles = heart_styles() | {
+        name: {"title": title, "symbol": title.partition(",")[0], "unit": "", "digits": 3}
+        for name, title in _OF_THE_VIEWS.items()
+    }
+    strains = {one.shown["strain"] for one in members if one.shown["link"]}
     document: dict[str, object] = {
         "statuses": STATUSES,
         "tables": tables,
+        "mixed": len(strains) > 1,
+        "strain": MIXED if len(strains) > 1 else "".join(map(strain_note, strains)),
         "kept": kept,
         "measures": [styles[name] | {"key": name} for name in _MEASURES],
         "studies": [

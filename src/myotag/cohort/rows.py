@@ -9,6 +9,7 @@ from typing import Any
 from myotag.cohort.columns import option_columns
 from myotag.cohort.roster import Member
 from myotag.core.errors import with_flags
+from myotag.core.options import StrainDefinition
 from myotag.export.heart import HEART_COLUMNS, heart_cells
 
 TWIST = ("peak_twist_deg", "peak_torsion_deg_per_cm")
@@ -20,6 +21,7 @@ _OF_THE_VIEWS = (
 )
 # Those of cohort.csv, after the study's name and the kept ones.
 COLUMNS = tuple(dict.fromkeys(_OF_THE_VIEWS + HEART_COLUMNS))
+_BEFORE_HEARTS: dict[str, Any] = {"strain_definition": StrainDefinition.GREEN_LAGRANGE}
 SKIPPED = "This is no kind of file that myotag reads as a study."
 NOTHING_FOUND = "No view shows the left ventricle. If it was missed, review the study and use Set centre."
 UNREADABLE = "Its summary.json cannot be read. Remove that file and run again."
@@ -41,7 +43,7 @@ def _measured(summary: Mapping[str, Any]) -> dict[str, Any]:
     slices, long_axis, heart = summary["slices"], summary.get("long_axis", []), summary.get("heart")
     twist, volumes = summary["twist"], summary["volumes"]
     status, reasons = _standing(summary)
-    cells = {"heart_status": heart["status"], **heart_cells(heart)} if heart else {}
+    cells = {"heart_status": heart["status"], **heart_cells(heart)} if heart else _BEFORE_HEARTS.copy()
     # Two of these columns are the heart's too. Sums over the slices stand in where it has no value.
     cells |= {name: volumes[name] for name in VOLUMES if volumes and cells.get(name) is None}
     return cells | {

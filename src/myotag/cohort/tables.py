@@ -22,7 +22,7 @@ from myotag.version import __version__
 
 # Each of these stacks one file of every study.
 STACKED = {
-    "segments-heart.csv": "peaks-heart.csv",
+    "heart-segments.csv": "heart-segments.csv",
     "segments.csv": "peaks.csv",
     "segments-long-axis.csv": "peaks-long-axis.csv",
 }

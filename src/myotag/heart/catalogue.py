@@ -23,7 +23,9 @@ LACKING: dict[str, Reason] = {
     "sectors": Reason("no-short-axis", "It needs tags in short-axis slices."),
     "wall": Reason("no-short-axis", "It needs short-axis slices."),
     "handedness": Reason(
-        "no-side", "It needs to be known whether the slices are seen from the apex or the base."
+        "no-side",
+        "It needs the side that the slices are seen from. Give `seen_from_apex=True` or "
+        "`seen_from_apex=False`.",
     ),
     "times": Reason("no-times", "It needs the frames' times. Give them with `frame_time`."),
     "atrial": Reason("no-atrial-beat", "It needs frames and tags that last through the atrium's beat."),

@@ -27,13 +27,16 @@ DRAWS = 24
 # they weigh little more than one frame's.
 SHAPE_TIMES, SHAPE_WEIGHT = np.array([0.4, 0.75, 1]), 1.5
 
-NO_VENTRICLE = Reason("no-ventricle", "No view shows the left ventricle.")
+NO_VENTRICLE = Reason("no-ventricle", "No view shows the left ventricle. If it was missed, give `center`.")
 ONE_VIEW = Reason("one-view", "A model of the whole ventricle needs more than one view of it.")
 NO_GEOMETRY = Reason(
     "no-geometry",
-    "A model of the whole ventricle needs the views' positions, or the distance between slices.",
+    "A model of the whole ventricle needs the views' positions, or the distance between slices. "
+    "Give that as the third number of `spacing`.",
 )
-UNTAGGED = Reason("untagged", "No view has tags that could be followed.")
+UNTAGGED = Reason(
+    "untagged", "No view has tags that could be followed. Choose the tagged ones with `series`."
+)
 
 
 @one_blas_thread()

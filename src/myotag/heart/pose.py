@@ -45,7 +45,7 @@ OPEN_BASE, MAX_END_ERRORS_MM = 0.75, (8.0, 6.0)
 SHORT_STACK = Reason(
     "short-stack",
     "A model of the whole ventricle needs a long-axis view, or short-axis slices from its basal to its "
-    "apical third, with the base at a known end.",
+    "apical third, with the base at a known end: give that with `base_first`.",
 )
 
 

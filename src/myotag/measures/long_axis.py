@@ -55,7 +55,8 @@ class ArchLayout:
         return (
             None
             if self.sides
-            else "The sides are numbered, because the input does not show which wall is which."
+            else "The sides are numbered, because the input does not show which wall is which. "
+            "Short-axis slices with the same patient geometry name them."
         )
 
     @property

@@ -18,6 +18,15 @@ MAX_DISAGREEMENT_DEG = 30.0
 # A given insertion point must lie this near an end of the septum to show on which side the septum is.
 MAX_MISS_DEG = 45.0
 Points = Sequence[Floats | None]
+# What naming the segments needs, and the options that give it.
+_UNSETTLED = {
+    "seen_from_apex": (
+        "whether the image is seen from the apex or the base",
+        "`seen_from_apex=True` or `seen_from_apex=False`",
+    ),
+    "insertion": ("where the anterior right-ventricular insertion point lies", "`insertion`"),
+    "level": ("whether the slice is basal, mid or apical", "`level`, or a stack's order with `base_first`"),
+}
 
 
 def lay_out_segments(
@@ -63,12 +72,8 @@ def lay_out_segments(
 
     layouts: list[SegmentLayout | None] = [None] * len(walls)
     for index in present:
-        unsettled = {
-            "whether the image is seen from the apex or the base": views[index] is None,
-            "where the anterior right-ventricular insertion point lies": index not in insertions,
-            "whether the slice is basal, mid or apical": index not in thirds,
-        }
-        missing = " or ".join(what for what, unknown in unsettled.items() if unknown)
+        known = {"seen_from_apex": views[index] is not None, "insertion": index in insertions}
+        missing = [option for option, given in (known | {"level": index in thirds}).items() if not given]
         named = None if missing else thirds[index]
         lead = insertion_lead(named)
         start = insertions[index] - turn_sign(views[index]) * lead if index in insertions else -np.pi / 3
@@ -91,11 +96,15 @@ def typical_septum(plane: Plane | None) -> float | None:
     return float(np.arctan2(plane.y_axis @ TOWARDS_SEPTUM, plane.x_axis @ TOWARDS_SEPTUM))
 
 
-def _note(missing: str, seen_from_apex: bool | None) -> str | None:
+def _note(missing: list[str], seen_from_apex: bool | None) -> str | None:
     if not missing:
         return None
     view = "as displayed, as is rotation" if seen_from_apex is None else "seen from the apex"
-    return f"Sectors are numbered, counter-clockwise {view}, because the input does not show {missing}."
+    unsettled, remedies = zip(*(_UNSETTLED[option] for option in missing), strict=True)
+    return (
+        f"Sectors are numbered, counter-clockwise {view}, because the input does not show "
+        f"{' or '.join(unsettled)}. To name them, give {'; and '.join(remedies)}."
+    )
 
 
 def _wrapped(angles: Floats) -> Floats:

@@ -67,7 +67,10 @@ def measure_volumes(
             "few-slices", f"Volumes need at least {MIN_SLICES} contiguous slices through the ventricle."
         )
     if positions is None:
-        return Reason("no-slice-distance", "Volumes need the distance between slices.")
+        return Reason(
+            "no-slice-distance",
+            "Volumes need the distance between slices. Give it as the third number of `spacing`.",
+        )
     first, last = min(present), max(present)
     shares = {index: share for index in present if (share := closed_shares[index]) is not None}
     if len(shares) < len(present):
@@ -80,7 +83,10 @@ def measure_volumes(
         or steps.max() > MAX_STEP_MM * max(present[first][0].scale, 1)
         or steps.min() < 0.5 * steps.max()
     ):
-        return Reason("gaps", "Volumes need contiguous slices, but this stack has gaps or repeats.")
+        return Reason(
+            "gaps",
+            "Volumes need contiguous slices, but this stack has gaps or repeats. Choose with `series`.",
+        )
     areas = {
         index: np.array([[area(each.endocardium), area(each.epicardium)] for each in frames])
         for index, frames in present.items()

@@ -1,25 +1,27 @@
 """What the viewer shows, for JSON: summary.json, plus shapes and curves. Lengths are image mm."""
 
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
-from myotag.core.arrays import Floats
-from myotag.core.labelled import Labelled
+from myotag.core.arrays import Floats, Mask
+from myotag.core.errors import with_flags
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.export import palette
 from myotag.export.documents import Document, rounded, summary
 from myotag.export.strain_tables import measure_names
-from myotag.heart import HEART_MEASURES, TENSOR, Quantity
-from myotag.measures import LAYERS, MEASURES, Measure
+from myotag.heart import TENSOR, HeartStrain
+from myotag.measures import LAYERS, MEASURES
 from myotag.measures.catalogue import Imaging
 from myotag.measures.segments import SegmentLayout
-from myotag.measures.strain import MIN_CONFIDENCE
+from myotag.measures.strain import GLOBAL, MIN_CONFIDENCE
 from myotag.measures.volumes import Volumes
-from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
+from myotag.report.bullseye import SUMMARIES, WEDGES, Bullseye, bullseye, picked
 from myotag.report.heart import heart_scene
 from myotag.report.sheets import Sheet, view_box
+from myotag.report.styles import heart_styles, map_style, strain_note
 from myotag.result import Result, SliceResult
 
 
@@ -29,19 +31,13 @@ def content(result: Result) -> Document:
     measures.sort(key=list(MEASURES).index)
     if result.heart_strain:
         measures += [name for name in TENSOR if name not in measures]
-    eye, twist, volumes = bullseye(result, measures), result.twist, result.volumes
+    twist, volumes = result.twist, result.volumes
     return {
-        "summary": summary(result),
+        "summary": _with_flags(summary(result)),
         "analyzed": result.analyzed,
+        "to_look_at": result.to_look_at,
         "slices": [_slice(*pair, measures) for pair in zip(result.study.views, result.views, strict=True)],
-        "bullseye": {"note": eye}
-        if isinstance(eye, Reason)
-        else {
-            "fitted": eye.fitted,
-            "wedges": list(map(asdict, WEDGES)),
-            "values": {name: rounded(_by_measure(eye.values, name), 4) for name in SUMMARIES},
-            "doubtful": {name: _by_measure(eye.doubtful, name).tolist() for name in SUMMARIES},
-        },
+        "bullseye": _bullseye(bullseye(result, measures)),
         "twist": twist
         and {
             "values": rounded(twist.twist_deg, 2),
@@ -52,10 +48,12 @@ def content(result: Result) -> Document:
         "cavity": {"values": rounded(volumes.cavity_ml, 6), "times": _times(result.cavity_times_ms)}
         if isinstance(volumes, Volumes)
         else None,
+        "curves": _global_curves(result.heart_strain) if result.heart_strain else None,
         "heart": heart_scene(result),
         "style": {
-            "measures": [_style(MEASURES.get(name) or TENSOR[name]) for name in measures],
-            "heart": {name: measure.described() for name, measure in HEART_MEASURES.items()},
+            "strain": strain_note(result.options.strain),
+            "measures": [map_style(MEASURES.get(name) or TENSOR[name]) for name in measures],
+            "heart": heart_styles(),
             "layers": LAYERS,
             "segments": palette.SEGMENTS,
             "diverging": palette.DIVERGING,
@@ -75,23 +73,45 @@ def image(url: str, sheet: Sheet) -> Document:
     }
 
 
-def _style(measure: Measure | Quantity) -> Document:
-    symbol = measure.symbol if isinstance(measure, Measure) else measure.name.capitalize()
-    return {
-        "key": measure.name,
-        "name": measure.title,
-        "symbol": symbol,
-        "digits": measure.digits,
-        "limit": measure.limit,
-    }
+def _with_flags(node: Any) -> Any:
+    """A document whose sentences name options as the command does. The user's own text is left alone."""
+    if isinstance(node, dict):
+        return {key: part if key == "options" else _with_flags(part) for key, part in node.items()}
+    if isinstance(node, list | tuple):
+        return list(map(_with_flags, node))
+    return with_flags(node) if isinstance(node, str) and "`" in node else node
 
 
 def _times(times_ms: Floats | None) -> Floats | None:
-    return None if times_ms is None or np.isnan(times_ms[0]) else rounded(times_ms, 1)
+    return None if times_ms is None or np.isnan(times_ms[0]) else np.ascontiguousarray(times_ms)
 
 
-def _by_measure(summaries: Labelled, summary: str) -> np.ndarray:
-    return summaries.at(summary=summary).ordered("measure", "segment", "layer")
+def _estimates(values: Floats, errors: Floats, trusted: Mask) -> Document:
+    """Each by summary, measure, segment and layer. The page prints them, so they are not rounded."""
+    return {
+        name: dict(zip(SUMMARIES, np.ascontiguousarray(array), strict=True))
+        for name, array in (("value", values), ("error", errors), ("trusted", trusted))
+    }
+
+
+def _bullseye(eye: Bullseye | Reason) -> Document:
+    if isinstance(eye, Reason):
+        return {"note": with_flags(eye)}
+    return {
+        "fitted": {name: TENSOR[name].title for name in eye.fitted},
+        "wedges": list(map(asdict, WEDGES)),
+        "estimates": _estimates(eye.values.values, eye.errors.values, ~eye.doubtful.values),
+    }
+
+
+def _global_curves(strain: HeartStrain) -> Document:
+    curves = strain.curves.at(segment=GLOBAL, layer="mid")
+    return {
+        "values": {name: rounded(curves.at(measure=name).values, 4) for name in ("ecc", "ell", "err")},
+        "trusted": strain.trusted.at(segment=GLOBAL).values.tolist(),
+        "times": _times(strain.times_ms),
+        "systole": strain.end_systolic_frame,
+    }
 
 
 def _slice(cine: Slice, view: SliceResult, measures: list[str]) -> Document:
@@ -122,6 +142,10 @@ def _slice(cine: Slice, view: SliceResult, measures: list[str]) -> Document:
             "trusted": (tracked.cell_means("confidence") >= MIN_CONFIDENCE).astype(np.uint8, order="C"),
             "marks": rounded(view.motion.positions(marks.reshape(-1, 2)).reshape(-1, *marks.shape), digits),
         }
+        assert view.trusted_summaries is not None
+        values, errors, trusted = picked(
+            strain.summaries, strain.errors, view.trusted_summaries, measures, strain.segments
+        )
         document["strain"] = {
             "measures": strain.measures,
             "segments": strain.segments,
@@ -130,8 +154,6 @@ def _slice(cine: Slice, view: SliceResult, measures: list[str]) -> Document:
                 strain.curves.along("measure", measures).ordered("measure", "segment", "layer", "frame"), 4
             ),
             "trusted": strain.trusted.ordered("segment", "frame").tolist(),
-        } | {
-            name: rounded(_by_measure(strain.summaries.along("measure", measures), name), 4)
-            for name in SUMMARIES
+            "estimates": _estimates(values, errors, trusted == 1),
         }
     return document

@@ -122,7 +122,7 @@ class Figures:
                 width=min(1, wedge.ring + 0.5),
                 hatch="///" if doubtful else None,
             )
-            patch.set(facecolor=colours.to_rgba(value), edgecolor="w")
+            patch.set(facecolor=colours.to_rgba(value), edgecolor="0.35")
             axes.add_patch(patch)
             spot = wedge.ring * np.exp(1j * np.radians(np.mean(angles)))
             text = "" if np.isnan(value) else f"{value:.{min(scale.digits, 2)}f}"

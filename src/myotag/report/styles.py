@@ -1,31 +1,41 @@
 """How pages name and round each measure."""
 
+from myotag.core.options import StrainDefinition
 from myotag.export.documents import Document
 from myotag.heart import HEART_MEASURES, Quantity
 from myotag.measures import Measure
 
-# What a page opens on, by their short names.
-HEADLINES = {
+# For columns and buttons. Other measures go by their titles.
+_SYMBOLS = {
     "gcs": "GCS",
     "gls": "GLS",
     "grs": "GRS",
-    "twist_deg": "Twist",
+    "edv_ml": "EDV",
+    "esv_ml": "ESV",
     "ejection_fraction": "EF",
-    "mass_g": "Mass",
 }
-_UNITS = {"fraction": "", "0 to 1": "", "degrees": "°", "degrees per cm": "°/cm", "degrees per second": "°/s"}
+_UNITS = {
+    **{"fraction": "", "0 to 1": "", "per second": "/s"},
+    **{"degrees": "°", "degrees per cm": "°/cm", "degrees per second": "°/s"},
+}
+_STRAINS = {
+    StrainDefinition.GREEN_LAGRANGE: "Green-Lagrange strain, (L² \N{MINUS SIGN} L₀²) / 2L₀², as a fraction.",
+    StrainDefinition.ENGINEERING: "Engineering strain, (L \N{MINUS SIGN} L₀) / L₀, as a fraction.",
+}
+
+
+def strain_note(definition: str) -> str:
+    """What a page says of the strain that it holds."""
+    return _STRAINS[StrainDefinition(definition)]
 
 
 def heart_styles() -> dict[str, Document]:
     """For each of the heart's measures. A page shows `factor` times the value in the files."""
     styles: dict[str, Document] = {
         name: {
-            "title": measure.title,
-            "symbol": HEADLINES.get(name),
-            "unit": _UNITS.get(measure.unit, measure.unit),
-            "digits": measure.digits,
-            "rests_on_prior": measure.rests_on_prior,
+            key: getattr(measure, key) for key in ("title", "group", "headline", "digits", "rests_on_prior")
         }
+        | {"symbol": _SYMBOLS.get(name, measure.title), "unit": _UNITS.get(measure.unit, measure.unit)}
         for name, measure in HEART_MEASURES.items()
     }
     styles["ejection_fraction"] |= {"factor": 100, "unit": "%", "digits": 0}

@@ -23,7 +23,9 @@ SEGMENT_ALLOWANCE = 2.0
 # A time may be off by this share of systole, and a rate by this share of itself.
 MAX_TIME_SHARE, MAX_RATE_SHARE = 0.25, 0.4
 
-NOT_FOLLOWED = Reason("not-followed", "The tags were not followed for long enough.")
+NOT_FOLLOWED = Reason(
+    "not-followed", "The tags were not followed for long enough. A review can put the grid back on them."
+)
 WIDE = Reason("wide-error", "The images leave it too uncertain to tell a normal heart from a weak one.")
 
 

@@ -73,7 +73,7 @@ function tally() {
 }
 
 function filters() {
-  const search = el("input", { type: "search", value: state.search, placeholder: "Search names, columns and reasons", "aria-label": "Search", oninput: () => choose({ search: search.value }) });
+  const search = el("input", { type: "search", value: state.search, placeholder: "Search names and reasons", "aria-label": "Search", oninput: () => choose({ search: search.value }) });
   const own = ({ name, groups, groupOf }) => {
     const present = new Set(cohort.studies.map(groupOf));
     const options = groups.filter((group) => present.has(group)).map((group) => [group, group]);
@@ -99,7 +99,7 @@ function printed() {
   const figures = distributions();
   const rows = figures.flatMap((_, at) => (at % PLOTS_ACROSS_PAPER ? [] : [el("div", { class: "plots" }, figures.slice(at, at + PLOTS_ACROSS_PAPER))]));
   const chosen = [state.status, state.corrected && "corrected", state.search && `“${state.search}”`, ...Object.entries(state.groups).map(([name, group]) => group && `${name} ${group}`)].filter(Boolean);
-  const about = [chosen.length > 0 && `Only: ${chosen.join(", ")}.`, cohort.strain, MARKS, KEY].filter(Boolean).join(" ");
+  const about = [chosen.length > 0 && `Only: ${chosen.join(", ")}.`, MARKS, KEY].filter(Boolean).join(" ");
   return [el("div", {}, note(about), invitation(PURPOSE, true)), rows, studies.length > 0 && el("div", {}, listing(inOrder(studies)))];
 }
 
@@ -116,6 +116,7 @@ document.body.append(
       "div",
       { class: "cohort" },
       invitation(PURPOSE),
+      cohort.mixed && el("p", { class: "reasons failed" }, cohort.strain),
       el("div", { class: "bar apart" }, filters(), plotChoices()),
       plots,
       measures.length > 0 && note(`${KEY} A dot opens its study.`),
@@ -123,6 +124,6 @@ document.body.append(
       table,
     ),
   ),
-  paper(() => `Cohort of ${counted(total)}`, printed),
+  paper(() => `Cohort of ${counted(total)}`, () => cohort.strain, printed),
 );
 choose({ page: Math.min(state.page, Math.max(0, Math.ceil(filtered().length / ROWS_A_PAGE) - 1)) });

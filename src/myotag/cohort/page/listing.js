@@ -24,7 +24,7 @@ function columns() {
     ...keptColumns.map(({ name, slot, numeric, valueOf }) => ({ key: `kept ${name}`, label: name, kind: numeric ? "number" : "own", valueOf, show: ({ kept }) => kept[slot] })),
     ...chosen.map((measure) => ({
       ...measure,
-      label: `${measure.symbol ?? measure.title}${measure.unit && ` (${measure.unit})`}`,
+      label: `${measure.symbol}${measure.unit && ` (${measure.unit})`}`,
       kind: "number",
       show: (study) => study.link && estimate(estimateOf(study, measure), measure),
     })),

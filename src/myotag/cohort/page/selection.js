@@ -42,10 +42,9 @@ export const measures = cohort.measures
   .map((style, slot) => ({ ...style, slot, valueOf: ({ values }) => values[slot] }))
   .filter(({ valueOf }) => cohort.studies.some((study) => valueOf(study) !== null));
 
-// The slices' own means stand in where few studies have a fitted heart.
-const share = ({ valueOf }) => cohort.studies.filter((study) => valueOf(study) !== null).length;
-const isNeeded = (measure) => !measure.stands_for || !measures.some((other) => other.key === measure.stands_for && share(other) >= share(measure));
-export const headlines = measures.filter((measure) => measure.symbol && isNeeded(measure));
+// Results of the first release have only their slices' mean.
+const usual = measures.filter(({ headline }) => headline);
+export const headlines = usual.some(({ key }) => key === "gcs") ? usual : [...measures.filter(({ key }) => key === "peak_ecc"), ...usual];
 
 export const estimateOf = ({ values, errors, doubted }, { slot }) => ({ value: values[slot], error: errors[slot], trusted: !doubted.includes(slot) });
 

@@ -30,13 +30,17 @@ export function measureChoices(offered = () => true) {
   return [buttons, choice("layer", state.content.style.layers.map((name, index) => [index, name]))];
 }
 
+// Space presses the control that has the focus, and lists and text boxes have a use for all keys but Escape.
+const isTaken = ({ key, target }) =>
+  key !== "Escape" && target.matches(`select, textarea, input:not([type="range"])${key === " " ? ", button, summary" : ""}`);
+
 // `actions` are by key, such as "a", "ArrowUp" or "Control+Shift+z". Command counts as Control.
 export function onKeys(actions) {
   document.addEventListener("keydown", (event) => {
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const held = event.ctrlKey || event.metaKey ? (event.shiftKey ? "Control+Shift+" : "Control+") : "";
     const action = actions[held + key];
-    if (!action || event.altKey || (state.tab !== "Slices" && !held)) return;
+    if (!action || event.altKey || (!held && (state.tab !== "Slices" || isTaken(event)))) return;
     event.preventDefault();
     action();
   });

@@ -4,38 +4,40 @@ import { chart } from "chart";
 import { segmentColour } from "colours";
 import { measureChoices } from "controls";
 import { cells, el, fill, note, table } from "dom";
+import { MARKS, estimate, weakest, weakestMark } from "estimates";
 import { segmentNumber } from "scene";
-import { heading, reasons, valueOf } from "status";
-import { scale, sliceAt, state, update, watch } from "store";
+import { heading, reasons } from "status";
+import { estimateAt, sliceAt, state, update, watch } from "store";
 
-export const UNTRUSTED = "Dotted: tags lost, so left out of every summary. In brackets: the slice needs review.";
+export const UNTRUSTED = `${MARKS} Dotted: tags lost, so left out of every summary.`;
 
-export function strainChart({ strain, times, systole }, options) {
+// `at` has the indices of a measure and a layer.
+export function strainChart({ strain, times, systole }, options, { measure, layer } = state) {
   const series = strain.segments.map((name, slot) => ({
     name,
-    values: strain.curves[state.measure][slot][state.layer],
+    values: strain.curves[measure][slot][layer],
     trusted: strain.trusted[slot],
     colour: segmentColour(slot),
     bold: slot === 0,
   }));
-  const label = `${scale().name}, ${state.content.style.layers[state.layer]} layer`;
-  return chart(series.reverse(), { times, label, systole, ...options });
+  const { measures, layers } = state.content.style;
+  return chart(series.reverse(), { times, label: `${measures[measure].name}, ${layers[layer]} layer`, systole, ...options });
 }
 
-export function segmentTable(slice) {
-  const { strain } = slice;
+export function segmentTable({ strain }, { measure, layer } = state) {
+  const style = state.content.style.measures[measure];
+  const pairs = strain.segments.map((_, slot) => ["end_systolic", "peak"].map((summary) => estimateAt(strain, slot, { summary, measure, layer })));
+  const least = 1 + weakest(pairs.slice(1).map(([, peak]) => peak), style.key);
   const rows = strain.segments.map((name, slot) => {
     const badge = el("i", { class: "badge", style: `background:${segmentColour(slot)}` }, slot ? segmentNumber(strain, slot) : "");
-    const values = [strain.end_systolic, strain.peak].map((each) => each[state.measure][slot][state.layer]);
-    const shown = values.map((value) => (value === null ? note("tags lost") : valueOf(slice, value, scale().digits)));
-    return el("tr", { class: slot ? null : "global" }, cells([badge, name], ...shown));
+    const shown = pairs[slot].map((each) => (each.value === null ? note("tags lost") : estimate(each, style)));
+    return el("tr", { class: slot ? null : "global", "data-segment": name }, cells([badge, name, slot > 0 && slot === least && weakestMark()], ...shown));
   });
   return table(["Segment", "End-systolic", "Peak"], rows, "numbers");
 }
 
-function valveDescent(slice) {
-  const peak = slice.peak_valve_descent_mm;
-  return typeof peak === "number" && el("p", {}, "The valve plane descends by ", valueOf(slice, peak, peak < 2 ? 2 : 1), " mm.");
+export function valveDescent({ peak_valve_descent_mm: value, peak_ell_trusted: trusted }) {
+  return typeof value === "number" && el("p", { class: "descent" }, "The valve plane descends by ", estimate({ value, trusted }, { digits: 1, unit: "mm" }), " mm.");
 }
 
 // `actions` is an element to show under the slice's standing.

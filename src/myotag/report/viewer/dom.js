@@ -27,7 +27,7 @@ export const facts = (pairs) =>
 
 export function table(headings, rows, kind = "") {
   const head = el("tr", {}, headings.map((heading) => el("th", {}, heading)));
-  return el("table", { class: kind }, el("thead", {}, head), el("tbody", {}, rows));
+  return el("table", { class: kind }, headings.length > 0 && el("thead", {}, head), el("tbody", {}, rows));
 }
 
 export const cells = (...contents) => contents.map((each) => el("td", {}, each));

@@ -28,3 +28,14 @@ export function estimate({ value = null, error = null, trusted = true, reason },
     error !== null && [" ", el("span", { class: "interval" }, interval(error, value, style))],
   );
 }
+
+// For each measure that has a weakest segment, the sign that it has in health.
+const SIGNS = { ecc: -1, ell: -1, err: 1, ett: 1, thickening: 1 };
+
+// The index of the weakest of the trusted estimates, or -1.
+export function weakest(estimates, measure) {
+  const strengths = estimates.map(({ value, trusted }) => (value !== null && trusted && measure in SIGNS ? value * SIGNS[measure] : Infinity));
+  return strengths.filter(Number.isFinite).length > 1 ? strengths.indexOf(Math.min(...strengths)) : -1;
+}
+
+export const weakestMark = () => el("span", { class: "chip least", title: "Of the segments that are trusted" }, "weakest");

@@ -2,7 +2,7 @@
 
 import { card, cells, el, facts, fill, number, table } from "dom";
 import { sliceName } from "status";
-import { allSlices, state, watch } from "store";
+import { allSlices, state, watchTab } from "store";
 
 function provenance({ product_version, model_hash, options }) {
   const given = Object.entries(options).filter(([name, value]) => value !== null && !(name === "masks" && !value));
@@ -18,7 +18,7 @@ function provenance({ product_version, model_hash, options }) {
 
 function acquisition(slice) {
   const { tag_spacing_mm: spacing, tag_angles_deg: angles, reference_frame: frame, reference_time_ms: time } = slice;
-  const tags = spacing === null ? "none" : `${number(spacing, 1)} mm at ${angles.map((each) => `${number(each)}°`).join(", ")}`;
+  const tags = spacing === null ? "none" : `${spacing} mm at ${angles.map((each) => `${each}°`).join(", ")}`;
   const reference = time === null ? frame : `${frame} (${number(time)} ms)`;
   return el("tr", {}, cells(sliceName(slice), slice.series_number ?? "–", slice.frames, reference, tags, slice.insertion_source ?? "–"));
 }
@@ -29,18 +29,20 @@ function definition([name, { definition, unit, sign, reference }]) {
   return el("tr", {}, cells(el("code", {}, name), text, unit));
 }
 
-const definitions = (title, all) => all && card(title, table(["Name", "Meaning", "Unit"], Object.entries(all).map(definition)));
+// Two lists of cards: what is the study's own, and what holds for all. `wanted` picks definitions by name.
+export function methodCards(wanted = () => true) {
+  const { summary } = state.content;
+  const rows = (all) => Object.entries(all).filter(([name]) => wanted(name)).map(definition);
+  const definitions = (title, all) => all && card(title, table(["Name", "Meaning", "Unit"], rows(all), "long glossary"));
+  const columns = ["", "Series", "Frames", "Reference", "Tags", "Insertion from"];
+  return [
+    [card("Provenance", provenance(summary)), card("Views", table(columns, allSlices().map(acquisition), "long acquisition"))],
+    [definitions("The heart's measures", summary.heart_definitions), definitions("In each view's plane", summary.definitions)],
+  ];
+}
 
 export function methods() {
-  const cards = el("div", { class: "methods cards" });
-  watch(["content"], () => {
-    const { summary } = state.content;
-    const columns = ["", "Series", "Frames", "Reference", "Tags", "Insertion from"];
-    fill(
-      cards,
-      el("div", { class: "column" }, card("Provenance", provenance(summary)), card("Slices", table(columns, allSlices().map(acquisition)))),
-      el("div", { class: "column" }, definitions("Definitions", summary.definitions), definitions("The fitted heart", summary.heart_definitions)),
-    );
-  });
+  const cards = el("div", { class: "methods" });
+  watchTab("Methods", [], () => fill(cards, methodCards().map((column) => el("div", { class: "column" }, column))));
   return cards;
 }

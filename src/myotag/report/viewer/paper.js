@@ -5,13 +5,13 @@ import { el, fill } from "dom";
 const heightOf = (element) => element.getBoundingClientRect().height;
 const partsOf = ({ tBodies }) => [...(tBodies.length > 1 ? tBodies : tBodies[0].rows)];
 
-const sheet = (name, blocks, place) =>
+const sheet = ([name, footnote], blocks, place) =>
   el(
     "div",
     { class: "page" },
     el("div", { class: "running" }, el("b", {}, name), el("span", { class: "place" }, place)),
     el("div", { class: "flow" }, blocks),
-    el("div", { class: "note" }, "myotag. For research only: not a medical device."),
+    el("div", { class: "note" }, `myotag, for research only. ${footnote}`),
   );
 
 // What must stay on one page: a block, or a row of its `long` table. `frame` is the rest of that block's height.
@@ -37,8 +37,8 @@ function portion(pieces) {
   return copy;
 }
 
-function layOut(paper, name, blocks) {
-  fill(paper, sheet(name, [], "Page 000 of 000"));
+function layOut(paper, texts, blocks) {
+  fill(paper, sheet(texts, [], "Page 000 of 000"));
   const flow = paper.querySelector(".flow");
   const room = heightOf(flow);
   fill(flow, blocks);
@@ -58,13 +58,13 @@ function layOut(paper, name, blocks) {
     else pages.at(-1).push([piece]);
     used += piece.height + (follows ? 0 : piece.frame);
   }
-  fill(paper, pages.map((page, index) => sheet(name, page.map(portion), `Page ${index + 1} of ${pages.length}`)));
+  fill(paper, pages.map((page, index) => sheet(texts, page.map(portion), `Page ${index + 1} of ${pages.length}`)));
 }
 
-// The element that is printed in place of the screen. `name` and `blocks` are asked each time.
-export function paper(name, blocks) {
+// The element that is printed in place of the screen. Its arguments are functions, which are asked each time.
+export function paper(name, footnote, blocks) {
   const element = el("div", { class: "paper" });
-  addEventListener("beforeprint", () => layOut(element, name(), blocks()));
+  addEventListener("beforeprint", () => layOut(element, [name(), footnote()], blocks()));
   addEventListener("afterprint", () => fill(element));
   return element;
 }

@@ -2,14 +2,15 @@
 
 import { onKeys } from "controls";
 import { el, fill } from "dom";
+import { estimate } from "estimates";
 import { outlines, still } from "scene";
-import { chip, sliceName, valueOf } from "status";
+import { chip, sliceName, summarised } from "status";
 import { order, showSlice, sliceAt, state, watch } from "store";
 
 function entry(index) {
   const slice = sliceAt(index);
-  const peaks = Object.entries({ Ecc: slice.peak_ecc, Ell: slice.peak_ell }).filter(([, value]) => typeof value === "number");
-  const peak = peaks.map(([symbol, value]) => el("small", {}, `${symbol} `, valueOf(slice, value, 3)));
+  const peaks = Object.entries({ Ecc: "peak_ecc", Ell: "peak_ell" }).filter(([, name]) => typeof slice[name] === "number");
+  const peak = peaks.map(([symbol, name]) => el("small", {}, `${symbol} `, estimate(summarised(slice, name), { digits: 3 })));
   return el(
     "button",
     { "data-slice": index, onclick: () => showSlice(index) },
@@ -25,7 +26,7 @@ export function rail() {
   watch(["content", "slice"], () => {
     for (const button of list.children) button.setAttribute("aria-current", button === current());
   });
-  watch(["slice"], () => current().scrollIntoView({ block: "nearest" }));
+  watch(["slice", "tab"], () => current().scrollIntoView({ block: "nearest" }));
   const step = (count) => showSlice(order[order.indexOf(state.slice) + count] ?? state.slice);
   onKeys({ ArrowUp: () => step(-1), ArrowDown: () => step(1) });
   return list;

@@ -38,11 +38,11 @@ function eachCell(wall, frame, draw) {
   });
 }
 
-export function strainMap({ wall }, frame) {
-  const values = wall?.values[scale().key]?.[frame];
+export function strainMap({ wall }, frame, style = scale()) {
+  const values = wall?.values[style.key]?.[frame];
   if (!values) return null;
   const cell = (points, trusted, spoke, depth) =>
-    svg("polygon", { points, fill: trusted ? colourOf(values[spoke][depth]) : "url(#lost)" });
+    svg("polygon", { points, fill: trusted ? colourOf(values[spoke][depth], style) : "url(#lost)" });
   return svg("g", { class: "strain-map" }, eachCell(wall, frame, cell));
 }
 

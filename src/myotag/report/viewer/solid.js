@@ -75,12 +75,13 @@ export function solid() {
   const show = (changes) => {
     Object.assign(pose, changes);
     clearTimeout(timer);
-    if (!state.content.heart) return;
+    if (!state.content.heart || state.tab !== "Whole heart") return;
     const [count, time] = [state.content.heart.points.length, state.content.summary.heart.curves.times_ms[pose.frame]];
     [slider.max, slider.value, play.textContent] = [count - 1, pose.frame, pose.playing ? "Pause" : "Play"];
     planes.setAttribute("aria-pressed", pose.planes);
     fill(caption, time === null ? `Frame ${pose.frame}` : `${number(time)} ms`);
-    fill(key, colourBar());
+    const known = state.content.heart.values[scale().key]?.[pose.frame].some((column) => column.some((value) => value !== null));
+    fill(key, known ? colourBar() : note(`${scale().symbol} has no map in 3D. Choose another measure.`));
     draw(canvas);
     if (pose.playing) timer = setTimeout(() => show({ frame: (pose.frame + 1) % count }), BEAT_MS / count);
   };
@@ -91,7 +92,7 @@ export function solid() {
   canvas.onpointermove = ({ buttons, movementX, movementY }) =>
     buttons && show({ turn: pose.turn + movementX / 100, tilt: Math.max(-1.57, Math.min(1.57, pose.tilt + movementY / 100)) });
   watch(["content"], () => show({ frame: state.content.summary.heart?.end_systolic_frame ?? 0 }));
-  watch(["measure", "tab"], () => show({ playing: pose.playing && state.tab !== "Slices" }));
+  watch(["measure", "tab"], () => show({ playing: pose.playing && state.tab === "Whole heart" }));
   const help = note("The mid-wall, with its base on top. Drag to turn it. Grey: tags lost, or not measured.");
   return [canvas, key, el("div", { class: "player" }, play, slider, caption, planes), help];
 }
