@@ -1,9 +1,12 @@
+import sys
+
 import highdicom as hd
 import numpy as np
 import pytest
 
 from myotag.core.errors import InputError
 from myotag.export.dicom_seg import write_segmentations
+from myotag.export.extras import check_extras
 from myotag.io import load
 from tests.io.exports import (
     SPACING,
@@ -64,3 +67,17 @@ def test_a_slice_on_another_grid_gets_an_object_of_its_own(tmp_path):
 def test_input_that_is_not_dicom_is_refused(tmp_path):
     with pytest.raises(InputError, match="needs DICOM input"):
         write_segmentations(tmp_path, load(tagged(), spacing=1), LABELS[:1])
+
+
+def test_decimal_strings_keep_to_the_standards_16_characters(tmp_path):
+    write_segmentations(tmp_path, load(save(tmp_path / "dicom", stack())), LABELS)
+    segmentation = hd.seg.segread(tmp_path / "seg" / "phase-000.dcm")
+    numbers = [element for element in segmentation.iterall() if element.VR == "DS" and element.VM == 1]
+    assert "SpacingBetweenSlices" in {element.keyword for element in numbers}
+    assert max(len(str(element.value)) for element in numbers) <= 16
+
+
+def test_without_highdicom_the_export_says_how_to_get_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "highdicom", None)
+    with pytest.raises(InputError, match="pip install"):
+        check_extras(["seg"], load(save(tmp_path, stack())), analyzed=False)

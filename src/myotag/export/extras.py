@@ -1,6 +1,7 @@
 """The exports that are written only on request."""
 
 from collections.abc import Collection
+from importlib.util import find_spec
 from pathlib import Path
 
 from myotag.core.errors import InputError
@@ -20,6 +21,8 @@ def check_extras(extras: Collection[str], study: Study, *, analyzed: bool) -> No
         if extra != "seg" and not analyzed:
             raise InputError(f"The {extra} export needs motion. Use analyze in place of segment.")
     if "seg" in extras:
+        if not find_spec("highdicom"):
+            raise InputError("The seg export needs highdicom. Run: pip install --no-deps highdicom")
         from myotag.export.dicom_seg import check_source
 
         check_source(study)
