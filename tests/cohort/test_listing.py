@@ -134,14 +134,20 @@ def test_a_study_that_is_called_total_is_kept_even_if_it_is_missing(tmp_path):
 
 
 def test_kept_numbers_get_decimal_points_and_other_cells_stay_as_written(tmp_path):
-    text = "path;Age (years);ID;Arm\na;54,5;007;A, left\nb;\N{MINUS SIGN}3;1e3;1,5\nc;NA\n"
+    text = "path;Age (years);ID;Arm\na;54,5;007;A, left\nb;\N{MINUS SIGN}3;1e3;1,5\nc;n/a\n"
     assert [
         [*entry.kept.values()] for entry in read(tmp_path, text, ["age_years", "ID", "arm", "study"])
     ] == [
         ["54.5", "007", "A, left"],
         ["-3", "1e3", "1,5"],
-        ["NA", "", ""],
+        ["n/a", "", ""],
     ]
+
+
+def test_groups_that_only_look_alike_are_joined_or_pointed_out(tmp_path, caplog):
+    entries = read(tmp_path, "path,arm\na,trait\u00e9\nb,traite\u0301\nc,Trait\u00e9\n", ["arm"])
+    assert entries[0].kept == entries[1].kept != entries[2].kept
+    assert "capitals" in caplog.text
 
 
 def test_columns_that_cannot_be_kept_are_refused(tmp_path):

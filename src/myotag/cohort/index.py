@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from myotag.cohort.manifest import NO_VALUE
 from myotag.cohort.roster import STUDIES, Member
 from myotag.export.table import SIGNIFICANT_DIGITS
 from myotag.heart import HEART_MEASURES
@@ -54,6 +55,7 @@ def write_index(folder: Path, members: Sequence[Member], kept: Sequence[str], ta
         "mixed": len(strains) > 1,
         "strain": MIXED if len(strains) > 1 else "".join(map(strain_note, strains)),
         "kept": kept,
+        "no_value": NO_VALUE,
         "measures": [styles[name] | {"key": name} for name in _MEASURES],
         "studies": [
             {"name": one.name, "status": one.status, "corrected": one.corrected, "kept": [*one.kept.values()]}
@@ -68,7 +70,7 @@ def write_index(folder: Path, members: Sequence[Member], kept: Sequence[str], ta
         [Path(__file__).parent / "page"],
         links=[*zip(tables, tables, strict=True), *plain],
     )
-    (folder / NAME).write_text(html, encoding="utf-8")
+    (folder / NAME).write_bytes(html)
 
 
 def _as_written(value: float | None) -> float | None:

@@ -3,7 +3,9 @@
 import logging
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,8 @@ from myotag.core.errors import InputError
 from myotag.core.names import printable
 from myotag.io.tables import Row, column_name, read_table
 
+# How R, pandas and spreadsheets write that there is no value.
+NO_VALUE = ("", "NA", "N/A", "#N/A", "NAN", "NULL")
 _PLACES = ("path", "path2", "study", "spacing_x", "spacing_y")
 # Other headers for some columns, as `read_table` gives them: "Spacing (mm)" is spacing_mm.
 _SPELLINGS = {
@@ -38,7 +42,7 @@ _OF_MASKS = ("mask_frame", "cavity", "myocardium")
 # How a line that is no study starts: one that sums up those above it, or a remark.
 _FOOTER = re.compile(
     r"(.* )?(sub-? ?)?totals?\b|(sum|summe|gesamt|totaal|totale|mean|average|median|sd|std|min|max|count|"
-    r"notes?|source)\b|n\s*=|\d+ (rows|records|studies|subjects|patients)\b|\(\d+ rows|[#*]|[-=]{3}",
+    r"notes?|source)\b|n\s*=|\d+ (rows|records|studies|subjects|patients)\b|\(\d+ rows|[#*]|[-=`]{3}",
     re.I,
 )
 
@@ -104,11 +108,12 @@ def _is_footer(row: Row, columns: dict[str, str], folder: Path) -> bool:
 
 
 def _under(columns: dict[str, str], row: Row) -> Row:
-    """The row's filled cells, by our names for their columns. R writes NA for no value."""
+    """The row's filled cells, by our names for their columns. NA may be a study's name."""
     cells = {column: row.cells[header] for column, header in columns.items() if row.cells[header]}
-    return replace(
-        row, cells={key: cell for key, cell in cells.items() if cell != "NA" or key in ("path", "study")}
-    )
+    filled = [
+        column for column in cells if column in ("path", "study") or cells[column].upper() not in NO_VALUE
+    ]
+    return replace(row, cells={column: cells[column] for column in filled})
 
 
 def _holds_no_option(rows: Sequence[Row], column: str, folder: Path) -> bool:
@@ -124,21 +129,25 @@ def _holds_no_option(rows: Sequence[Row], column: str, folder: Path) -> bool:
 
 
 def _copied(rows: Sequence[Row], header: str) -> list[str]:
-    """A column as it is written, except that a column of numbers gets decimal points and plain signs."""
-    cells = [printable(row.cells[header]) for row in rows]
-    try:
-        for row in rows:
-            if row.cells[header] not in ("", "NA"):
-                row.number(header)
-    except InputError:
-        return cells
-    return [cell.replace(",", ".").replace("\N{MINUS SIGN}", "-").lstrip("'+") for cell in cells]
+    """A column as it is written, except that one of mostly numbers gets decimal points and plain signs."""
+    cells = [unicodedata.normalize("NFC", printable(row.cells[header])) for row in rows]
+    numbers = {}
+    for row, cell in zip(rows, cells, strict=True):
+        with suppress(InputError):
+            row.number(header)
+            numbers[cell] = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-").lstrip("'+")
+    filled = [cell for cell in cells if cell.upper() not in NO_VALUE]
+    if 2 * sum(cell in numbers for cell in filled) > len(filled):
+        return [numbers.get(cell, cell) for cell in cells]
+    if len({cell.casefold() for cell in filled}) < len(set(filled)):
+        _log.warning("Some values of %s differ only in their capitals, and so make different groups.", header)
+    return cells
 
 
 def _entry(row: Row, folder: Path) -> Entry:
     cells = row.cells
     if "path" not in cells:
-        raise InputError(f"{row.where} has no path.")
+        raise InputError(f"{row.where} has no path. Give it one, or remove the line.")
     path = cell_path(cells["path"], folder)
     name = printable(cells.get("study", "")) or name_of(path)
     if not is_folder_name(name):

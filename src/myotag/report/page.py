@@ -17,6 +17,10 @@ VIEWER = Path(__file__).parent / "viewer"
 
 def report_html(result: Result) -> str:
     """The report, which needs no other file and no network."""
+    return _report(result).decode()
+
+
+def _report(result: Result) -> bytes:
     images = []
     for cine, view in zip(result.study.views, result.views, strict=True):
         tiles = sheet(cine, view, whole=False)
@@ -27,7 +31,7 @@ def report_html(result: Result) -> str:
 
 def write_report(path: Path, result: Result) -> None:
     """Write `report_html`."""
-    path.write_text(report_html(result), encoding="utf-8")
+    path.write_bytes(_report(result))
 
 
 def notebook_html(result: Result) -> str:
@@ -45,23 +49,26 @@ def page(
     *,
     name: str | None = None,
     links: Iterable[tuple[str, str | None]] = (),
-) -> str:
-    """A page that runs the module `entry` on a document. `folders` add to the viewer's modules and styles.
+) -> bytes:
+    """A page, in UTF-8, that runs the module `entry` on a document.
 
-    `name` is for its tab. `links` are texts and addresses, for a browser that runs no scripts.
+    `folders` add to the viewer's modules and styles, and `name` is for its tab. `links` are texts and
+    addresses, for a browser that runs no scripts.
     """
     files = [path for folder in (VIEWER, *folders) for path in sorted(folder.iterdir())]
     modules = {
         path.stem: _data_url("text/javascript", path.read_bytes()) for path in files if path.suffix == ".js"
     }
-    return Template((VIEWER / "page.html").read_text(encoding="utf-8")).substitute(
-        styles="".join(path.read_text(encoding="utf-8") for path in files if path.suffix == ".css"),
-        modules=_script_json({"imports": modules}),
-        content=_script_json(document),
-        entry=entry,
-        title=html.escape(f"{name} · myotag {entry}" if name else f"myotag {entry}"),
-        files="".join(_list_item(*link) for link in links),
-    )
+    parts = {
+        "styles": "".join(path.read_text(encoding="utf-8") for path in files if path.suffix == ".css"),
+        "modules": _script_json({"imports": modules}).decode(),
+        "entry": entry,
+        "title": html.escape(f"{name} · myotag {entry}" if name else f"myotag {entry}"),
+        "files": "".join(_list_item(*link) for link in links),
+    }
+    # The document is megabytes, so it stays in bytes and is copied once.
+    halves = (VIEWER / "page.html").read_text(encoding="utf-8").split("$content")
+    return _script_json(document).join(Template(half).substitute(parts).encode() for half in halves)
 
 
 def _list_item(text: str, address: str | None) -> str:
@@ -69,9 +76,9 @@ def _list_item(text: str, address: str | None) -> str:
     return f'<li><a href="{html.escape(address)}">{text}</a>' if address else f"<li>{text}"
 
 
-def _script_json(document: Document) -> str:
+def _script_json(document: Document) -> bytes:
     """Without a literal <, no text can end the script element that holds it."""
-    return as_json(document).decode().replace("<", "\\u003c")
+    return as_json(document).replace(b"<", b"\\u003c")
 
 
 def _data_url(kind: str, data: bytes) -> str:

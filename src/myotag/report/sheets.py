@@ -22,6 +22,8 @@ HEADROOM = 1.6
 MAX_TILE_PX = 512
 # At this quality tags 4 px apart show no ringing.
 JPEG_QUALITY = 92
+# An image with no contours is shown whole, only to tell whether a ventricle was missed.
+SEARCH_QUALITY = 65
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +77,15 @@ def sheet(cine: Slice, view: SliceResult, *, whole: bool) -> Sheet:
     """The surroundings of the ventricle as JPEG, or the `whole` frames as PNG."""
     square = view_box(cine, view)
     frames, box_mm = cropped(cine, None if whole else square, SURROUNDINGS)
-    tiles = (frames * np.float32(255 / (HEADROOM * white_level(cine, square)))).clip(0, 255).astype(np.uint8)
+    gain = 255 / (HEADROOM * white_level(cine, square))
+    tiles = cv2.addWeighted(strip := frames.reshape(-1, frames.shape[2]), gain, strip, 0, 0, dtype=cv2.CV_8U)
+    tiles = tiles.reshape(frames.shape)
     if (shrink := MAX_TILE_PX / max(frames.shape[1:])) < 1:
         tiles = np.stack([cv2.resize(tile, None, None, shrink, shrink, cv2.INTER_AREA) for tile in tiles])
     across = math.ceil(math.sqrt(len(tiles)))
     tiles = np.pad(tiles, ((0, -len(tiles) % across), (0, 0), (0, 0)))
     rows = tiles.reshape(-1, across, *tiles.shape[1:]).swapaxes(1, 2)
-    suffix, quality = (".png", []) if whole else (".jpg", [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+    jpeg = [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY if view.contours else SEARCH_QUALITY]
+    suffix, quality = (".png", []) if whole else (".jpg", jpeg)
     encoded = cv2.imencode(suffix, rows.reshape(-1, across * tiles.shape[2]), quality)[1]
     return Sheet(encoded.tobytes(), across, len(rows), box_mm, 1 / HEADROOM)

@@ -5,7 +5,7 @@ export const cohort = JSON.parse(document.getElementById("content").textContent)
 // A column with more values than this is no set of groups.
 const MAX_GROUPS = 12;
 const collator = new Intl.Collator("en", { numeric: true });
-const isBlank = (cell) => cell === "" || cell === "NA";
+const isBlank = (cell) => cohort.no_value.includes(cell.toUpperCase());
 export const NO_VALUE = "no value";
 
 export const counted = (count) => `${count.toLocaleString("en")} ${count === 1 ? "study" : "studies"}`;
