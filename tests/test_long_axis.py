@@ -11,9 +11,10 @@ import pytest
 
 import myotag
 from myotag.core.reasons import Reason
-from myotag.correction import Pin
+from myotag.review.commands import Exclude
 from myotag.review.session import Session
 from tests.exams import clinical, clinical_result
+from tests.review.hand import drag_point
 from tests.store.test_archive import assert_same
 from tests.studies import wall_dice
 
@@ -113,7 +114,7 @@ def test_a_pin_moves_its_place_in_every_frame_and_is_kept(tmp_path, point):
     before, session = clinical_result().long_axis[0].contours, Session(tmp_path)
     towards = before[0].center - before[0].points[point]
     move = (3 if point < 21 else -3) * towards / np.hypot(*towards)
-    session.edit(3, lambda editor, old: editor.pin(old, Pin(0, point), tuple(before[0].points[point] + move)))
+    drag_point(session, 3, before[0].points[point] + move, point=point)
     session.save()
     after = myotag.load_result(tmp_path).long_axis[0].contours
     assert after[0].points[point] == pytest.approx(before[0].points[point] + move)
@@ -125,5 +126,5 @@ def test_a_pin_moves_its_place_in_every_frame_and_is_kept(tmp_path, point):
 
 def test_corrections_of_slices_hold_once_long_axis_views_are_added(tmp_path):
     myotag.analyze(myotag.Study(clinical().study.slices)).save(tmp_path)
-    Session(tmp_path).judge(1, "excluded")
+    Session(tmp_path).edit(Exclude(slice=1))
     assert clinical_result().save(tmp_path).slices[1].status == "no-ventricle"

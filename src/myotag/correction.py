@@ -4,11 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
 from myotag.core.options import Level, Point
+from myotag.core.reasons import Reason
 from myotag.core.wall import Wall
+from myotag.motion import Anchor
 from myotag.segmentation.walls import Segmentation
 
 # From one value of a wall's `along` to a higher one.
 Stretch = tuple[float, float]
+
+NOT_CARRIED = Reason(
+    "drag-unfinished", "Review stopped before a drag had reached the other frames. Review again, and save."
+)
+# The codes of doubts that a drag itself raises. They can come after the page was drawn.
+OFF_MUSCLE = "off-muscle"
+OF_A_DRAG = frozenset({OFF_MUSCLE, NOT_CARRIED.code})
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,8 @@ class Correction:
         The walls that were accepted or corrected. They outrank those of any later analysis.
     uncarried
         Until the last pin has been carried to the other frames: its frame's wall before it.
+    anchors, anchored_from
+        Grid nodes that were dragged, oldest first, and the reference frame on which their points lie.
     reference_frame, end_systolic_frame, level
         They outrank the options of the same names.
     bad_stretches
@@ -50,6 +61,8 @@ class Correction:
     pins: tuple[Pin, ...] = ()
     drawing: Segmentation | None = None
     uncarried: Wall | None = None
+    anchors: tuple[Anchor, ...] = ()
+    anchored_from: int | None = None
     reference_frame: int | None = None
     end_systolic_frame: int | None = None
     level: Level | None = None

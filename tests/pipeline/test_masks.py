@@ -12,6 +12,7 @@ from myotag.review.session import Session
 from myotag.simulation import Protocol, View, simulate_study
 from tests.cli.test_commands import run
 from tests.exams import clinical
+from tests.review.hand import accept
 from tests.studies import one_slice, wall_dice
 from tests.test_analysis import true_peak_ecc
 
@@ -76,7 +77,7 @@ def test_contours_that_were_accepted_earlier_say_that_they_replace_a_mask(tmp_pa
     study, masks = one_slice().study, one_slice().phantoms[0].labels[0]
     for name, first, notes in (("model", None, ["mask-replaced"]), ("mask", masks, [])):
         myotag.analyze(study, masks=first).save(tmp_path / name, report=False)
-        Session(tmp_path / name).judge(0, "accepted")
+        accept(Session(tmp_path / name), 0)
         (view,) = myotag.analyze(study, masks=masks).save(tmp_path / name, report=False).slices
         assert [note.code for note in view.notes] == notes
 

@@ -5,11 +5,22 @@ from dataclasses import replace
 import numpy as np
 
 from myotag.correction import Correction, Pin
+from myotag.review.commands import Accept, DragNode, DragPoint
+from myotag.review.document import editable
 from myotag.review.edits import SliceEditor
 from myotag.segmentation.spokes import DIRECTIONS, spoke_radii, valid_contours
 from tests.studies import wall_dice
 
 FAULTS = ("shifted", "too large", "too thick", "bulging")
+
+
+def accept(session, index):
+    """Press Accept on a page that is up to date."""
+    session.edit(Accept(slice=index, seen=[reason.code for reason in session.result().views[index].reasons]))
+
+
+def drag_point(session, index, to_mm, frame=0, point=16):
+    session.edit(DragPoint(slice=index, pin=Pin(frame, point), at=tuple(to_mm)))
 
 
 def spoiled(findings, fault, angle):
@@ -59,3 +70,15 @@ def correct(findings, phantom, model, pins):
         point = int(np.linalg.norm(nearest - own.points, axis=1).argmax())
         correction = editor.carry(editor.pin(correction, Pin(frame, point), tuple(nearest[point])))
         contours = correction.drawing.walls
+
+
+def drag_worst_node(session, index, tracks, frame, off_mm=(0.5, -0.4)):
+    """Drop the page's node that is furthest from its tag a little beside that tag."""
+    view = session.result().views[index]
+    positions = editable(session.result())[index]["nodes"]["positions"]
+    points = positions[view.reference_frame]
+    true = tracks(points)[frame]
+    worst = np.linalg.norm(positions[frame] - true, axis=1).argmax()
+    session.edit(
+        DragNode(slice=index, point=tuple(points[worst]), frame=frame, at=tuple(true[worst] + off_mm))
+    )

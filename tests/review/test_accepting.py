@@ -6,9 +6,9 @@ import pytest
 
 import myotag
 from myotag.core.reasons import Reason
-from myotag.correction import Pin
 from myotag.pipeline import measure
 from myotag.review.session import Session
+from tests.review.hand import accept, drag_point
 from tests.studies import analyzed
 
 
@@ -21,7 +21,7 @@ def reviewing(folder, **changes):
 def test_accepting_an_open_ring_makes_no_strain(tmp_path):
     open_ring = replace(analyzed().slices[0].segmentation, closed_shares=np.full(10, 0.5))
     session = reviewing(tmp_path, segmentation=open_ring)
-    session.judge(0, "accepted")
+    accept(session, 0)
     assert session.result().slices[0].strain is None
 
 
@@ -30,14 +30,14 @@ def test_accepting_does_not_vouch_for_lost_tags(tmp_path):
     quality = motion.quality.copy()
     quality[3:, :, : quality.shape[-1] // 4] = 0
     session = reviewing(tmp_path, motion=replace(motion, quality=quality))
-    session.judge(0, "accepted")
+    accept(session, 0)
     assert [reason.code for reason in session.result().slices[0].reasons] == ["segments-lost"]
 
 
 def test_accepting_does_not_vouch_for_a_doubt_that_comes_later(tmp_path):
     doubted = analyzed().slices[0].segmentation.doubted(Reason("poor-borders", "Uncertain."))
     session = reviewing(tmp_path, segmentation=doubted)
-    session.judge(0, "accepted")
+    accept(session, 0)
     assert session.result().slices[0].status == "ok"
     late = tuple(replace(cine, times_ms=cine.times_ms + 150) for cine in analyzed().study.slices)
     again = myotag.analyze(myotag.Study(late)).save(tmp_path)
@@ -52,7 +52,7 @@ def amrg(data, tmp_path):
 
 def test_accepting_real_open_rings_changes_no_number(amrg):
     for index in (1, 2):
-        amrg.judge(index, "accepted")
+        accept(amrg, index)
     assert [view.peak_ecc for view in amrg.result().slices] == [
         view.peak_ecc for view in amrg.automatic.slices
     ]
@@ -62,7 +62,7 @@ def test_accepting_real_open_rings_changes_no_number(amrg):
 @pytest.mark.parametrize("index", [1, 2])
 def test_the_page_the_files_and_a_fresh_run_agree_after_a_drag(amrg, index):
     to_mm = tuple(amrg.automatic.slices[index].wall.points[16] + [1.5, 0])
-    amrg.edit(index, lambda editor, old: editor.pin(old, Pin(0, 16), to_mm))
+    drag_point(amrg, index, to_mm)
     shown = amrg.result().volumes.ejection_fraction
     amrg.save()
     assert json.loads((amrg.directory / "summary.json").read_bytes())["volumes"]["ejection_fraction"] == shown

@@ -9,9 +9,10 @@ import pytest
 import myotag
 from myotag.core.errors import InputError
 from myotag.core.reasons import Reason
-from myotag.correction import Pin
+from myotag.export.extras import EXTRAS
 from myotag.report.content import content
 from myotag.result import SliceResult
+from myotag.review.commands import Exclude, SetCenter, SetInsertion
 from myotag.review.session import Session
 from myotag.segmentation.model import load_model
 from myotag.segmentation.walls import Segmentation
@@ -19,17 +20,14 @@ from myotag.training.reviewed import load_reviewed
 from tests.cli.test_commands import run
 from tests.io import exports
 from tests.report.results import bare, flagged, one_image
+from tests.review.hand import accept, drag_point
 from tests.studies import analyzed, three_slices, wall_dice
 
 
 def pin(session, index=1, frame=0):
     to_mm = session.automatic.slices[index].contours[frame].points[16] + [4, 0]
-    session.edit(index, lambda editor, old: editor.pin(old, Pin(frame, 16), tuple(to_mm)))
+    drag_point(session, index, to_mm, frame)
     return to_mm
-
-
-def judge(session, index, verdict):
-    session.judge(index, verdict)
 
 
 def summary(folder):
@@ -43,13 +41,14 @@ def contents(folder):
 
 
 def test_saving_rewrites_every_output_and_keeps_the_automatic_result(tmp_path):
-    analyzed().save(tmp_path, export=["points", "vtk"])
+    analyzed().save(tmp_path, export=set(EXTRAS) - {"seg"})
     before, session = contents(tmp_path), Session(tmp_path)
     pin(session)
     assert session.unsaved
     session.save()
     after = contents(tmp_path)
     assert not session.unsaved
+    assert before.keys() < after.keys()
     assert {name for name in before if after[name] == before[name]} == {
         ".myotag-lock",
         "heart.pvd",
@@ -66,6 +65,8 @@ def test_saving_rewrites_every_output_and_keeps_the_automatic_result(tmp_path):
 
 def test_crash_straight_after_a_pin_loses_nothing(session):
     to_mm = pin(session)
+    unfinished = analyzed().save(session.directory).slices[1]
+    assert "drag-unfinished" in [reason.code for reason in unfinished.reasons]
     reopened = Session(session.directory)
     found = reopened.result().slices[1].contours
     np.testing.assert_array_equal(found[0].points[16], to_mm)
@@ -73,16 +74,8 @@ def test_crash_straight_after_a_pin_loses_nothing(session):
     assert reopened.unsaved
 
 
-def test_undo_and_redo_reach_the_disk(session):
-    judge(session, 2, "accepted")
-    judge(session, 0, "excluded")
-    for step, slices in ((session.undo, [2]), (session.undo, []), (session.undo, []), (session.redo, [2])):
-        step()
-        assert list(Session(session.directory).result().corrections) == slices
-
-
 def test_accepting_makes_a_slice_ok_and_says_that_a_person_did(session):
-    judge(session, 2, "accepted")
+    accept(session, 2)
     session.save()
     entry = summary(session.directory)["slices"][2]
     assert (entry["status"], entry["reasons"], entry["review"]["accepted"]) == ("ok", [], True)
@@ -94,14 +87,14 @@ def test_accepting_makes_a_slice_ok_and_says_that_a_person_did(session):
 
 def test_accepting_contours_does_not_vouch_for_strain_that_came_later(tmp_path):
     one_image().save(tmp_path)
-    judge(Session(tmp_path), 0, "accepted")
+    accept(Session(tmp_path), 0)
     (result,) = myotag.analyze(one_image().study).save(tmp_path).slices
     assert result.status == "review"
     assert result.reasons == result.strain_reasons
 
 
 def test_excluded_slice_leaves_labels_strain_and_twist(session):
-    judge(session, 0, "excluded")
+    session.edit(Exclude(slice=0))
     session.save()
     document = summary(session.directory)
     assert (document["slices"][0]["status"], document["slices"][0]["peak_ecc"]) == ("no-ventricle", None)
@@ -116,7 +109,7 @@ def test_click_outlines_a_missed_ventricle(tmp_path):
     missed = SliceResult(result.slices[1].tags, Segmentation(reasons=(Reason("no-ring", "Missed."),)))
     replace(result, slices=(result.slices[0], missed, result.slices[2])).save(tmp_path)
     session = Session(tmp_path)
-    session.edit(1, lambda editor, old: editor.center(old, tuple(phantom.contours(0).center + 3)))
+    session.edit(SetCenter(slice=1, at=tuple(phantom.contours(0).center + 3)))
     assert wall_dice(session.result().labels(1), phantom.labels).mean() > 0.8
     assert session.result().slices[1].peak_ecc < -0.1
 
@@ -124,19 +117,18 @@ def test_click_outlines_a_missed_ventricle(tmp_path):
 @pytest.mark.parametrize("index", [1, 2])
 def test_insertion_point_shows_where_it_was_put(session, index):
     to_mm = session.automatic.slices[index].wall.epicardium[5]
-    session.edit(index, lambda editor, old: editor.insertion(old, tuple(to_mm)))
+    session.edit(SetInsertion(slice=index, at=tuple(to_mm)))
     assert session.result().slices[index].layout.source == "given"
     np.testing.assert_allclose(content(session.result())["slices"][index]["insertion"], to_mm, atol=0.02)
 
 
 def test_later_analysis_with_another_model_keeps_what_was_corrected_and_accepted(session):
     pin(session)
-    judge(session, 2, "accepted")
+    accept(session, 2)
     reviewed = session.result()
     saved = myotag.segment(three_slices().study, model="paper").save(session.directory, overwrite=True)
     assert [np.array_equal(saved.labels(at), reviewed.labels(at)) for at in range(3)] == [False, True, True]
-    with pytest.raises(InputError, match="Another program"):
-        judge(session, 0, "accepted")
+    np.testing.assert_array_equal(session.result().labels(0), saved.labels(0))
 
 
 def test_other_images_are_refused_and_nothing_changes(session, tmp_path, capsys):
@@ -162,7 +154,7 @@ def test_unreadable_corrections_stop_the_save(session, text, message):
 
 
 def test_corrections_travel_with_a_result_that_is_saved_elsewhere(session, tmp_path):
-    judge(session, 2, "accepted")
+    accept(session, 2)
     session.save()
     myotag.load_result(session.directory).save(tmp_path / "copy")
     assert flagged(2).save(tmp_path / "copy").slices[2].status == "ok"
@@ -183,7 +175,7 @@ def test_dicom_seg_is_written_again_on_the_same_images(tmp_path, pack):
     myotag.segment(study, center=(20, 30)).save(tmp_path / "out", export=["seg"])
     path, session = tmp_path / "out" / "seg" / "phase-003.dcm", Session(tmp_path / "out")
     old = hd.seg.segread(path)
-    judge(session, next(at for at, each in enumerate(session.automatic.slices) if each.contours), "excluded")
+    session.edit(Exclude(slice=next(at for at, each in enumerate(session.automatic.slices) if each.contours)))
     session.save()
     new = hd.seg.segread(path)
     for keyword in (
@@ -202,7 +194,7 @@ def test_training_takes_only_slices_that_a_person_accepted_or_corrected(session,
     with pytest.raises(InputError, match="no slice that a person accepted"):
         list(load_reviewed(tmp_path))
     pin(session, 0)
-    judge(session, 0, "excluded")
+    session.edit(Exclude(slice=0))
     pin(session, 1)
     findings = session.result()
     (labelled,) = load_reviewed(tmp_path)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import myotag
-from myotag.correction import Pin
 from myotag.review.session import Session
+from tests.review.hand import drag_point
 from tests.sizes import HEARTS, sized
 from tests.studies import analyzed, three_slices, wall_dice
 from tests.test_analysis import true_peak_ecc
@@ -65,6 +65,6 @@ def test_a_pin_does_in_a_mouse_what_it_does_in_a_person(tmp_path):
     for factor in (1, 0.1):
         result = myotag.analyze(three_slices().study.scaled(factor)).save(tmp_path / str(factor))
         to_mm = tuple(result.slices[1].wall.points[16] + [4 * factor, 0])
-        Session(tmp_path / str(factor)).edit(1, lambda editor, old, to=to_mm: editor.pin(old, Pin(0, 16), to))
+        drag_point(Session(tmp_path / str(factor)), 1, to_mm)
         walls.append(Session(tmp_path / str(factor)).result().slices[1].contours[5].points / factor)
     assert walls[1] == pytest.approx(walls[0], abs=0.2)

@@ -12,6 +12,7 @@ import pytest
 import myotag
 from myotag.measures import MEASURES
 from myotag.motion.field import Profiles
+from myotag.review.commands import Exclude
 from myotag.review.session import Session
 
 SAMPLES = Path(__file__).parent / "format-1"
@@ -98,7 +99,7 @@ def test_its_corrections_apply_to_a_new_analysis(folder):
 def test_its_review_goes_on(folder):
     session = Session(folder)
     assert not session.unsaved
-    session.judge(8, None)
+    session.edit(Exclude(slice=8))
     session.save()
     assert myotag.load_result(folder).slices[8].contours
 

@@ -14,6 +14,7 @@ def review_summary(view: SliceResult) -> dict[str, object] | None:
     bad = [layout.names[index] for index in marked] if layout else []
     deeds = {
         "corrected the contours": correction.redrawn,
+        "corrected the tracking": bool(correction.anchors),
         "placed the insertion point": correction.insertion is not None,
         f"set the reference to frame {reference}": reference is not None,
         f"set end-systole to frame {end}": end is not None,
@@ -27,6 +28,7 @@ def review_summary(view: SliceResult) -> dict[str, object] | None:
         "accepted": correction.accepted and not correction.excluded,
         "excluded": correction.excluded,
         "corrected": correction.redrawn,
+        "tracking_corrected": bool(correction.anchors),
         "insertion_moved": correction.insertion is not None,
         "reference_frame": reference,
         "end_systolic_frame": end,

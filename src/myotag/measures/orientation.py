@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from myotag.core.arrays import Floats
+from myotag.core.errors import InputError
 from myotag.core.options import Level
 from myotag.core.study import Plane, Study
 from myotag.core.wall import Wall
@@ -17,6 +18,8 @@ TOWARDS_SEPTUM = np.array([-0.67, -0.74, 0.0])
 MAX_DISAGREEMENT_DEG = 30.0
 # A given insertion point must lie this near an end of the septum to show on which side the septum is.
 MAX_MISS_DEG = 45.0
+# It is taken up to this many times as far from the centre as the epicardium.
+MAX_INSERTION_RADII = 1.8
 Points = Sequence[Floats | None]
 # What naming the segments needs, and the options that give it.
 _UNSETTLED = {
@@ -87,6 +90,16 @@ def lay_out_segments(
             note=_note(missing, views[index]),
         )
     return layouts
+
+
+def check_insertion(wall: Wall, point_mm: Floats) -> None:
+    """Refuse an insertion point that lies in the cavity or far from the wall: its angle would be chance."""
+    _, (outwards,), (half,) = wall.chart.locate(point_mm[None])
+    if outwards < -half or outwards - half > (MAX_INSERTION_RADII - 1) * wall.diameter_mm / 2:
+        place = "in the cavity" if outwards < 0 else "far from the wall"
+        raise InputError(
+            f"The insertion point lies {place}. Put it where the right ventricle meets the anterior wall."
+        )
 
 
 def typical_septum(plane: Plane | None) -> float | None:

@@ -23,8 +23,16 @@ def stretch_of(layout: Layout, segment: int) -> Stretch:
 
 def marked_segments(layout: Layout, stretches: Sequence[Stretch]) -> list[int]:
     """The indices of the layout's segments that these stretches mark."""
-    places = np.linspace(layout.borders[:-1], layout.borders[1:], 41)[1::2]
+    places = _places(layout.borders[:-1], layout.borders[1:])
     return np.flatnonzero(_within(places, stretches).mean(axis=0) >= MIN_MARKED_SHARE).tolist()
+
+
+def toggled(stretches: Sequence[Stretch], segment: Stretch) -> tuple[Stretch, ...]:
+    """The stretches with this segment's or, if they mark it already, without those that lie on it."""
+    places = _places(*segment)
+    if _within(places, stretches).mean() < MIN_MARKED_SHARE:
+        return (*stretches, segment)
+    return tuple(stretch for stretch in stretches if not _within(places, [stretch]).any())
 
 
 def without_bad_segments(view: SliceResult, layout: Layout | None) -> SliceResult:
@@ -35,6 +43,10 @@ def without_bad_segments(view: SliceResult, layout: Layout | None) -> SliceResul
     along = motion.chart.stations(motion.quality.shape[-1])
     bad = np.isin(layout.segment_of(along), marked_segments(layout, view.correction.bad_stretches))
     return replace(view, motion=replace(motion, quality=motion.quality * ~bad))
+
+
+def _places(starts: Floats | float, ends: Floats | float) -> Floats:
+    return np.linspace(starts, ends, 41)[1::2]
 
 
 def _within(along: Floats, stretches: Sequence[Stretch]) -> Mask:

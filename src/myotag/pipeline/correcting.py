@@ -1,15 +1,18 @@
 """A person's corrections, as inputs of the later stages. No model is needed: they hold their walls."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from myotag._runtime.threads import in_parallel
 from myotag.core.reasons import Reason
-from myotag.correction import Correction, Corrections
+from myotag.correction import NOT_CARRIED, Correction, Corrections
+from myotag.pipeline.anchoring import with_anchors
 from myotag.pipeline.fitting import fit
 from myotag.pipeline.frames import with_frames
 from myotag.pipeline.measuring import measure
-from myotag.pipeline.tracking import track
+from myotag.pipeline.tracking import tracked_view
 from myotag.result import Result, SliceResult
 from myotag.segmentation.walls import Segmentation
 
@@ -23,23 +26,20 @@ MASK_REPLACED = Reason(
 def correct(result: Result, corrections: Corrections) -> Result:
     """The result with these corrections in place of any earlier ones, tracked and measured again."""
     automatic = result.automatic or result
-    if not corrections:
-        return automatic
-    views = tuple(
-        _corrected(view, corrections[index], result.views[index]) if index in corrections else view
-        for index, view in enumerate(automatic.views)
-    )
-    outlined = replace(automatic.with_views(views), automatic=automatic)
-    return fit(measure(track(outlined))) if automatic.analyzed else measure(outlined)
+    views = in_parallel(lambda index: followed(automatic, index, corrections[index]), [*corrections])
+    return with_followed(automatic, dict(zip(corrections, views, strict=True)))
 
 
-def _corrected(automatic: SliceResult, correction: Correction, latest: SliceResult) -> SliceResult:
+def outlined(automatic: SliceResult, correction: Correction) -> SliceResult:
+    """One view with the correction's walls and frames, before it is tracked."""
     segmentation = correction.drawing or automatic.segmentation
     segmentation = replace(
         segmentation,
         view=segmentation.view or automatic.segmentation.view,
         drawn=automatic.segmentation.drawn,
     )
+    if correction.uncarried:
+        segmentation = segmentation.doubted(NOT_CARRIED)
     if correction.excluded:
         segmentation = Segmentation(reasons=(EXCLUDED,), view=segmentation.view)
     view = SliceResult(
@@ -49,19 +49,27 @@ def _corrected(automatic: SliceResult, correction: Correction, latest: SliceResu
         correction=correction,
         given_end_systole=automatic.given_end_systole,
     )
+    if _same_wall(automatic, view) and not correction.strain_dropped:
+        # An unchanged wall keeps the motion that the person saw.
+        view = replace(view, motion=automatic.motion)
     if automatic.segmentation.drawn and view.wall and not _same_wall(automatic, view):
         view = replace(view, notes=(*view.notes, MASK_REPLACED))
-    view = with_frames(view, correction.reference_frame, correction.end_systolic_frame)
-    if correction.strain_dropped:
-        return view
-    # An unchanged wall keeps the motion that the person saw. Any other is tracked, unless it just has been.
-    known = (other.motion for other in (automatic, latest) if _same_motion(other, view))
-    return replace(view, motion=next(known, None))
+    return with_frames(view, correction.reference_frame, correction.end_systolic_frame)
 
 
-def _same_motion(known: SliceResult, view: SliceResult) -> bool:
-    marked = known.correction and known.correction.bad_stretches
-    return not marked and known.reference_frame == view.reference_frame and _same_wall(known, view)
+def followed(automatic: Result, index: int, correction: Correction) -> SliceResult:
+    """One view with its correction and its motion. It depends on no other, so review keeps it."""
+    cine, view = automatic.study.views[index], outlined(automatic.views[index], correction)
+    return with_anchors(cine, tracked_view(cine, view)) if automatic.analyzed else view
+
+
+def with_followed(automatic: Result, views: Mapping[int, SliceResult]) -> Result:
+    """The result with these `followed` views in place of its own."""
+    if not views:
+        return automatic
+    merged = [views.get(index, view) for index, view in enumerate(automatic.views)]
+    measured = measure(replace(automatic.with_views(merged), automatic=automatic))
+    return fit(measured) if automatic.analyzed else measured
 
 
 def _same_wall(first: SliceResult, second: SliceResult) -> bool:

@@ -15,12 +15,15 @@ from myotag.core.options import Level
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
+from myotag.correction import OF_A_DRAG
 from myotag.measures import SegmentLayout, Twist, Volumes, lay_out_segments, measure_strain, measure_twist
 from myotag.measures.long_axis import lay_out_arch
+from myotag.measures.orientation import check_insertion
 from myotag.measures.strain import MIN_CONFIDENCE, Layout
 from myotag.measures.summaries import LOST_TAGS
 from myotag.measures.volumes import measure_volumes
 from myotag.motion import why_untrackable
+from myotag.pipeline.anchoring import off_wall_reasons
 from myotag.pipeline.bad_segments import without_bad_segments
 from myotag.pipeline.frames import given_end_systole
 from myotag.result import Result, SliceResult
@@ -142,7 +145,7 @@ def _with_strain(cine: Slice, view: SliceResult, layout: Layout | None) -> Slice
     assert layout is not None
     strain = measure_strain(motion, wall, cine.times_ms, layout, view.given_end_systole)
     strain = replace(strain, errors=strain_errors(strain))
-    reasons = [*strain.reasons, *motion_reasons(cine, tags, wall, motion)]
+    reasons = [*strain.reasons, *motion_reasons(cine, tags, wall, motion), *off_wall_reasons(view)]
     reasons += late_reference(cine, tags.reference_frame, strain.end_systolic_frame)
     if len(motion.directions) == 1:
         reasons.insert(0, ONE_DIRECTION)
@@ -155,7 +158,10 @@ def _with_acceptance(view: SliceResult) -> SliceResult:
     if not (view.contours and correction and correction.accepted):
         return view
     seen = (reason for reason in view.strain_reasons if reason.code in set(correction.seen) - LOST_TAGS)
-    return replace(view, accepted_reasons=(*view.segmentation.reasons, *seen))
+    walls = (
+        reason for reason in view.segmentation.reasons if reason.code not in OF_A_DRAG - set(correction.seen)
+    )
+    return replace(view, accepted_reasons=(*walls, *seen))
 
 
 def _closed_walls(result: Result) -> list[Wall | None]:
@@ -183,7 +189,9 @@ def _insertion_points(result: Result) -> list[Floats | None]:
         index = present[len(present) // 2] if options.insertion_slice is None else options.insertion_slice
         if index not in present:
             raise InputError(f"Slice {index} has no ventricle. Give the insertion point on one of {present}.")
-        points[index] = result.study.slices[index].to_mm(options.insertion, "The insertion point")[0]
+        points[index] = point = result.study.slices[index].to_mm(options.insertion, "The insertion point")[0]
+        if wall := (result.automatic or result).slices[index].wall:
+            check_insertion(wall, point)
     for index, view in enumerate(result.slices):
         if view.correction and view.correction.insertion is not None:
             points[index] = np.array(view.correction.insertion)

@@ -11,12 +11,13 @@ from myotag.result import Result, SliceResult
 def track(outlined: Result) -> Result:
     """Follow every wall that shows tags, unless that was done in outlining it."""
     views = in_parallel(
-        lambda pair: _tracked(*pair), [*zip(outlined.study.views, outlined.views, strict=True)]
+        lambda pair: tracked_view(*pair), [*zip(outlined.study.views, outlined.views, strict=True)]
     )
     return replace(outlined.with_views(views), analyzed=True)
 
 
-def _tracked(cine: Slice, view: SliceResult) -> SliceResult:
+def tracked_view(cine: Slice, view: SliceResult) -> SliceResult:
+    """One view with its motion, if it can have any."""
     if view.strain_dropped:
         return view
     if view.motion or not (view.wall and view.tags) or motion.why_untrackable(cine, view.tags):

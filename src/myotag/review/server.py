@@ -1,31 +1,33 @@
-"""The review page and its requests, for one browser on this machine. No request names a file."""
+"""The review page and its requests, for browsers on this machine. No request names a file."""
 
 import gc
 import os
+import re
 import secrets
 import socket
 from collections.abc import Awaitable, Callable
-from functools import cache
+from contextlib import suppress
+from html import escape
 from pathlib import Path
-from typing import Literal
+from threading import Timer
 
 import uvicorn
 from fastapi import APIRouter, FastAPI, Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse
-from pydantic import BaseModel
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
-from myotag.core.errors import InputError
-from myotag.core.options import Point
-from myotag.correction import Correction, Pin
-from myotag.export.documents import Document, as_json, rounded
-from myotag.io.files import printable
-from myotag.report.content import content, image
+from myotag.core.errors import InputError, with_flags
+from myotag.export.documents import Document, as_json
 from myotag.report.page import page
-from myotag.report.sheets import Sheet, sheet
 from myotag.review.session import Session
+from myotag.review.studies import Studies
+from myotag.review.tabs import Step
 
 LOOPBACK = "127.0.0.1"
 EDITOR = Path(__file__).parent / "editor"
+# A pin is carried to the other frames this long after it was answered, even if its page has been closed.
+SETTLE_AFTER_S = 0.3
+# Any port will do, so that the page works through an SSH tunnel.
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 _HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "same-origin",
@@ -34,31 +36,17 @@ _HEADERS = {
 }
 
 
-class _Place(BaseModel, allow_inf_nan=False):
-    at: Point
-
-
-class _Drag(_Place):
-    pin: Pin
-
-
-class _Verdict(BaseModel):
-    verdict: Literal["accepted", "excluded"] | None
-
-
-def review_app(session: Session, token: str) -> FastAPI:
+def review_app(studies: Studies, token: str) -> FastAPI:
     """Everything lies under /`token`/, and is refused to other hosts' names and other sites' pages."""
     app = FastAPI(openapi_url=None)
-    app.include_router(_viewing(session), prefix=f"/{token}")
-    app.include_router(_editing(session), prefix=f"/{token}")
+    app.include_router(_routes(studies), prefix=f"/{token}")
 
     @app.middleware("http")
     async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-        # Any port will do, so that the page works through an SSH tunnel.
         host = request.headers.get("host", "")
         own = f"http://{host}"
         allowed = (
-            host.partition(":")[0] in (LOOPBACK, "localhost")
+            _OWN_HOST.fullmatch(host)
             and request.headers.get("origin", own if request.method == "GET" else None) == own
             and secrets.compare_digest(request.scope["path"][1:].partition("/")[0].encode(), token.encode())
         )
@@ -69,7 +57,7 @@ def review_app(session: Session, token: str) -> FastAPI:
 
     @app.exception_handler(InputError)
     def refuse(_: Request, error: InputError) -> Response:
-        return JSONResponse({"error": str(error)}, 400)
+        return JSONResponse({"error": with_flags(str(error))}, 400)
 
     return app
 
@@ -88,80 +76,71 @@ def listen(port: int = 0) -> tuple[socket.socket, str, str]:
     return listener, token, f"http://{LOOPBACK}:{listener.getsockname()[1]}/{token}/"
 
 
-def review_server(session: Session, token: str) -> uvicorn.Server:
+def review_server(studies: Studies, token: str) -> uvicorn.Server:
     """Run it with ``.run([listener])``. It keeps no log of requests, which would hold the token."""
     return uvicorn.Server(
-        uvicorn.Config(review_app(session, token), log_level="error", ws="none", lifespan="off")
+        uvicorn.Config(review_app(studies, token), log_level="error", ws="none", lifespan="off")
     )
 
 
-def _viewing(session: Session) -> APIRouter:
-    router, automatic = APIRouter(), session.automatic
-
-    @cache
-    def sheets() -> list[Sheet]:
-        return [sheet(*pair, whole=True) for pair in zip(automatic.study.views, automatic.views, strict=True)]
-
-    def document() -> Document:
-        return content(session.result()) | {
-            "images": [image(f"images/{index}", picture) for index, picture in enumerate(sheets())],
-            "name": printable(session.directory.resolve().name),
-            "can_undo": session.can_undo,
-            "can_redo": session.can_redo,
-            "unsaved": session.unsaved,
-        }
+def _routes(studies: Studies) -> APIRouter:
+    """Addresses in pages and redirects are relative, so that they hold behind a forwarded port."""
+    router = APIRouter()
 
     @router.get("/")
-    def start() -> Response:
-        return HTMLResponse(page(document(), "review", [EDITOR]))
+    def first() -> Response:
+        return RedirectResponse("0/")
 
-    @router.get("/content")
-    def current() -> Response:
-        return Response(as_json(document()), media_type="application/json")
+    @router.get("/studies")
+    def listing() -> Response:
+        return _json({"cohort": studies.listing()})
 
-    @router.get("/images/{index}")
-    def frames(index: int) -> Response:
-        automatic.study.slice_at(index)
-        return Response(sheets()[index].picture, media_type="image/png")
+    @router.get("/{number}/")
+    def start(number: int) -> Response:
+        try:
+            document = studies.open(number).document()
+        except InputError as error:
+            onward = f'<p><a href="../{(number + 1) % len(studies)}/">Next study</a>' * studies.is_cohort
+            return HTMLResponse(
+                f"<!doctype html><title>myotag review</title><p>{escape(with_flags(str(error)))}{onward}", 400
+            )
+        return HTMLResponse(
+            page(document | {"cohort": studies.listing(), "number": number}, "review", [EDITOR])
+        )
 
-    return router
+    @router.get("/{number}/content")
+    def current(number: int, tab: str | None = None) -> Response:
+        return _json(studies.open(number).document(tab))
 
+    @router.get("/{number}/revision")
+    def revision(number: int) -> int:
+        return studies.open(number).session.revision
 
-def _editing(session: Session) -> APIRouter:
-    router = APIRouter()
-    for action in (session.undo, session.redo, session.save):
-        router.post(f"/{action.__name__}")(action)
+    @router.get("/{number}/images/{index}")
+    def frames(number: int, index: int) -> Response:
+        return Response(studies.open(number).sheet(index).picture, media_type="image/png")
 
-    @router.post("/slices/{index}/prepare")
-    def prepare(index: int) -> None:
-        session.prepare(index)
+    @router.post("/{number}/prepare/{index}")
+    def prepare(number: int, index: int) -> None:
+        studies.open(number).session.prepare(index)
         # A full collection over the libraries now loaded takes 70 ms, five times what a pin does.
         gc.freeze()
 
-    @router.post("/slices/{index}/pin")
-    def pin(index: int, drag: _Drag) -> list[Point]:
-        drawing = session.edit(index, lambda editor, old: editor.pin(old, drag.pin, drag.at)).drawing
-        assert drawing is not None
-        return rounded(drawing.walls[drag.pin.frame].points, 3).tolist()
-
-    @router.post("/slices/{index}/release")
-    def release(index: int, pinned: Pin) -> None:
-        session.edit(index, lambda editor, old: editor.release(old, pinned))
-
-    @router.post("/slices/{index}/center")
-    def center(index: int, place: _Place) -> None:
-        session.edit(index, lambda editor, old: editor.center(old, place.at))
-
-    @router.post("/slices/{index}/insertion")
-    def insertion(index: int, place: _Place) -> None:
-        session.edit(index, lambda editor, old: editor.insertion(old, place.at))
-
-    @router.post("/slices/{index}/verdict")
-    def verdict(index: int, given: _Verdict) -> None:
-        session.judge(index, given.verdict)
-
-    @router.post("/slices/{index}/reset")
-    def reset(index: int) -> None:
-        session.edit(index, lambda *_: Correction())
+    @router.post("/{number}/steps")
+    def take(number: int, tab: str, steps: list[Step]) -> Response:
+        study = studies.open(number)
+        outcomes = study.tabs[tab].take(steps)
+        Timer(SETTLE_AFTER_S, _settle, [study.session]).start()
+        return _json({"outcomes": outcomes})
 
     return router
+
+
+def _settle(session: Session) -> None:
+    """A page that is still open will have asked for this, and been told of any error."""
+    with suppress(InputError):
+        session.settle()
+
+
+def _json(document: Document) -> Response:
+    return Response(as_json(document), media_type="application/json")

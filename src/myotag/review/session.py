@@ -1,173 +1,242 @@
-"""A result folder under review: its corrections, their history, and the result that follow from them."""
+"""A result folder under review: its corrections, who changed them, and the result that follows from them."""
 
-import json
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import count
 from pathlib import Path
 from threading import RLock
 
+import numpy as np
+
 from myotag.core.errors import InputError
 from myotag.correction import Correction, Corrections
-from myotag.pipeline import correct
-from myotag.report.page import NAME as REPORT
-from myotag.result import Result
+from myotag.pipeline.correcting import followed, with_followed
+from myotag.result import Result, SliceResult
+from myotag.review import folder
+from myotag.review.commands import Command, SetFrame
 from myotag.review.edits import SliceEditor
-from myotag.review.seg_sources import with_sources
 from myotag.segmentation.model import BUNDLED_MODELS, Model, load_model
 from myotag.store import archive
 from myotag.store import corrections as stored
-from myotag.store.folder import RECORD, check_writable
 
-# A file that shows that each export was made.
-_EXPORTS = {"seg": "seg/phase-000.dcm", "points": "points.csv", "vtk": "wall.pvd"}
 # An editor holds its slice's evidence, some megabytes.
 _EDITORS_KEPT = 16
+# Tracked views are small. This is enough for every view of a study, and some steps back.
+_VIEWS_KEPT = 256
+# Revisions count through all sessions, so a page that outlives its session is never taken to be current.
+_REVISIONS = count(1)
+_ANOTHER_PROGRAM = object()
+
+
+class OvertakenError(InputError):
+    """Someone else has changed a view since it was shown."""
 
 
 @dataclass(frozen=True, eq=False)
-class _Step:
-    corrections: Corrections
-    slice: int | None = None
+class Change:
+    """The corrections of some views `before` and `after` they became the session's `revision`."""
+
+    before: Corrections
+    after: Corrections
+    revision: int
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """The result of one revision, and whether the outputs lag behind it."""
+
+    revision: int
+    result: Result
+    unsaved: bool
 
 
 class Session:
-    """Every edit is on disk when its method returns. Any thread may call them."""
+    """The folder is the truth. Every edit is on disk when its method returns, and every method first takes in
+    what other programs wrote. Any thread may call them.
+
+    An edit names its `author`, such as a browser's tab, and the revision that its author was `shown`. It is
+    refused if someone else has since changed a view that it changes.
+    """
 
     def __init__(self, directory: Path | str, model: Model | Path | str | None = None) -> None:
-        self.directory = Path(directory)
-        self._result = archive.load_result(self.directory)
-        check_writable(self.directory)
-        self.automatic = automatic = self._result.automatic or self._result
-        loaded = _model_of(automatic, model)
-        self._editor = lru_cache(_EDITORS_KEPT)(lambda index: SliceEditor(automatic, index, loaded))
-        self._digest = stored.images_hash(automatic.study)
-        self._stamps = self._read_stamps()
-        self._done = [_Step(stored.read_corrections(self.directory, automatic.study) or {})]
-        self._undone: list[_Step] = []
-        self._measured: Corrections | None = None
-        self._saved = self._result.corrections
-        # Two locks, so that a pin need not wait while strain is measured. Measuring is taken first.
+        self.directory, self._given_model = Path(directory), model
+        # Two locks, so that a drag need not wait while strain is measured. Measuring is taken first.
         self._editing, self._measuring = RLock(), RLock()
+        self._stamps = self._read_stamps()
+        self._open(archive.load_result(self.directory))
+        folder.check_editable(self.directory)
+        self._corrections: Corrections = {}
+        self._uncarried_on_disk = False
+        self._read_corrections()
+        self._revision = next(_REVISIONS)
+        self._log: list[tuple[int, object, Collection[int]]] = [
+            (self._revision, _ANOTHER_PROGRAM, range(len(self.automatic.views)))
+        ]
+        self._snapshot: Snapshot | None = None
 
     @property
-    def can_undo(self) -> bool:
-        """Whether there is an edit of this run to take back."""
-        return len(self._done) > 1
-
-    @property
-    def can_redo(self) -> bool:
-        """Whether the last change was an undo."""
-        return bool(self._undone)
+    def revision(self) -> int:
+        """It grows with every change of the corrections or the outputs, by anyone."""
+        with self._editing:
+            self._catch_up()
+            return self._revision
 
     @property
     def unsaved(self) -> bool:
         """Whether the outputs lag behind the corrections."""
-        return not stored.same_corrections(self._done[-1].corrections, self._saved)
+        with self._editing:
+            return not stored.same_corrections(self.settle(), self._saved.corrections)
+
+    def editor(self, index: int) -> SliceEditor:
+        """The editor of one view."""
+        with self._editing:
+            self.automatic.study.slice_at(index)
+            return self._editor(index)
 
     def prepare(self, index: int) -> None:
-        """Get ready to edit a slice."""
+        """Get ready to edit a view."""
         with self._editing:
-            self._editor(self._checked(index)).prepare(self._done[-1].corrections.get(index, Correction()))
+            self.editor(index).prepare(self._corrections.get(index, Correction()))
 
-    def edit(self, index: int, change: Callable[[SliceEditor, Correction], Correction]) -> Correction:
-        """Apply one of `SliceEditor`'s edits to a slice."""
-        with self._editing:
-            corrections = dict(self._carried())
-            editor = self._editor(self._checked(index))
-            correction = change(editor, corrections.pop(index, Correction()))
-            if not correction.is_empty:
-                corrections[index] = correction
-            self._write(corrections)
-            self._done.append(_Step(corrections, index))
-            self._undone.clear()
-            return correction
+    def edit(self, command: Command, author: object = None, shown: int | None = None) -> Change:
+        """Apply an edit. A pin reaches the other frames with the next `settle`."""
+        with self._changing() as corrections:
+            index, editor = command.slice, self.editor(command.slice)
+            self._check_unchanged([index], author, shown)
+            after = {index: command.change(editor, corrections.get(index, Correction()))}
+            if isinstance(command, SetFrame) and command.everywhere:
+                for other in set(range(len(self.automatic.views))) - {index}:
+                    # Views without a wall, or without that frame, stay as they are.
+                    with suppress(InputError):
+                        own = self.editor(other)
+                        after[other] = command.on(editor, own).change(
+                            own, corrections.get(other, Correction())
+                        )
+            return self._put(after, author, shown)
 
-    def judge(self, index: int, verdict: str | None) -> None:
-        """Accept a slice as it now stands, exclude it, or take that back."""
-        with self._measuring, self._editing:
-            seen = tuple(reason.code for reason in self.result().views[self._checked(index)].strain_reasons)
-            self.edit(index, lambda editor, old: editor.verdict(old, verdict, seen))
+    def revert(self, change: Change, author: object = None) -> Change:
+        """Take a change back. To make it again, revert the change that is returned."""
+        with self._changing():
+            return self._put(change.before, author, change.revision)
 
-    def undo(self) -> int | None:
-        """Take back the last edit, and say which slice it was on."""
-        with self._editing:
-            if not self.can_undo:
-                return None
-            self._write(self._done[-2].corrections)
-            self._undone.append(self._done.pop())
-            return self._undone[-1].slice
-
-    def redo(self) -> int | None:
-        """Make again the edit that was last taken back, and say which slice it is on."""
-        with self._editing:
-            if not self.can_redo:
-                return None
-            self._write(self._undone[-1].corrections)
-            self._done.append(self._undone.pop())
-            return self._done[-1].slice
-
-    def result(self) -> Result:
-        """The result with every edit carried through the cycle and measured."""
-        with self._measuring:
-            corrections = self._carried()
-            if corrections is not self._measured:
-                self._result, self._measured = correct(self._result, corrections), corrections
-            return self._result
-
-    def save(self) -> None:
-        """Write again every output that the folder holds."""
-        with self._measuring, self._editing:
-            self._check_alone()
-            check_writable(self.directory)
-            result, names = self.result(), json.loads((self.directory / RECORD).read_bytes())["files"]
-            exports = [export for export, name in _EXPORTS.items() if name in names]
-            if "seg" in exports:
-                study = with_sources(
-                    result.study, [self.directory / name for name in names if name.startswith("seg/")]
-                )
-                result = replace(
-                    result,
-                    study=study,
-                    automatic=result.automatic and replace(self.automatic, study=study),
-                )
-            result.save(self.directory, export=exports, report=REPORT in names, overwrite=True)
-            self._stamps, self._saved = self._read_stamps(), result.corrections
-
-    def _carried(self) -> Corrections:
+    def settle(self) -> Corrections:
         """The corrections, once the last pin has reached the other frames."""
         with self._editing:
-            step = self._done[-1]
-            waiting = {
-                index: correction for index, correction in step.corrections.items() if correction.uncarried
-            }
-            if waiting:
-                carried = {
-                    index: self._editor(index).carry(correction) for index, correction in waiting.items()
-                }
-                step = replace(step, corrections={**step.corrections, **carried})
-                self._write(step.corrections)
-                self._done[-1] = step
-            return step.corrections
+            self._catch_up()
+            self._corrections = self._carried(self._corrections)
+            if self._uncarried_on_disk:
+                # The pin itself is on disk, so a page can be shown while the folder cannot be written.
+                with suppress(InputError), self._changing() as corrections:
+                    self._write(corrections)
+            return self._corrections
 
-    def _checked(self, index: int) -> int:
-        self.automatic.study.slice_at(index)
-        return index
+    def followed(self, index: int, correction: Correction) -> SliceResult:
+        """One view with this correction, tracked. The next `snapshot` does not track it again."""
+        return self._followed(index, correction)
+
+    def snapshot(self) -> Snapshot:
+        """The result with every edit carried through the cycle and measured."""
+        with self._measuring:
+            with self._editing:
+                corrections, revision, saved = self.settle(), self._revision, self._saved
+                automatic, follow = self.automatic, self._followed
+            if self._snapshot is None or self._snapshot.revision != revision:
+                result, unsaved = saved, not stored.same_corrections(corrections, saved.corrections)
+                if unsaved:
+                    views = {index: follow(index, correction) for index, correction in corrections.items()}
+                    result = with_followed(automatic, views)
+                self._snapshot = Snapshot(revision, result, unsaved)
+            return self._snapshot
+
+    def result(self) -> Result:
+        """That of the `snapshot`."""
+        return self.snapshot().result
+
+    def save(self, *, keep: bool = False) -> Path | None:
+        """Write again every output that the folder holds. See `folder.replacing` for `keep`."""
+        with self._measuring, self._editing:
+            return folder.save_outputs(self.directory, self.result(), keep=keep)
+
+    @contextmanager
+    def _changing(self) -> Iterator[Corrections]:
+        """The corrections as they are on disk, with every pin carried, while no one else can change them."""
+        with self._editing, folder.editing(self.directory):
+            self._catch_up()
+            self._corrections = self._carried(self._corrections)
+            yield self._corrections
+
+    def _put(self, after: Corrections, author: object, shown: int | None) -> Change:
+        self._check_unchanged(after, author, shown)
+        before = {index: self._corrections.get(index, Correction()) for index in after}
+        merged = {**self._corrections, **after}
+        self._write({index: correction for index, correction in merged.items() if not correction.is_empty})
+        self._record(author, after)
+        return Change(before, after, self._revision)
 
     def _write(self, corrections: Corrections) -> None:
-        self._check_alone()
-        stored.write_corrections(self.directory, self._digest, corrections)
-        self._stamps = self._read_stamps()
+        stored.write_corrections(self.directory, self.images_hash, corrections)
+        self._hold(corrections)
+        self._stamps = self._stamps[0], self._read_stamps()[1]
 
-    def _check_alone(self) -> None:
-        if self._read_stamps() != self._stamps:
-            raise InputError(
-                "Another program has changed this result or its corrections. Start myotag review again."
-            )
+    def _hold(self, on_disk: Corrections) -> None:
+        self._corrections = on_disk
+        self._uncarried_on_disk = any(correction.uncarried for correction in on_disk.values())
 
-    def _read_stamps(self) -> list[tuple[int, int] | None]:
-        paths = (self.directory / archive.NAME, self.directory / stored.NAME)
-        return [(path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None for path in paths]
+    def _record(self, author: object, views: Collection[int]) -> None:
+        self._revision = next(_REVISIONS)
+        self._log.append((self._revision, author, set(views)))
+
+    def _check_unchanged(self, views: Collection[int], author: object, shown: int | None) -> None:
+        for revision, other, changed in self._log:
+            both = [index for index in views if index in changed]
+            if both and shown is not None and revision > shown and other != author:
+                name = self.automatic.study.name_of(both[0])
+                raise OvertakenError(f"Not done: {name} has since been changed in another tab or program.")
+
+    def _catch_up(self) -> None:
+        """Take in what other programs wrote, and what a save did."""
+        if (stamps := self._read_stamps()) == self._stamps:
+            return
+        found, mine = self.automatic.views, self._carried(self._corrections)
+        if stamps[0] != self._stamps[0]:
+            self._open(archive.load_result(self.directory))
+        self._read_corrections()
+        self._corrections = theirs = self._carried(self._corrections)
+        self._stamps = stamps
+        changed = [
+            index
+            for index, view in enumerate(self.automatic.views)
+            if index >= len(found)
+            or not _same_contours(view, found[index])
+            or not stored.same_corrections(*({0: each.get(index, Correction())} for each in (mine, theirs)))
+        ]
+        self._record(_ANOTHER_PROGRAM, changed)
+
+    def _open(self, saved: Result) -> None:
+        model, automatic = _model_of(saved, self._given_model), saved.automatic or saved
+        self._saved, self.automatic = saved, automatic
+        self.images_hash = stored.images_hash(saved.study)
+        self._editor = lru_cache(_EDITORS_KEPT)(partial(SliceEditor, automatic, model=model))
+        self._followed = lru_cache(_VIEWS_KEPT)(partial(followed, automatic))
+
+    def _carried(self, corrections: Corrections) -> Corrections:
+        return {
+            index: self.editor(index).carry(correction) if correction.uncarried else correction
+            for index, correction in corrections.items()
+        }
+
+    def _read_corrections(self) -> None:
+        self._hold(stored.read_corrections(self.directory, self.automatic.study) or {})
+
+    def _read_stamps(self) -> tuple[folder.Stamp, folder.Stamp]:
+        return folder.stamp(self.directory / archive.NAME), folder.stamp(self.directory / stored.NAME)
+
+
+def _same_contours(first: SliceResult, second: SliceResult) -> bool:
+    ours, theirs = (np.array([wall.points for wall in view.contours]) for view in (first, second))
+    return np.array_equal(ours, theirs)
 
 
 def _model_of(result: Result, given: Model | Path | str | None) -> Model:

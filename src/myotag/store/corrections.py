@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -17,9 +18,11 @@ from myotag.core.study import Study
 from myotag.core.wall import Wall
 from myotag.correction import Correction, Corrections, Pin, Stretch
 from myotag.io.files import check_version, reading
+from myotag.motion import Anchor
 from myotag.segmentation.shape.control_points import ARCH_BORDER, POINTS, wall_through
 from myotag.segmentation.validity import is_valid
 from myotag.segmentation.walls import Segmentation
+from myotag.store.folder import UnwritableError
 from myotag.store.migrations import corrections_from_format_1
 
 NAME = "corrections.json"
@@ -41,6 +44,8 @@ _PLAIN = (
     "level",
     "bad_stretches",
     "pins",
+    "anchors",
+    "anchored_from",
 )
 
 
@@ -61,6 +66,8 @@ class _Slice(BaseModel, allow_inf_nan=False, extra="forbid"):
     center_mm: Point | None
     insertion_mm: Point | None
     pins: tuple[Pin, ...]
+    anchors: tuple[Anchor, ...]
+    anchored_from: int | None
     reasons: tuple[_Reason, ...]
     scale: PositiveFloat
     closed_shares: list[float] | None
@@ -102,7 +109,7 @@ def read_corrections(directory: Path, study: Study) -> Corrections | None:
         if stored.slices and stored.images_sha256 not in digests:
             raise InputError(
                 f"{named(path)} holds corrections that were made on other images, or with another pixel "
-                "size, so it is kept. Choose another folder with `output`, or move that file away."
+                "size, so it is kept. Move that file away, or use another folder."
             )
         frames = {index: len(cine.frames) for index, cine in enumerate(study.views)}
         return {index: _decoded(each, frames[index]) for index, each in stored.slices.items()}
@@ -110,7 +117,9 @@ def read_corrections(directory: Path, study: Study) -> Corrections | None:
 
 def same_corrections(first: Corrections, second: Corrections) -> bool:
     """Whether both would be stored alike."""
-    return _all_encoded(first) == _all_encoded(second)
+    return first.keys() == second.keys() and all(
+        first[index] is second[index] or _encoded(first[index]) == _encoded(second[index]) for index in first
+    )
 
 
 def write_corrections(directory: Path, digest: str, corrections: Corrections) -> None:
@@ -130,8 +139,10 @@ def write_corrections(directory: Path, digest: str, corrections: Corrections) ->
             finally:
                 os.close(folder)
     except OSError as error:
-        draft.unlink(missing_ok=True)
-        raise InputError(f"Cannot write {named(directory / NAME)}: {error.strerror or error}.") from error
+        with suppress(OSError):
+            draft.unlink()
+        cause = error.strerror or str(error)
+        raise UnwritableError(f"Cannot write {named(directory / NAME)}: {cause}.", cause) from error
 
 
 def _all_encoded(corrections: Corrections) -> dict[int, _Slice]:
@@ -170,6 +181,11 @@ def _decoded(stored: _Slice, frames: int) -> Correction:
         raise ValueError("a pin lies on no contour")
     if not {stored.reference_frame, stored.end_systolic_frame} <= {None, *range(frames)}:
         raise ValueError("a frame does not exist")
+    anchored = {anchor.frame for anchor in stored.anchors}
+    if anchored and (
+        stored.anchored_from in anchored or not {stored.anchored_from, *anchored} <= {*range(frames)}
+    ):
+        raise ValueError("an anchor lies on no frame that can have one")
     if stored.uncarried_mm and not stored.pins:
         raise ValueError("a pin is missing")
     shares, ends = (

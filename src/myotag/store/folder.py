@@ -8,7 +8,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
@@ -32,6 +32,22 @@ from myotag.store.swap import finish_interrupted as finish_interrupted
 # A staging folder this old was left by a killed run, not made by one that is still going.
 _ABANDONED_AFTER_S = 24 * 3600
 _USUAL_NAMES = (SUMMARY, "labels.nii.gz", "labels.json", "contours.json", "strain.csv", "report.html")
+
+
+class UnwritableError(InputError):
+    """The system refused a write, for this `cause`."""
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class InTheWayError(InputError):
+    """The files with these `names` are not ours to replace."""
+
+    def __init__(self, message: str, names: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.names = names
 
 
 def check_writable(
@@ -89,9 +105,9 @@ def _writing(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"Cannot write {named(target, 'the result')}: {error.strerror or named(error, 'it failed')}. "
-            "Put that right, or change `output`."
+        cause = error.strerror or named(error, "it failed")
+        raise UnwritableError(
+            f"Cannot write {named(target, 'the result')}: {cause}. Put that right, or change `output`.", cause
         ) from error
 
 
@@ -130,6 +146,7 @@ def _check_folder(directory: Path) -> None:
 def _check_targets(
     directory: Path, names: Iterable[str], earlier: dict[str, str], sources: set[tuple[int, int]]
 ) -> None:
+    foreign = []
     for name in names:
         target, shown = directory / name, named(directory / name, name)
         for parent in map(str, Path(name).parents[:-1]):
@@ -143,8 +160,12 @@ def _check_targets(
         if _is_input(target, sources):
             raise InputError(f"{shown} is an input and would be overwritten. Change `output`.")
         if not matches(target, earlier.get(name)):
-            cause = "was changed after myotag wrote it" if name in earlier else "was not written by myotag"
-            raise InputError(f"{shown} {cause}, so it is kept. Move it, or change `output`.")
+            foreign.append(name)
+    if foreign:
+        name = foreign[0]
+        cause = "was changed after myotag wrote it" if name in earlier else "was not written by myotag"
+        message = f"{named(directory / name, name)} {cause}, so it is kept. Move it, or change `output`."
+        raise InTheWayError(message, foreign)
 
 
 def _identities(paths: Iterable[Path]) -> set[tuple[int, int]]:

@@ -83,6 +83,8 @@ def _edits(node: Node) -> Node:
         "excluded": node["verdict"] == "excluded",
         "seen": list(_SEEN_1) if node["saw_strain"] else [],
         "strain_dropped": False,
+        "anchors": [],
+        "anchored_from": None,
         "reference_frame": None,
         "end_systolic_frame": None,
         "level": None,

@@ -13,6 +13,7 @@ from myotag.core.wall import Wall
 from myotag.correction import Correction, Pin
 from myotag.heart import Basis, Estimate, Heart, HeartStrain, Shape
 from myotag.measures import ArchLayout, SegmentLayout, SliceStrain, Twist, Volumes
+from myotag.motion import Anchor
 from myotag.motion.field import Profiles, WallMotion
 from myotag.result import SliceResult
 from myotag.segmentation.walls import Segmentation
@@ -122,6 +123,8 @@ CORRECTION = Record(
     pins=Many(Record(Pin, frame=WHOLE, point=WHOLE)),
     drawing=SEGMENTATION,
     uncarried=WALL,
+    anchors=Many(Record(Anchor, point_mm=POINT, frame=WHOLE, position_mm=POINT)),
+    anchored_from=WHOLE,
     reference_frame=WHOLE,
     end_systolic_frame=WHOLE,
     level=Plain(Level),

@@ -70,10 +70,13 @@ export function segmentMarks({ wall, strain }, frame, unit) {
 
 export const segmentNumber = (strain, slot) => strain.numbers?.[slot - 1] ?? `s${slot}`;
 
-export function insertionMark({ insertion, reference_frame }, frame, unit) {
+// It stands just outside the wall, so that it covers no control point.
+export function insertionMark({ insertion, reference_frame, contours }, frame, unit) {
   if (!insertion || frame !== reference_frame) return null;
+  const [x, y] = insertion.map((at, axis) => contours[frame].reduce((sum, point) => sum + at - point[axis], 0));
   const mark = svg("path", { d: "M0-9 9 0 0 9-9 0z" }, svg("title", {}, "Anterior RV insertion point"));
-  return svg("g", { class: "insertion", transform: `translate(${insertion}) scale(${unit})` }, mark);
+  const transform = `translate(${insertion}) scale(${unit}) translate(${[x, y].map((each) => (16 * each) / Math.hypot(x, y))})`;
+  return svg("g", { class: "insertion", transform }, mark);
 }
 
 export function frameName(slice, frame) {
