@@ -1,5 +1,9 @@
+import io
+import sys
+
 import pytest
 
+from myotag.cli import main
 from myotag.cli.info import info
 from myotag.core.errors import InputError
 from tests.io.exports import cine, save, stack, tagged
@@ -21,3 +25,11 @@ def test_info_lists_the_series_even_when_it_cannot_choose(tmp_path, capsys):
     listing = capsys.readouterr().out
     assert listing.count("not used") == 2
     assert "P2" not in listing
+
+
+def test_text_that_the_output_cannot_encode_is_escaped(tmp_path, monkeypatch):
+    save(tmp_path, cine(SpecificCharacterSet="ISO_IR 192", SeriesDescription="é 心"))
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    with pytest.raises(SystemExit, match="0"):
+        main(["info", str(tmp_path)])
+    assert b"\xe9 \\u5fc3" in sys.stdout.buffer.getvalue()

@@ -155,3 +155,10 @@ def test_columns_that_cannot_be_kept_are_refused(tmp_path):
         read(tmp_path, "path,age\na,3\n", ["sex"])
     with pytest.raises(InputError, match="is a folder"):
         list_studies(tmp_path, tmp_path / "out", ["age"])
+
+
+def test_a_header_with_its_pixels_is_one_study_and_sidecars_and_segmentations_are_none(tmp_path):
+    names = "a.hdr a.img b.PAR b.REC c.tar.gz d.tgz e.seq.nrrd e.seg.nrrd f.nii.gz f.json g.mha h.dcm.gz"
+    for name in names.split():
+        (tmp_path / name).write_bytes(b"\x08\x00\x01\x00" if name in ("a.img", "b.REC") else b"{}")
+    assert [entry.name for entry in list_studies(tmp_path, tmp_path / "out")] == list("abcdefgh")

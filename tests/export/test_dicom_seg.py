@@ -3,11 +3,13 @@ import sys
 import highdicom as hd
 import numpy as np
 import pytest
+from pydicom import dcmread
 
 from myotag.core.errors import InputError
 from myotag.export.dicom_seg import write_segmentations
 from myotag.export.extras import check_extras
 from myotag.io import load
+from myotag.review.seg_sources import with_sources
 from tests.io.exports import (
     SPACING,
     X_AXIS,
@@ -15,6 +17,7 @@ from tests.io.exports import (
     assert_clean,
     cine,
     enhanced,
+    item,
     ring_labels,
     save,
     stack,
@@ -81,3 +84,24 @@ def test_without_highdicom_the_export_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "highdicom", None)
     with pytest.raises(InputError, match="pip install"):
         check_extras(["seg"], load(save(tmp_path, stack())), analyzed=False)
+
+
+def test_each_object_has_the_identity_and_the_frame_of_reference_of_its_own_images(tmp_path):
+    identity = {
+        "IssuerOfPatientID": "Hôpital",
+        "PatientIdentityRemoved": "YES",
+        "DeidentificationMethod": "all",
+    }
+    images = stack(**identity, DeidentificationMethodCodeSequence=item(CodeMeaning="Profil réduit"))
+    for image in images:
+        image.FrameOfReferenceUID = image.SeriesInstanceUID
+    study = load(save(tmp_path / "dicom", images))
+    write_segmentations(tmp_path, study, LABELS)
+    write_segmentations(tmp_path, with_sources(study, sorted(tmp_path.glob("seg/*"))), LABELS)
+    references = {image.SOPInstanceUID: image.FrameOfReferenceUID for image in images}
+    for segmentation in map(dcmread, tmp_path.glob("seg/phase-002*")):
+        (source,) = segmentation.ReferencedSeriesSequence[0].ReferencedInstanceSequence
+        assert segmentation.FrameOfReferenceUID == references.pop(source.ReferencedSOPInstanceUID)
+        assert {keyword: segmentation.get(keyword) for keyword in identity} == identity
+        assert segmentation.DeidentificationMethodCodeSequence[0].CodeMeaning == "Profil réduit"
+    assert len(references) == 12

@@ -66,8 +66,40 @@ def test_millimetres_labelled_as_metres_are_refused(write):
         load(write(VOLUME, units=("meter", "msec")))
 
 
-def test_times_need_a_unit(write):
-    assert load(write(VOLUME, units=("mm", "unknown"))).slices[0].times_ms is None
+@pytest.mark.parametrize(("step", "step_ms"), [(40, 40), (0.04, 40), (1, None), (2.5, None), (0.8, None)])
+def test_a_time_step_without_a_unit_counts_if_one_unit_makes_it_a_beat(write, step, step_ms):
+    times = load(write(VOLUME, zooms=(*SPACING, STEP_MM, step), units=("mm", "unknown"))).slices[0].times_ms
+    assert (None if times is None else times[1]) == step_ms
+
+
+def test_a_sidecar_gives_the_times_that_the_header_lacks(write, tmp_path):
+    (tmp_path / "cœur 1.json").write_text('{"RepetitionTime": 0.04, "SeriesNumber": "x"}')
+    assert_clean(load(write(VOLUME, zooms=(*SPACING, STEP_MM, 1))), times=40 * np.arange(5))
+
+
+@pytest.mark.parametrize("order", [(2, 0, 1), (0, 2, 1)])
+@pytest.mark.parametrize("levels", [slice(None), slice(1)], ids=["stack", "slice"])
+def test_a_volume_that_was_turned_to_ras_is_sliced_as_it_was_acquired(write, order, levels):
+    zooms = (*np.array([*SPACING, STEP_MM])[list(order)], 40)
+    study = load(write(VOLUME[:, :, levels].transpose(*order, 3), AFFINE[:, [*order, 3]], zooms))
+    np.testing.assert_array_equal([part.frames for part in study.slices], VOLUME.T.swapaxes(0, 1)[levels])
+    np.testing.assert_allclose(study.slices[0].plane.x_axis, X_AXIS, atol=1e-5)
+
+
+@pytest.mark.parametrize("given", ["a.hdr", "a.img", "."])
+def test_a_header_and_image_pair_is_read_from_either_file(write, tmp_path, given):
+    image = nib.load(write(VOLUME))
+    (folder := tmp_path / "pair").mkdir()
+    nib.save(nib.Nifti1Pair(image.dataobj, image.affine, image.header), folder / "a.hdr")
+    assert_clean(load(folder / given), times=40 * np.arange(5))
+    assert {file.name for file in load(folder / given).files} == {"a.hdr", "a.img"}
+
+
+def test_an_analyze_pair_has_a_spacing_but_no_geometry(tmp_path):
+    nib.save(nib.AnalyzeImage(VOLUME.astype(np.int16), AFFINE), tmp_path / "a.hdr")
+    part = load(tmp_path / "a.hdr").slices[1]
+    np.testing.assert_array_equal(part.frames, tagged(1))
+    assert (part.spacing_mm, part.plane) == (SPACING, None)
 
 
 def test_a_2d_file_is_one_frame(write):

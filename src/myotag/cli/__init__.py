@@ -1,5 +1,6 @@
 """The myotag command: parse, call, print."""
 
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -40,6 +41,9 @@ def _myotag(
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input ends it with one line and exit status 2."""
     tune_process()
+    # Names from users' files can hold any letter, and a pipe on Windows only those of its code page.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         app(arguments, prog_name="myotag")

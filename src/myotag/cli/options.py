@@ -18,7 +18,7 @@ Input = Annotated[
     list[Path],
     Argument(
         metavar="INPUT",
-        help="DICOM folder or zip, NIfTI, NumPy, MATLAB or pictures; or two of a line-tagged pair.",
+        help="File, folder or archive of DICOM, NIfTI, NRRD, PAR/REC, arrays or pictures; or a pair.",
     ),
 ]
 OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder for the results.")]

@@ -8,10 +8,8 @@ from typing import Any
 
 from myotag.core.names import printable
 from myotag.core.options import MAX_NAME
-from myotag.io.array_files import ARRAY_SUFFIXES
-from myotag.io.files import suffix
+from myotag.io.formats import STUDY_SUFFIXES, stem, suffix
 
-STUDY_SUFFIXES = (".zip", ".nii", ".dcm", ".ima", ".tif", ".tiff", ".gif", *ARRAY_SUFFIXES)
 # A name becomes a folder, on any system.
 _FOLDER_NAME = re.compile(rf'(?![. ])[^\\/:*?"<>|\x00-\x1f]{{1,{MAX_NAME}}}(?<![. ])')
 
@@ -46,5 +44,5 @@ def name_of(path: Path) -> str:
     """What a study is called if no manifest says."""
     name = os.fsencode(path.name).decode(errors="replace")
     if suffix(path) in STUDY_SUFFIXES:
-        name = name[: name.lower().rindex(suffix(path))]
+        name = stem(Path(name))
     return re.sub(r'[\\/:*?"<>|]', "_", printable(name))[:MAX_NAME].strip(". ") or "_"

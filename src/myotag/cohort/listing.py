@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from myotag.cohort.entry import STUDY_SUFFIXES, Entry, name_of
+from myotag.cohort.entry import Entry, name_of
 from myotag.cohort.manifest import read_manifest
 from myotag.core.errors import InputError
 from myotag.core.names import printable
-from myotag.io.files import is_dicom, reading, suffix
+from myotag.io.files import is_dicom, is_hidden, reading
+from myotag.io.formats import STUDY_SUFFIXES, is_segmentation, suffix
 
 
 def list_studies(cohort: Path, output: Path, keep: Sequence[str] = ()) -> list[Entry]:
-    """The folders, zips and image files directly in a folder, or the rows of a manifest."""
+    """The folders, archives and image files directly in a folder, or the rows of a manifest."""
     if not cohort.is_dir():
         entries = read_manifest(cohort, keep)
     elif keep:
@@ -39,13 +40,13 @@ def other_files(cohort: Path) -> list[str]:
 
 def _visible(folder: Path) -> list[Path]:
     with reading(folder, "a folder"):
-        return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+        return sorted(path for path in folder.iterdir() if not is_hidden(path.name))
 
 
 def _is_study(path: Path) -> bool:
     """What cannot be opened counts, so that it fails with its cause. A DICOMDIR would stand for all."""
     try:
-        named_so = suffix(path) in STUDY_SUFFIXES
+        named_so = suffix(path) in STUDY_SUFFIXES and not is_segmentation(path)
         return named_so or not path.is_file() or (path.name.upper() != "DICOMDIR" and is_dicom(path))
     except (InputError, OSError):
         return True

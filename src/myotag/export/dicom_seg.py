@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import highdicom as hd
 import numpy as np
-from pydicom import Dataset, uid
+from pydicom import DataElement, Dataset, uid
 from pydicom.sr.coding import Code
 from pydicom.valuerep import format_number_as_ds
 
@@ -15,7 +16,8 @@ from myotag.core.arrays import Labels
 from myotag.core.errors import InputError
 from myotag.core.study import Plane, Slice, Study
 from myotag.core.wall import Label
-from myotag.io.dicom.grouping import clustered, grouped
+from myotag.io.dicom.attributes import Attributes
+from myotag.io.grouping import clustered, grouped
 from myotag.version import __version__
 
 # Clear of the numbers that scanners give.
@@ -30,6 +32,20 @@ _IDENTITY = (
     *("PatientID", "PatientName", "PatientBirthDate", "PatientSex"),
     *("AccessionNumber", "StudyID", "StudyDate", "StudyTime", "ReferringPhysicianName"),
 )
+# The rest that an archive files an object by, or that says how its patient was made anonymous.
+OPTIONAL_IDENTITY = (
+    *(
+        "IssuerOfPatientID",
+        "IssuerOfPatientIDQualifiersSequence",
+        "TypeOfPatientID",
+        "OtherPatientIDsSequence",
+    ),
+    *("PatientIdentityRemoved", "DeidentificationMethod", "DeidentificationMethodCodeSequence"),
+    *("LongitudinalTemporalInformationModified", "IssuerOfAccessionNumberSequence", "StudyDescription"),
+    *("PatientSpeciesDescription", "PatientSpeciesCodeSequence", "PositionReferenceIndicator"),
+    *("ClinicalTrialSponsorName", "ClinicalTrialProtocolID", "ClinicalTrialProtocolName"),
+    *("ClinicalTrialSiteID", "ClinicalTrialSiteName", "ClinicalTrialSubjectID", "ClinicalTrialTimePointID"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +57,10 @@ class _Image:
     labels: Labels
     header: Dataset
     index: int
-    frame_of_reference: str
+    uids: tuple[str, str]
 
     def shares_grid(self, other: "_Image") -> bool:
-        alike = (
-            self.labels.shape == other.labels.shape and self.frame_of_reference == other.frame_of_reference
-        )
+        alike = self.labels.shape == other.labels.shape and self.uids == other.uids
         return alike and np.allclose(
             [*self.plane.x_axis, *self.plane.y_axis, *self.part.spacing_mm],
             [*other.plane.x_axis, *other.plane.y_axis, *other.part.spacing_mm],
@@ -68,44 +82,35 @@ def write_segmentations(
 ) -> None:
     """Write seg/phase-N.dcm for each frame, from a (frames, rows, columns) array for each of `study.views`.
 
-    One object holds one pixel grid, so long-axis views and slices on other grids go to phase-N-1.dcm and on.
+    One object holds one pixel grid, in one frame of reference, so views on others go to phase-N-1.dcm and on.
     """
     check_source(study)
     (directory / "seg").mkdir(exist_ok=True)
-    study_uid = study.views[0].dicom_frames[0][0].get("StudyInstanceUID") or hd.UID()
-    references = _frames_of_reference(study)
+    unknown = (hd.UID(), hd.UID())
     # Identifiers are copied as they are, valid or not, or the objects would not match their study.
     with warnings.catch_warnings(action="ignore"):
         for phase in range(max(map(len, labels))):
             images = [
-                _Image(cine, cine.plane, array[phase], *cine.dicom_frames[phase], reference)
-                for cine, array, reference in zip(study.views, labels, references, strict=True)
-                if phase < len(array) and cine.plane is not None
+                _Image(cine, cine.plane, array[phase], header, index, _uids(header, unknown))
+                for cine, array in zip(study.views, labels, strict=True)
+                for header, index in cine.dicom_frames[phase : phase + 1]
+                if cine.plane is not None
             ]
-            # A DICOM series has one frame of reference.
-            series_uids = {reference: hd.UID() for reference in set(references)}
+            # A DICOM series has one study and one frame of reference.
+            series_uids = {image.uids: hd.UID() for image in images}
             for grid, alike in enumerate(clustered(images, _Image.shares_grid)):
                 name = f"phase-{phase:03}" + (f"-{grid}" if grid else "")
-                reference = alike[0].frame_of_reference
-                uids = {"StudyInstanceUID": study_uid, "FrameOfReferenceUID": reference}
-                segmentation = _segmentation(alike, uids, series_uids[reference], phase, grid, corrected)
+                segmentation = _segmentation(alike, series_uids[alike[0].uids], phase, grid, corrected)
                 segmentation.save_as(directory / "seg" / f"{name}.dcm")
 
 
-def _frames_of_reference(study: Study) -> list[str]:
-    """Each view's UID. Slices share the first's, as an anonymiser may have given each its own."""
-    unknown = hd.UID()
-    own = [cine.dicom_frames[0][0].get("FrameOfReferenceUID") or unknown for cine in study.views]
-    moved = [
-        any(doubt.code == "other-frame-of-reference" for doubt in cine.warnings) for cine in study.slices
-    ]
-    stack = [index for index, apart in enumerate(moved) if not apart]
-    return [own[stack[0]] if index in stack else reference for index, reference in enumerate(own)]
+def _uids(header: Dataset, unknown: tuple[str, str]) -> tuple[str, str]:
+    """Of an image's study and frame of reference. A viewer lays a segmentation only on images of its own."""
+    return header.get("StudyInstanceUID") or unknown[0], header.get("FrameOfReferenceUID") or unknown[1]
 
 
-def _segmentation(
-    images: list[_Image], uids: dict[str, str], series_uid: str, phase: int, grid: int, corrected: bool
-) -> Dataset:
+def _segmentation(images: list[_Image], series_uid: str, phase: int, grid: int, corrected: bool) -> Dataset:
+    uids = dict(zip(("StudyInstanceUID", "FrameOfReferenceUID"), images[0].uids, strict=True))
     stand_ins = [_stand_in(image, images[0], uids | {"SeriesInstanceUID": series_uid}) for image in images]
     algorithm = hd.AlgorithmIdentificationSequence(
         "myotag", Code("123110", "DCM", "Artificial Intelligence"), __version__
@@ -139,12 +144,24 @@ def _segmentation(
     )
     segmentation.SpecificCharacterSet = "ISO_IR 192"
     for keyword in _IDENTITY:
-        setattr(segmentation, keyword, str(images[0].header.get(keyword) or ""))
+        setattr(segmentation, keyword, Attributes(images[0].header).text(keyword))
+    for keyword in OPTIONAL_IDENTITY:
+        with suppress(Exception):  # No export fails over junk in these.
+            if images[0].header.get(keyword):
+                segmentation[keyword] = _decoded(images[0].header[keyword])
     _refer_to_sources(
         segmentation,
         {stand_in.SOPInstanceUID: image for stand_in, image in zip(stand_ins, images, strict=True)},
     )
     return segmentation
+
+
+def _decoded(element: DataElement) -> DataElement:
+    """A copy that is free of its file's character set."""
+    if element.VR == "SQ":
+        items = [Dataset({inner.tag: _decoded(inner) for inner in item}) for item in element.value]
+        return DataElement(element.tag, "SQ", items)
+    return DataElement(element.tag, element.VR, element.value)
 
 
 def _stand_in(image: _Image, grid: _Image, uids: dict[str, str]) -> Dataset:

@@ -4,18 +4,20 @@ import re
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from myotag.core.errors import InputError
 from myotag.core.names import named
-from myotag.io import limits
+from myotag.io import formats, limits
 from myotag.io.files import reading, suffix
 from myotag.io.volume import ShapeCheck, check_numeric, only_image
 
-ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
-PICTURE_SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".gif", ".pgm")
+if TYPE_CHECKING:
+    from myotag.io.tiff import Hyperstack
+
 _PICTURE_FORMATS = ["PNG", "TIFF", "JPEG", "BMP", "GIF", "PPM"]
 
 
@@ -33,7 +35,9 @@ def read_array(path: Path, check: ShapeCheck) -> NDArray:
             check_numeric(name, mapped.dtype)
             return np.array(mapped)
         with zipfile.ZipFile(path) as archive:
-            limits.check_unzipped(name, sum(member.file_size for member in archive.infolist()))
+            limits.check_unzipped(
+                name, sum(member.file_size for member in archive.infolist()), path.stat().st_size
+            )
             shapes, dtypes = {}, {}
             for member in archive.namelist():
                 with archive.open(member) as file:
@@ -46,10 +50,22 @@ def read_array(path: Path, check: ShapeCheck) -> NDArray:
                 return np.lib.format.read_array(file, allow_pickle=False)
 
 
+def hyperstack_in(path: Path) -> "Hyperstack | None":
+    """What a TIFF file of many pages says of its axes, if anything."""
+    with reading(path, "a picture"):
+        if formats.by_content(path) != (formats.TIFF, False):
+            return None
+    from myotag.io.tiff import open_hyperstack
+
+    return open_hyperstack(path)
+
+
 def has_pages(path: Path) -> bool:
     """Whether a picture's file holds a whole sequence."""
     from PIL import Image
 
+    if hyperstack_in(path):
+        return True
     with reading(path, "a picture"), Image.open(path, formats=_PICTURE_FORMATS) as picture:
         return getattr(picture, "is_animated", False)
 

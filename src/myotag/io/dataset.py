@@ -9,8 +9,8 @@ from myotag.core.arrays import Labels
 from myotag.core.errors import InputError
 from myotag.core.names import printable
 from myotag.core.study import Study
-from myotag.io.array_files import ARRAY_SUFFIXES
 from myotag.io.files import list_files, suffix
+from myotag.io.formats import ARCHIVE_SUFFIXES, ARRAY_SUFFIXES, SCAN_SUFFIXES, TIFF, stem
 from myotag.io.loading import load
 from myotag.io.masks import load_view_masks
 from myotag.io.overrides import Spacing
@@ -76,11 +76,11 @@ def _pair(folder: Path) -> dict[str, tuple[Path, Path]]:
 
 
 def _is_volume(path: Path) -> bool:
-    return suffix(path) in (".nii", ".zip", ".tif", ".tiff", *ARRAY_SUFFIXES)
+    return suffix(path) in (*SCAN_SUFFIXES, *ARCHIVE_SUFFIXES, *TIFF.suffixes, *ARRAY_SUFFIXES)
 
 
 def _stem(path: Path) -> str:
-    return path.name if path.is_dir() else path.name[: path.name.lower().rindex(suffix(path))]
+    return path.name if path.is_dir() else stem(path)
 
 
 def _by_name(paths: Iterable[Path]) -> dict[str, Path]:

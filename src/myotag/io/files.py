@@ -1,23 +1,28 @@
 """Find the files of an input, and turn a library's failure on one into a message."""
 
+import errno
 import os
 import re
-import tempfile
 import warnings
-import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from myotag.core.errors import InputError
 from myotag.core.names import named
 from myotag.core.names import printable as printable
-from myotag.io import limits
+from myotag.io import formats, limits
+from myotag.io.formats import suffix as suffix
+
+# Formats that keep their pixels apart from their header: the header's extension, by that of the pixels' file.
+_HEADERS = {".img": ".hdr", ".rec": ".par", ".raw": ".nhdr"}
 
 
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
-    """Report any failure of a parser as damage to the file. On bad bytes they raise almost anything."""
+    """Report a parser's failure as damage, unless the file is misnamed. Parsers raise almost anything."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -26,7 +31,14 @@ def reading(path: Path, kind: str) -> Iterator[None]:
     except (PermissionError, FileNotFoundError, IsADirectoryError) as error:
         raise InputError(f"Cannot read {named(path)}: {error.strerror or 'no such file'}.") from error
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise InputError(
+                f"There is no room to unpack {named(path)}. Set TMPDIR to a larger disk."
+            ) from error
         detail = named(error, "")[:100] or type(error).__name__
+        with suppress(OSError):
+            if formats.by_name(path) and (message := formats.misnamed(path, detail)):
+                raise InputError(message) from error
         raise InputError(
             f"{named(path)} is truncated, damaged or not {kind} ({detail}). Export it again."
         ) from error
@@ -38,18 +50,37 @@ def check_version(path: Path, version: int, newest: int) -> None:
         raise InputError(f"{named(path)} was made by a newer myotag. Upgrade to open it.")
 
 
-def suffix(path: Path) -> str:
-    """The extension in lower case, with .nii.gz as .nii."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
 def is_dicom(path: Path) -> bool:
     """Judged by content, with or without the preamble. A file named as DICOM counts, so that damage shows."""
-    if path.suffix.lower() in (".dcm", ".ima"):
+    if path.suffix.lower() in formats.DICOM.suffixes:
         return True
     with reading(path, "readable"), path.open("rb") as file:
         head = file.read(132)
-    return head[128:] == b"DICM" or (head[:2] in (b"\x02\x00", b"\x08\x00") and head[3:4] == b"\x00")
+    # Bare pixels can start with any bytes.
+    return head[128:] == b"DICM" or (
+        suffix(path) not in _HEADERS and bool(re.match(formats.DICOM.magic, head))
+    )
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder of this name is the operating system's, and no part of a study."""
+    return name.startswith((".", "__MACOSX"))
+
+
+def beside(path: Path, ending: str) -> Path | None:
+    """The file of the same name with this extension, in either case and perhaps gzipped."""
+    base = path.name[: path.name.lower().rindex(suffix(path))]
+    names = (base + spelling + gz for gz in ("", ".gz") for spelling in (ending, ending.upper()))
+    return next(filter(Path.is_file, map(path.with_name, names)), None)
+
+
+def inflated_size(file: IO[bytes], most: int, *, bare: bool = False) -> int:
+    """How many bytes the zlib stream at the file's position gives, until they pass `most`, or damage."""
+    size, inflater = 0, zlib.decompressobj(-zlib.MAX_WBITS if bare else zlib.MAX_WBITS)
+    with suppress(zlib.error):
+        while size <= most and not inflater.eof and (chunk := file.read(2**14)):
+            size += len(inflater.decompress(chunk))
+    return size
 
 
 def list_files(path: Path) -> list[Path]:
@@ -71,8 +102,8 @@ def list_files(path: Path) -> list[Path]:
                 folders.clear()
                 continue
             visited.add(real)
-            folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-            files += filter(Path.is_file, (Path(folder, name) for name in names if not name.startswith(".")))
+            folders[:] = sorted(name for name in folders if not is_hidden(name))
+            files += filter(Path.is_file, (Path(folder, name) for name in names if not is_hidden(name)))
             limits.check_file_count(name, len(files) + len(visited))
     if not files:
         raise InputError(f"{name} is empty: it holds no files.")
@@ -85,38 +116,16 @@ def in_order(files: Iterable[Path]) -> list[Path]:
 
 
 def input_files(path: Path) -> list[Path]:
-    """As `list_files`, but a DICOMDIR stands for its folder."""
+    """As `list_files`, but a DICOMDIR stands for its folder, and a header or its pixels for both files."""
     files = list_files(path)
-    return list_files(path.parent) if path.name.upper() == "DICOMDIR" else files
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[list[Path]]:
-    """The files that an input stands for. Those of a zip archive last until the block ends."""
-    files = input_files(path)
-    if len(files) == 1 and suffix(files[0]) == ".zip":
-        with tempfile.TemporaryDirectory(prefix="myotag-") as folder:
-            _unzip(files[0], Path(folder, path.name))
-            try:
-                yield list_files(Path(folder, path.name))
-            except InputError as error:
-                raise InputError(str(error).replace(folder + os.sep, "")) from error
-    else:
-        yield files
-
-
-def _unzip(path: Path, folder: Path) -> None:
-    name = named(path.name, "a zip archive")
-    with reading(path, "a zip archive"), zipfile.ZipFile(path) as archive:
-        members = archive.infolist()
-        limits.check_file_count(name, len(members))
-        limits.check_unzipped(name, sum(member.file_size for member in members))
-        if not members:
-            raise InputError(f"{name} is empty: it holds no files.")
-        limits.check_depth(name, max(len(re.findall(r"[/\\]", member.filename)) for member in members))
-        if any(member.flag_bits & 1 for member in members):
-            raise InputError(f"{name} needs a password. Unpack it and give the folder.")
-        archive.extractall(folder)
+    if path.name.upper() == "DICOMDIR":
+        return list_files(path.parent)
+    if path.is_dir():
+        return files
+    endings = [other for pair in _HEADERS.items() if suffix(path) in pair for other in pair]
+    if suffix(path) in (".nii", ".hdr", ".img"):
+        endings.append(".json")
+    return files + [file for ending in endings if ending != suffix(path) and (file := beside(path, ending))]
 
 
 def _raise(error: OSError) -> None:

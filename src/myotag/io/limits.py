@@ -13,7 +13,10 @@ MAX_SLICES = 200
 MAX_PIXELS = 500_000_000
 MAX_FILES = 50_000
 MAX_FOLDER_DEPTH = 50
+MAX_ARCHIVE_DEPTH = 3
 MAX_UNZIPPED_BYTES = 8 * 2**30
+# Scans pack to a half or a fifth of their size, and blank ones to a thousandth: only a few of those may come.
+MAX_EXPANSION, MAX_BLANK_BYTES = 100, 256 * 2**20
 # For all the deflated DICOM files of a study together, which pydicom inflates whole.
 MAX_DEFLATED_BYTES = 2**30
 MAX_NIFTI_HEADER_BYTES = 64 * 2**20
@@ -70,9 +73,14 @@ def check_depth(name: str, depth: int) -> None:
         )
 
 
-def check_unzipped(name: str, size: int) -> None:
-    """Refuse compressed data that would unpack to too many bytes."""
+def check_unzipped(name: str, size: int, packed_size: float = math.inf) -> None:
+    """Refuse compressed data that would unpack to too many bytes, or to far more than `packed_size`."""
     if size > MAX_UNZIPPED_BYTES:
         raise InputError(
             f"{name} unpacks to more than the limit of {MAX_UNZIPPED_BYTES >> 30} GiB. Give a part of it."
+        )
+    if size > max(MAX_BLANK_BYTES, MAX_EXPANSION * packed_size):
+        raise InputError(
+            f"{name} unpacks to more than the limit of {MAX_EXPANSION} times its size, which scans never do. "
+            "If you trust it, unpack it yourself."
         )

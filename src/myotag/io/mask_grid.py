@@ -12,34 +12,47 @@ from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
 from myotag.core.names import named
 from myotag.core.study import Study
-from myotag.io.array_files import ARRAY_SUFFIXES, PICTURE_SUFFIXES, read_array, read_pictures
-from myotag.io.files import list_files, suffix
-from myotag.io.nifti import in_patient, read_volume, study_affine
+from myotag.io import formats
+from myotag.io.array_files import hyperstack_in, read_array, read_pictures
+from myotag.io.files import input_files, suffix
+from myotag.io.nifti import study_affine
+from myotag.io.scans import in_patient, open_scan
 from myotag.io.volume import arrange, name_axes
 
 _GRID_TOLERANCE_VOXELS = 0.1
+# Most values that a label image may have; more is a picture or a probability map.
+MAX_VALUES = 32
 
 Frames = int | Sequence[int]
 
 
 def read_on_grid(path: Path, study: Study, axes: str | None, frames: Frames | None) -> list[NDArray]:
     """The stored values, one (frames, rows, columns) array per slice. A one-frame mask goes on `frames`."""
-    name, files = named(path.name, "the mask"), list_files(path)
+    name, files = named(path.name, "the mask"), input_files(path)
     # Our own labels pad every slice to the largest.
     largest = np.max([cine.frames.shape for cine in study.slices], axis=0).tolist()
     sizes = dict(zip("ztyx", [len(study.slices), *largest], strict=True))
     check = partial(_check_size, name, sizes)
-    if len(files) == 1 and suffix(files[0]) == ".nii":
-        array, _, affine = read_volume(files[0], check)
-        array, orders = _reoriented(name, array, affine, study_affine(study)), ["xyzt"]
-    elif len(files) == 1 and suffix(files[0]) in ARRAY_SUFFIXES:
+    if len(scans := [file for file in files if suffix(file) in formats.SCAN_SUFFIXES]) == 1:
+        scan = open_scan(scans[0])
+        check(scan.shape)
+        array, orders = _reoriented(name, scan.voxels, scan.affine, study_affine(study)), ["xyzt"]
+    elif len(files) == 1 and (stack := hyperstack_in(files[0])):
+        array, orders = stack.read(check), ["ztyx", "tzyx"]
+        orders, axes = (
+            ([stack.axes], None)
+            if stack.axes and len(stack.axes) == 4
+            else (orders, axes if array.ndim == 4 else None)
+        )
+    elif len(files) == 1 and suffix(files[0]) in formats.ARRAY_SUFFIXES:
         array, orders = read_array(files[0], check), ["ztyx", "tzyx", "yxzt", "yxtz"]
-    elif pictures := [file for file in files if suffix(file) in PICTURE_SUFFIXES]:
+    elif pictures := [file for file in files if suffix(file) in formats.PICTURE_SUFFIXES]:
         array, orders, axes = read_pictures(name, pictures, labels=True), ["ztyx"], None
     else:
         raise InputError(
-            f"{name} is not a mask: expected one NIfTI, NumPy or MATLAB file, DICOM-SEG, pictures or "
-            "contours."
+            next(filter(None, map(formats.unread, files)), None)
+            or f"{name} is not a mask: expected one NIfTI, NRRD, NumPy or MATLAB file, DICOM-SEG, pictures "
+            "or contours."
         )
 
     if axes:
@@ -57,6 +70,26 @@ def read_on_grid(path: Path, study: Study, axes: str | None, frames: Frames | No
     return [
         masks[tuple(map(slice, cine.frames.shape))] for masks, cine in zip(volume, study.slices, strict=True)
     ]
+
+
+def whole_numbers(name: str, arrays: list[NDArray], *, most: int = MAX_VALUES) -> list[NDArray]:
+    """The values of masks, of which there may be `most` beside 0."""
+    if arrays[0].dtype.kind == "f":
+        arrays = [np.where(np.isnan(array), 0, array) for array in arrays]
+    # Integers stored with a scale factor come back a little off.
+    numeric = arrays[0].dtype.kind in "buif" and all(np.isfinite(array).all() for array in arrays)
+    if numeric and arrays[0].dtype.kind == "f":
+        numeric = all(np.abs(array - np.rint(array)).max() < 0.05 for array in arrays)
+        arrays = [np.rint(array) for array in arrays]
+    if not numeric or len(occurring(arrays)) > most:
+        wanted = "0 and one other value" if most == 1 else "a few whole numbers"
+        raise InputError(f"{name} is not a mask of {wanted}. Was it interpolated, or is it an image?")
+    return arrays
+
+
+def occurring(arrays: list[NDArray]) -> list[int]:
+    """The values other than 0."""
+    return [int(value) for value in np.unique(np.concatenate([array[array != 0] for array in arrays]))]
 
 
 def checked_frames(frames: Frames, study: Study) -> list[int]:

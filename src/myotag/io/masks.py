@@ -17,14 +17,15 @@ from myotag.core.names import named
 from myotag.core.study import Study
 from myotag.core.wall import Label
 from myotag.io.contours_json import contours_file, read_contours_json
+from myotag.io.drawings import painted
 from myotag.io.files import is_dicom, list_files, suffix
-from myotag.io.mask_grid import Frames, checked_frames, read_on_grid
+from myotag.io.formats import SCAN_SUFFIXES
+from myotag.io.mask_grid import MAX_VALUES, Frames, checked_frames, occurring, read_on_grid, whole_numbers
+from myotag.io.placed_masks import scan_drawings, with_planes
 from myotag.io.sunnybrook import CONTOUR_NAME, read_contours
 
 # Share of the cavity's rim that must touch myocardium. A right ventricle, or a swapped pair, has under half.
 _MIN_ENCLOSURE = 0.65
-# Most values that a label image may have; more is a picture or a probability map.
-_MAX_VALUES = 32
 # The hollow of a U-shaped wall is at least this share of the wall's area, and this much longer than wide.
 # A filled mask has next to none, and a broken ring's is round.
 _MIN_HOLLOW = 0.2
@@ -45,7 +46,8 @@ def load_masks(
     """One label array of shape (frames, rows, columns) for each slice of the study.
 
     `path` is a label image, in which `cavity` and `myocardium` are the values to take; a binary image of the
-    wall; a DICOM-SEG file or folder; our contours.json, or a result's folder; a folder of Sunnybrook contour
+    wall; a DICOM-SEG file or folder; a 3D Slicer segmentation; a folder of label images that their affines
+    place; our contours.json, or a result's folder; a folder of Sunnybrook contour
     files; or a folder with two filled binary masks whose names hold "endo" and "epi". A frame with no label,
     or with a cavity but no wall, is all background.
 
@@ -71,11 +73,11 @@ def load_view_masks(
     Long-axis masks come from contours.json, from DICOM-SEG, or from files named labels-long-axis-N.nii.gz,
     alone or in a folder with the slices' labels.nii.gz. `frame` is one for all views, or one for each.
     """
-    path, views = Path(path), Study(study.views)
+    path, views = Path(path), replace(study, slices=study.views, long_axis=())
     name, files = named(path.name, "the mask"), list_files(path)
     if contours := contours_file(path):
         labels = read_contours_json(contours, study)
-    elif arrays := _segments(name, files, views, (cavity, myocardium), frame):
+    elif arrays := _placed(path, files, views, (cavity, myocardium), frame):
         labels = _from_image(name, arrays, cavity, myocardium)
     else:
         labels = [np.zeros(cine.frames.shape, np.uint8) for cine in study.views]
@@ -126,7 +128,7 @@ def _read(
             [array > 0 for array in _values(side, study, axes, frame, most=1)] for side in (endo, epi)
         )
         return _from_filled(name, inner, outer)
-    return _from_image(name, _values(path, study, axes, frame, most=_MAX_VALUES), cavity, myocardium)
+    return _from_image(name, _values(path, study, axes, frame, most=MAX_VALUES), cavity, myocardium)
 
 
 def _side(folder: Path, word: str) -> Path | None:
@@ -136,40 +138,27 @@ def _side(folder: Path, word: str) -> Path | None:
 
 
 def _values(path: Path, study: Study, axes: str | None, frame: Frames | None, *, most: int) -> list[NDArray]:
-    """The masks as whole numbers."""
-    arrays = read_on_grid(path, study, axes, frame)
-    if arrays[0].dtype.kind == "f":
-        arrays = [np.where(np.isnan(array), 0, array) for array in arrays]
-    # Integers stored with a scale factor come back a little off.
-    numeric = arrays[0].dtype.kind in "buif" and all(np.isfinite(array).all() for array in arrays)
-    if numeric and arrays[0].dtype.kind == "f":
-        numeric = all(np.abs(array - np.rint(array)).max() < 0.05 for array in arrays)
-        arrays = [np.rint(array) for array in arrays]
-    if not numeric or len(_occurring(arrays)) > most:
-        wanted = "0 and one other value" if most == 1 else "a few whole numbers"
-        raise InputError(
-            f"{named(path.name, 'the file')} is not a mask of {wanted}. "
-            "Was it interpolated, or is it an image?"
-        )
-    return arrays
+    return whole_numbers(named(path.name, "the file"), read_on_grid(path, study, axes, frame), most=most)
 
 
-def _segments(
-    name: str, files: list[Path], study: Study, chosen: tuple[int, int], frame: Frames | None
+def _placed(
+    path: Path, files: list[Path], study: Study, chosen: tuple[int, int], frame: Frames | None
 ) -> list[NDArray] | None:
-    """The values of the DICOM segmentations among the files, if there are any."""
-    if not (dicom := list(filter(is_dicom, files))):
+    """The values of masks that say where they lie, if the files are such. `study` has its views as slices."""
+    name, scans = named(path.name, "the mask"), [file for file in files if suffix(file) in SCAN_SUFFIXES]
+    ours = any(_LONG_AXIS_FILE.fullmatch(file.name) or file.name.startswith("labels.") for file in scans)
+    if dicom := list(filter(is_dicom, files)):
+        from myotag.io.dicom.segments import segment_drawings, segmentation_objects
+
+        objects = segmentation_objects(name, dicom)
+        drawings = segment_drawings(name, objects, study) if objects else None
+    elif scans and not ours and not (_side(path, "endo") and _side(path, "epi")):
+        study = with_planes(study)
+        drawings = scan_drawings(name, scans, study)
+    else:
         return None
-    from myotag.io.dicom.segments import read_segments, segmentation_objects
-
-    objects = segmentation_objects(name, dicom)
     frames = None if frame is None else checked_frames(frame, study)
-    return read_segments(name, objects, study, chosen, frames) if objects else None
-
-
-def _occurring(arrays: list[NDArray]) -> list[int]:
-    """The values other than 0."""
-    return [int(value) for value in np.unique(np.concatenate([array[array != 0] for array in arrays]))]
+    return None if drawings is None else painted(name, drawings, study, chosen, frames)
 
 
 def _labels(cavity: Mask, myocardium: Mask) -> Labels:
@@ -218,7 +207,7 @@ def _hollow(wall: Mask) -> Mask:
 
 
 def _from_image(name: str, arrays: list[NDArray], cavity: int, myocardium: int) -> list[Labels]:
-    if len(values := _occurring(arrays)) == 1:
+    if len(values := occurring(arrays)) == 1:
         return _from_wall(name, arrays)
     if values and (cavity == myocardium or _enclosure(arrays, cavity, myocardium) < _MIN_ENCLOSURE):
         fits = [pair for pair in permutations(values[:6], 2) if _enclosure(arrays, *pair) >= _MIN_ENCLOSURE]

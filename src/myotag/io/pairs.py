@@ -10,7 +10,7 @@ from myotag.core.arrays import Floats, Images, Indices, Mask
 from myotag.core.reasons import Reason
 from myotag.core.study import Plane, Slice
 from myotag.io import limits
-from myotag.io.dicom.grouping import clustered
+from myotag.io.grouping import clustered
 
 if TYPE_CHECKING:
     from myotag.tags import TagPattern

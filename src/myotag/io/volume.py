@@ -15,10 +15,20 @@ from myotag.io.overrides import Overrides
 # Refuses an array by its shape, before its values are read.
 ShapeCheck = Callable[[Sequence[int]], object]
 
+# The share of the power in the 5 x 5 pixels about the strongest: under 0.03 in the real scans, and over
+# 0.4 in their spectra.
+_K_SPACE_SHARE = 0.2
+_AROUND = np.arange(-2, 3)
+
+
+def is_image(shape: Sequence[int]) -> bool:
+    """Whether an array of this shape is large enough to be one."""
+    return sum(size >= limits.MIN_SIDE_PX for size in shape) >= 2
+
 
 def only_image(name: str, shapes: Mapping[str, Sequence[int]]) -> str:
     """The key of the one array in a file that is large enough to be an image."""
-    names = [key for key, shape in shapes.items() if sum(size >= limits.MIN_SIDE_PX for size in shape) >= 2]
+    names = [key for key, shape in shapes.items() if is_image(shape)]
     if len(names) != 1:
         listed = named(f"({', '.join(names[:5])})", "") if names else ""
         raise InputError(
@@ -90,9 +100,33 @@ def as_images(name: str, array: NDArray) -> Images:
     return images
 
 
+def check_not_k_space(name: str, volume: NDArray) -> None:
+    """Refuse an array of shape (slices, frames, rows, columns) whose power lies in one small peak."""
+    check_numeric(name, volume.dtype)
+    with np.errstate(all="ignore"):
+        power = np.abs(volume[len(volume) // 2, 0].astype(complex)) ** 2
+        peak = np.array(np.unravel_index(power.argmax(), power.shape))
+        around = power.take(peak[0] + _AROUND, 0, mode="wrap").take(peak[1] + _AROUND, 1, mode="wrap")
+        # A hot pixel has no bright neighbours, and a mask no faint ones.
+        peaked = around.sum() > _K_SPACE_SHARE * power.sum() and np.median(around) > 3 * np.median(power) > 0
+    # An asymmetric echo is off centre, but nobody keeps only its magnitude.
+    from_middle = np.abs((peak / power.shape + 0.25) % 0.5 - 0.25).max()
+    if peaked and (volume.dtype.kind == "c" or from_middle < 0.05):
+        raise k_space(name)
+
+
+def k_space(name: str) -> InputError:
+    """The refusal of raw data."""
+    return InputError(
+        f"{name} looks like k-space, not images. Reconstruct it first, with an inverse Fourier transform of "
+        "each frame and the coils combined, and give the magnitude images."
+    )
+
+
 def study_from_array(name: str, array: NDArray, overrides: Overrides, axes: str | None = None) -> Study:
     """A study without patient geometry. `axes` is the order that the format implies, if it does."""
     volume = arrange(name, array, overrides.axes or axes or array_axes(name, array.shape))
+    check_not_k_space(name, volume)
     spacing = overrides.spacing(name, None)
     times = overrides.times(volume.shape[1], None)
     images = as_images(name, volume)

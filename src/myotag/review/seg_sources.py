@@ -9,6 +9,7 @@ import numpy as np
 from pydicom import Dataset, dcmread
 
 from myotag.core.study import Study
+from myotag.export.dicom_seg import OPTIONAL_IDENTITY
 from myotag.io.files import reading
 
 
@@ -40,7 +41,8 @@ def with_sources(study: Study, paths: Iterable[Path]) -> Study:
 
 def _header(seg: Dataset, source: Dataset, series_uid: str) -> tuple[Dataset, int]:
     """The patient and study are the segmentation's own; the rest is what it says of its source."""
-    header = Dataset({element.tag: copy(element) for element in seg if element.VR != "SQ"})
+    kept = [element for element in seg if element.VR != "SQ" or element.keyword in OPTIONAL_IDENTITY]
+    header = Dataset({element.tag: copy(element) for element in kept})
     header.SOPClassUID, header.SOPInstanceUID = source.ReferencedSOPClassUID, source.ReferencedSOPInstanceUID
     header.SeriesInstanceUID = series_uid
     if "ReferencedFrameNumber" not in source:

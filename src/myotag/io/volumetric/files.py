@@ -1,18 +1,17 @@
 """Tagged volumes from NIfTI files and arrays."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from myotag.core.errors import InputError
-from myotag.core.names import named
 from myotag.core.study import Study
 from myotag.io import limits
-from myotag.io.nifti import LPS_TO_RAS, frame_times, read_volume
 from myotag.io.overrides import Overrides
+from myotag.io.scans import LPS_TO_RAS, Scan
 from myotag.io.volume import as_images
 from myotag.io.volumetric import MIN_SLICES
+from myotag.io.volumetric.probing import tagged_through_slices
 from myotag.io.volumetric.reslicing import resliced
 from myotag.io.volumetric.tagging import tag_sets
 from myotag.io.volumetric.volume import Volume
@@ -20,27 +19,25 @@ from myotag.io.volumetric.volume import Volume
 _REMEDY = "Give one file, the two of a pair, or three volumes with their tag planes at right angles."
 
 
-def read_nifti_volume(path: Path, overrides: Overrides) -> Volume | None:
+def placed_volume(scan: Scan, overrides: Overrides) -> Volume | None:
     """A file of axes x, y, z and t whose header places it. Unlike a stack's, any axis may be coarse."""
-    name = named(path.name, "the study")
-
-    def check(shape: Sequence[int]) -> None:
-        limits.check_pixels(name, shape)
-
-    array, header, affine = read_volume(path, check)
-    sides, sizes = array.shape[:3], header["pixdim"][1:4]
-    if affine is None or array.ndim != 4 or min(sides) < MIN_SLICES or array.shape[3] > limits.MAX_FRAMES:
+    affine, sizes = scan.affine, scan.sizes_mm
+    if affine is None or len(scan.shape) != 4 or min(scan.shape[:3]) < MIN_SLICES:
         return None
     steps = np.linalg.norm(affine[:3, :3], axis=0)
-    if not np.allclose(steps / steps[0], sizes / sizes[0], rtol=1e-3) or np.allclose(steps, 1):
-        return None  # Which of two sizes is meant, if any, is for `read_nifti` to judge.
-    overrides.spacing(name, (steps.min(), steps.min()))
-    times = overrides.times(array.shape[3], frame_times(header, array.shape[3]))
-    return Volume(as_images(name, array.T).transpose(0, 3, 2, 1), LPS_TO_RAS @ affine, times)
+    unlike = not np.allclose(steps * sizes[0], sizes * steps[0], rtol=1e-3)
+    if unlike or np.allclose(steps, 1) or scan.frames > limits.MAX_FRAMES:
+        return None  # Which of two sizes is meant, if any, is for `layout_of` to judge.
+    overrides.spacing(scan.name, (steps.min(), steps.min()))
+    voxels = as_images(scan.name, scan.voxels.T).transpose(0, 3, 2, 1)
+    return Volume(voxels, LPS_TO_RAS @ affine, overrides.times(scan.frames, scan.times_ms))
 
 
-def grid_study(name: str, study: Study) -> Study | None:
+def grid_study(name: str, study: Study, step_mm: float) -> Study | None:
     """The views of a stack that is a volume with a 3D grid."""
+    slices, voxel_mm = study.slices, (*study.slices[0].spacing_mm, step_mm)
+    if not tagged_through_slices(lambda index, count: slices[index].frames[:count], len(slices), voxel_mm):
+        return None
     volume = Volume.of(study)
     sets = tag_sets([volume]) if volume and len(volume.voxels) > 1 else []
     return resliced(name, sets) if sets else None

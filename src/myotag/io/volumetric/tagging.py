@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from myotag.core.arrays import Floats
-from myotag.io.dicom.grouping import clustered
+from myotag.io.grouping import clustered
 from myotag.io.volumetric.volume import Volume
 
 # Tag planes within 20 degrees are one set.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -9,11 +10,11 @@ from typing import TYPE_CHECKING
 from myotag.core.errors import InputError
 from myotag.core.study import Study
 from myotag.io import limits
-from myotag.io.dicom.attributes import text
-from myotag.io.dicom.cines import PROBED_FRAMES, Cine, series_names
-from myotag.io.dicom.grouping import clustered, grouped
-from myotag.io.dicom.levels import parallel
-from myotag.io.dicom.mixing import doubts_on_volumes
+from myotag.io.grouping import clustered, grouped
+from myotag.io.series.cines import PROBED_FRAMES, Cine, series_names
+from myotag.io.series.frames import read_pixels
+from myotag.io.series.levels import parallel
+from myotag.io.series.mixing import doubts_on_volumes
 from myotag.io.volumetric import MIN_SLICES, USED_AS_VOLUME, may_hold_grid
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def volumetric_study(
         stacks = [
             stack
             for stack in stacks
-            if may_hold_grid(len(stack), _step_mm(stack), stack[0].frames[0].spacing_mm)
+            if may_hold_grid(len(stack), _step_mm(stack), stack[0].frames[0].spacing_mm) and _crossed(stack)
         ]
     if not stacks:
         return None
@@ -43,12 +44,16 @@ def volumetric_study(
     from myotag.io.volumetric.tagging import tag_sets, volumes_of
 
     _check_limits(stacks, PROBED_FRAMES)
-    probes = {probe: stack for stack in stacks if (probe := _volume(stack, PROBED_FRAMES))}
+    probes = {}
+    for stack in stacks:
+        with suppress(InputError):  # A damaged stack is judged later, as slices.
+            if probe := _volume(stack, PROBED_FRAMES):
+                probes[probe] = stack
     if not tag_sets(list(probes)):
         return None
     stacks = [stack for probe, stack in probes.items() if len(probe.waves) in (1, 3)]
     firsts = [stack[0] for stack in stacks]
-    if len(clustered(firsts, parallel)) == 2 and all(map(_is_2d, firsts)):
+    if len(clustered(firsts, parallel)) == 2 and all(cine.frames[0].is_2d for cine in firsts):
         return None  # A line-tagged pair of short-axis stacks, and a long-axis stack.
     in_volumes = set(chain(*stacks))
     if has_slices([cine for cine in cines if cine not in in_volumes]):
@@ -87,8 +92,20 @@ def _stacks(cines: list[Cine]) -> Iterator[list[Cine]]:
                         yield volume
 
 
-def _is_2d(cine: Cine) -> bool:
-    return text(cine.frames[0].header, "MRAcquisitionType") == "2D"
+def _crossed(stack: list[Cine]) -> bool:
+    """Whether tag planes cross its slices. A stack with a damaged frame is judged later, as slices."""
+    from myotag.io.volumetric.probing import tagged_through_slices
+
+    _check_limits([stack], PROBED_FRAMES)
+    frames = min(PROBED_FRAMES, *(len(cine.frames) for cine in stack))
+    x_mm, y_mm = stack[0].stated_spacing_mm or (1, 1)
+    with suppress(InputError):
+        return tagged_through_slices(
+            lambda index, count: read_pixels(stack[index].frames[: min(count or frames, frames)]),
+            len(stack),
+            (x_mm, y_mm, _step_mm(stack)),
+        )
+    return False
 
 
 def _levels(stack: list[Cine]) -> list[list[Cine]]:

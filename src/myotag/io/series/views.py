@@ -8,9 +8,9 @@ import numpy as np
 from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
 from myotag.core.study import TOWARDS_BASE
-from myotag.io.dicom.cines import Cine, series_names
-from myotag.io.dicom.grouping import clustered
-from myotag.io.dicom.levels import count_levels, parallel
+from myotag.io.grouping import clustered
+from myotag.io.series.cines import Cine, series_names
+from myotag.io.series.levels import count_levels, parallel
 
 # Cosines between a slice's normal and a typical long axis. Most hearts' short-axis slices pass the first.
 _TYPICAL_COSINE = 0.9

@@ -1,67 +1,37 @@
-"""Sort frames into cines: by place, by acquisition, and in time."""
+"""Put the frames of each plane in time order, and tell its acquisitions apart."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
 
+from myotag.core.arrays import Floats
 from myotag.io import limits
-from myotag.io.dicom.cines import Cine
-from myotag.io.dicom.frames import Frame
-from myotag.io.dicom.grouping import clustered, distinct, grouped
-from myotag.io.dicom.pixels import read_pixels
+from myotag.io.grouping import distinct, grouped
 from myotag.io.overrides import Overrides
-
-# Above rounding in headers, below any real step between slices.
-_SAME_POSITION_MM = 0.2
-_SAME_COSINE = 0.005
-# Against the usual time step, a shorter one means that two acquisitions are mixed.
-_SHORTEST_STEP = 0.3
+from myotag.io.series.cines import Cine
+from myotag.io.series.frames import Frame
+from myotag.io.series.joining import one_beat, overlap, runs_of
 
 
 def find_cines(frames: Iterable[Frame], overrides: Overrides) -> list[Cine]:
     """All cines among the frames, in the order in which they were acquired."""
-    cines = [
-        cine
-        for alike in grouped(frames, lambda frame: (frame.series, frame.shape, frame.component, frame.echo))
-        for place in clustered(alike, _same_place)
-        for cine in _acquisitions(_without_copies(place), overrides)
-    ]
+    cines = [cine for run in runs_of(frames) for cine in _acquisitions(run, overrides)]
     return sorted(cines, key=lambda cine: cine.acquired)
-
-
-def _same_place(first: Frame, second: Frame) -> bool:
-    a, b = first.plane, second.plane
-    if a is None or b is None:
-        return a is b
-    return bool(
-        abs(a.origin - b.origin).max() < _SAME_POSITION_MM * limits.fineness(first.spacing_mm)
-        and abs(a.x_axis - b.x_axis).max() < _SAME_COSINE
-        and abs(a.y_axis - b.y_axis).max() < _SAME_COSINE
-    )
-
-
-def _without_copies(frames: list[Frame]) -> list[Frame]:
-    """Copies are told by their pixels: an export can renew UIDs, and an anonymiser can repeat them."""
-    kept = []
-    for twins in grouped(
-        frames, lambda frame: (frame.time_ms, frame.temporal_index, frame.instance, frame.index)
-    ):
-        if len(twins) > 1 and max(twins[0].shape) <= limits.MAX_SIDE_PX:
-            twins = [
-                copies[0] for copies in grouped(twins, lambda frame: hash(read_pixels([frame]).tobytes()))
-            ]
-        kept += twins
-    return sorted(kept, key=lambda frame: (frame.instance or 0, frame.index))
 
 
 def _acquisitions(frames: list[Frame], overrides: Overrides) -> list[Cine]:
     """One cine or, for a slice that was acquired more than once in a series, several."""
     whole = _in_time_order(frames, overrides)
+    indices = {frame.temporal_index for frame in frames}
+    untimed = len({frame.time_ms for frame in frames}) == 1
+    repeats = untimed and None not in indices and 1 < len(indices) < len(frames)
     for runs in _splits(frames):
-        if len(runs) > 1 and min(map(len, runs)) > 1 and (whole.problem or _overlap(runs)):
+        if len(runs) > 1 and min(map(len, runs)) > 1 and (whole.problem or repeats or overlap(runs)):
             cines = [_in_time_order(run, overrides) for run in runs]
-            if not any(cine.problem for cine in cines):
+            indexed = all(distinct(frame.temporal_index for frame in run) for run in runs)
+            timed = all(cine.times_ms is not None for cine in cines)
+            if not any(cine.problem for cine in cines) and (timed or indexed or (untimed and not repeats)):
                 return cines
     if whole.problem:
         for runs in _guessed_splits(frames):
@@ -79,6 +49,11 @@ def _splits(frames: list[Frame]) -> Iterator[list[list[Frame]]]:
     yield grouped(frames, lambda frame: frame.series_uid)
     yield grouped(frames, lambda frame: frame.acquisition)
     yield grouped(frames, lambda frame: frame.path)
+    # Philips counts repeats of a whole cine, not its phases, as temporal positions.
+    if len({frame.time_ms for frame in frames}) > 1:
+        yield grouped(frames, lambda frame: frame.temporal_index)
+    for axis in range(min(len(frame.dimensions) for frame in frames)):
+        yield grouped(frames, {frame: frame.dimensions[axis] for frame in frames}.get)
 
 
 def _guessed_splits(frames: list[Frame]) -> Iterator[list[list[Frame]]]:
@@ -90,14 +65,19 @@ def _guessed_splits(frames: list[Frame]) -> Iterator[list[list[Frame]]]:
             size = len(frames) // count
             candidates.append([frames[start : start + size] for start in range(0, len(frames), size)])
             candidates.append([frames[start::count] for start in range(count)])
-    if distinct((frame.instance, frame.index) for frame in frames):
-        yield from (runs for runs in candidates if min(map(len, runs)) > 2 and _overlap(runs))
+    if distinct(frame.order for frame in frames):
+        yield from (runs for runs in candidates if min(map(len, runs)) > 2 and overlap(runs))
 
 
-def _overlap(runs: list[list[Frame]]) -> bool:
-    """Whether all runs cover some part of the cycle in common, as repeats do."""
-    times = [[frame.time_ms or 0 for frame in run] for run in runs]
-    return max(map(min, times)) < min(map(max, times))
+def _even_times(frames: list[Frame]) -> Floats | None:
+    """From a stated step between frames, which are in order. A gap in their numbers is a gap in time."""
+    step_ms, (shortest, longest) = frames[0].frame_time_ms, limits.FRAME_TIME_RANGE_MS
+    if step_ms is None or not shortest <= step_ms <= longest:
+        return None
+    counts = np.array([frame.temporal_index or (frame.instance or 0) + frame.index for frame in frames])
+    if np.diff(counts).min() <= 0:
+        counts = np.arange(len(frames))
+    return (frames[0].time_ms or 0) + step_ms * (counts - counts[0]) / np.diff(counts).min()
 
 
 def _in_time_order(frames: list[Frame], overrides: Overrides) -> Cine:
@@ -107,8 +87,7 @@ def _in_time_order(frames: list[Frame], overrides: Overrides) -> Cine:
         return Cine(frames, overrides, np.array(known) if known else None)
     if len(known) == len(frames) and len(set(known)) > 1:
         frames = sorted(frames, key=lambda frame: frame.time_ms or 0)
-        steps = np.diff(sorted(known))
-        if steps.min() > _SHORTEST_STEP * np.quantile(steps, 0.6, method="lower"):
+        if one_beat(known):
             return Cine(frames, overrides, np.sort(known))
         return Cine(
             frames,
@@ -118,14 +97,14 @@ def _in_time_order(frames: list[Frame], overrides: Overrides) -> Cine:
 
     if distinct(frame.temporal_index for frame in frames):
         frames = sorted(frames, key=lambda frame: frame.temporal_index or 0)
-    elif not distinct((frame.instance, frame.index) for frame in frames):
+    elif not distinct(frame.order for frame in frames):
         return Cine(
             frames, overrides, problem="has no trigger times or instance numbers to order its frames by"
         )
-    elif frames[0].plane is None and len({frame.header.get("SliceLocation") for frame in frames}) > 1:
+    elif frames[0].plane is None and len({frame.location for frame in frames}) > 1:
         return Cine(frames, overrides, problem="has several slices but no patient positions")
     if len(set(known)) < 2:
-        return Cine(frames, overrides)
+        return Cine(frames, overrides, _even_times(frames))
 
     # Only some frames have a time. They must confirm the order, and give the others theirs.
     timed = [position for position, frame in enumerate(frames) if frame.time_ms is not None]

@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from myotag.core.errors import InputError
+from myotag.core.names import named
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice, Study
 from myotag.io import limits
-from myotag.io.dicom.cines import Cine, series_names
-from myotag.io.dicom.grouping import clustered
-from myotag.io.dicom.levels import combine, count_levels, same_level
-from myotag.io.dicom.mixing import Doubts, beside, unmixed
-from myotag.io.dicom.views import View, split_views, toward_apex, view_of
+from myotag.io.grouping import clustered
+from myotag.io.series.cines import Cine, series_names
+from myotag.io.series.levels import combine, count_levels, same_level
+from myotag.io.series.mixing import Doubts, beside, unmixed
+from myotag.io.series.views import View, split_views, toward_apex, view_of
 
 
 def assemble(cines: list[Cine], verdicts: dict[Cine, str], *, chosen: bool) -> Study:
@@ -75,6 +76,12 @@ def _view(name: str, level: list[Cine], doubts: Doubts, verdicts: dict[Cine, str
             f"The frames of {level[-1].series.name} cannot be put in order: it {level[-1].problem}."
         )
     view, roles = combine([cine for cine in level if not cine.problem])
+    if len({cine.frames[0].path for cine in level}) > len(roles) and _unordered(level[0]):
+        files = " and ".join(named(cine.frames[0].path.name) for cine in level[:2])
+        raise InputError(
+            f"Two cines lie at one place ({files}), but are no pair, and nothing says which is the later "
+            "repeat. Leave one out."
+        )
     for cine in level:
         if cine in roles:
             verdicts[cine] = ", ".join(filter(None, [f"used as {name}", roles[cine]]))
@@ -82,6 +89,11 @@ def _view(name: str, level: list[Cine], doubts: Doubts, verdicts: dict[Cine, str
             verdicts.setdefault(cine, f"repeats {name}, for which {series_names(list(roles))} was preferred")
     warnings = dict.fromkeys(doubt for cine in roles for doubt in doubts[cine])
     return replace(view, warnings=(*view.warnings, *warnings))
+
+
+def _unordered(cine: Cine) -> bool:
+    """Whether only the name of its file says when it was acquired."""
+    return cine.series.number is None and cine.frames[0].header is None
 
 
 def _with_late_starts_named(views: list[Slice]) -> tuple[Slice, ...]:

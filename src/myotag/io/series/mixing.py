@@ -4,12 +4,13 @@ import re
 
 import numpy as np
 
-from myotag.core.errors import InputError
 from myotag.core.reasons import Reason
-from myotag.io.dicom.cines import Cine, series_names
-from myotag.io.dicom.grouping import clustered, grouped
-from myotag.io.dicom.levels import count_levels, same_level
+from myotag.core.study import Plane
+from myotag.io.grouping import clustered, grouped
 from myotag.io.pairs import crossed
+from myotag.io.series.cines import Cine
+from myotag.io.series.identity import not_merged
+from myotag.io.series.levels import count_levels, same_level
 
 # The longer beat over the shorter. Between the breath-holds of one healthy volunteer it reaches 1.08. Under
 # another series name a smaller change counts, in the beat or, if that is not stated, in the frames' span.
@@ -49,7 +50,7 @@ def unmixed(stack: list[Cine], verdicts: dict[Cine, str], *, chosen: bool) -> Do
             replacing = [cine for cine in other if any(same_level(cine, kept) for kept in main)]
             tied = replacing and count_levels(other) == count_levels(main)
             if tied or (len(replacing) < len(other) and not may_add):
-                raise _not_merged(sets, kinds)
+                raise not_merged(sets, kinds)
             for cine in other:
                 doubts[cine].append(doubt)
             for cine in replacing:
@@ -66,6 +67,10 @@ def unmixed(stack: list[Cine], verdicts: dict[Cine, str], *, chosen: bool) -> Do
             for cine in set(stack) - set(main):
                 if not any(same_level(cine, kept) for kept in main):
                     doubts[cine].append(_OTHER_REFERENCE)
+    if not (stack[0].series.exam_proven or any(_other_view(stack[0], cine) for cine in stack)):
+        # Two examinations are never planned at the very same angle.
+        angles = clustered(doubts, lambda a, b: not (a.plane and b.plane) or _same_normal(a.plane, b.plane))
+        keep_largest(angles, "stacks at different angles, as of two examinations", _OTHER_REFERENCE, chosen)
     states = clustered(doubts, _same_state)
     keep_largest(states, "states of the heart, such as rest and stress", _OTHER_STATE, may_add=True)
     return doubts
@@ -109,17 +114,10 @@ def doubts_on_volumes(volumes: list[Cine], *, chosen: bool) -> list[Reason]:
         (states, "states of the heart, such as rest and stress", not chosen and len(volumes) != 3),
     ):
         if len(sets) > 1 and refused:
-            raise _not_merged(sets, kinds)
+            raise not_merged(sets, kinds)
     return [
         doubt for doubt, sets in ((_OTHER_STATE, states), (_OTHER_REFERENCE, references)) if len(sets) > 1
     ]
-
-
-def _not_merged(sets: list[list[Cine]], kinds: str) -> InputError:
-    return InputError(
-        f"The input holds {len(sets)} {kinds} ({'; '.join(map(series_names, sets[:6]))}), which are not "
-        "merged. Choose with `series`."
-    )
 
 
 def _references_count(cines: list[Cine]) -> bool:
@@ -128,6 +126,10 @@ def _references_count(cines: list[Cine]) -> bool:
     return all(cine.frame_of_reference for cine in cines) and any(
         len({cine.series for cine in alike}) > 1 for alike in references
     )
+
+
+def _same_normal(first: Plane, second: Plane) -> bool:
+    return bool(np.linalg.norm(np.cross(first.normal, second.normal)) < 2 * _SAME_COSINE)
 
 
 def _planned_together(first: Cine, second: Cine) -> bool:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
-from myotag.io.dicom.cines import Cine
-from myotag.io.dicom.grouping import clustered
+from myotag.io.grouping import clustered
 from myotag.io.pairs import arranged, merged, parallel_planes, same_plane
+from myotag.io.series.cines import Cine
 
 _OTHER_LEFT_OUT = Reason(
     "pair-times-differ",

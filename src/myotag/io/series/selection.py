@@ -6,12 +6,14 @@ from collections.abc import Callable
 from myotag.core.errors import InputError
 from myotag.core.study import Study
 from myotag.io import limits
-from myotag.io.dicom.assembly import assemble
-from myotag.io.dicom.cines import PROBED_FRAMES, Cine, series_names
-from myotag.io.dicom.grouping import grouped
-from myotag.io.dicom.levels import count_levels, same_level
-from myotag.io.dicom.volumes import volumetric_study
+from myotag.io.grouping import grouped
 from myotag.io.overrides import Overrides
+from myotag.io.series.assembly import assemble
+from myotag.io.series.cines import PROBED_FRAMES, Cine, series_names
+from myotag.io.series.frames import without_numbers
+from myotag.io.series.identity import not_merged
+from myotag.io.series.levels import count_levels, same_level
+from myotag.io.series.volumes import volumetric_study
 
 
 def select(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -> Study:
@@ -24,15 +26,13 @@ def select(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -
             verdicts.update(dict.fromkeys(set(cines) - set(kept) - set(verdicts), reason))
             cines = kept
 
-    if absent := overrides.series - {cine.series.number for cine in cines}:
+    if absent := overrides.series.difference(*(cine.numbers for cine in cines)):
         raise InputError(
             f"There is no series {min(absent)}; the input has {series_names(cines)}. See myotag info."
         )
-    narrow(lambda cine: cine.series.number in overrides.series, "not named in `series`")
-    if (patients := len({cine.series.patient for cine in cines})) > 1:
-        raise InputError(
-            f"The input holds {patients} patients, who are never merged. Give one patient's folder."
-        )
+    narrow(lambda cine: not overrides.series.isdisjoint(cine.numbers), "not named in `series`")
+    if len(patients := grouped(cines, lambda cine: cine.series.patient)) > 1:
+        raise not_merged(patients, "patients")
     _refuse_other_encodings(cines, verdicts, all_needed=bool(overrides.series))
     narrow(
         lambda cine: cine not in verdicts and cine.frames[0].component in ("magnitude", "real"),
@@ -65,9 +65,14 @@ def select(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -
         narrow(lambda cine: len(cine.frames) > 1, "single images, not a cine")
 
     if len(exams := grouped(cines, lambda cine: cine.series.exam)) > 1:
-        raise InputError(
-            f"The input holds {len(exams)} examinations ({'; '.join(map(series_names, exams))}), which are "
-            "never merged. Give one's folder, or choose with `series`."
+        raise not_merged(exams, "examinations")
+    if len({cine.derivation for cine in cines}) > 1:
+        rivals = cines
+        narrow(
+            lambda cine: (
+                not any(other.derivation < cine.derivation and same_level(other, cine) for other in rivals)
+            ),
+            "derived from a series that is there too",
         )
     return assemble(cines, verdicts, chosen=bool(overrides.series))
 
@@ -88,19 +93,22 @@ def _can_hold_tags(cine: Cine) -> bool:
     finest, coarsest = limits.SPACING_RANGE_MM
     return (
         all(limits.MIN_SIDE_PX <= side <= limits.MAX_SIDE_PX for side in first.shape)
-        and all(finest <= size <= coarsest for size in cine.overrides.spacing_mm or first.spacing_mm or [0])
+        and all(
+            finest <= size <= coarsest for size in cine.overrides.spacing_mm or cine.stated_spacing_mm or [0]
+        )
         and len(cine.frames) <= limits.MAX_FRAMES
     )
 
 
 def _protocol(cine: Cine) -> tuple[object, ...]:
-    return cine.series.description, cine.series.sequence, len(cine.frames) > 1
+    return cine.series.description, without_numbers(cine.series.sequence), len(cine.frames) > 1
 
 
 def _one_protocol(cines: list[Cine]) -> bool:
     """Then there is nothing to choose between, and the pixels need not be searched for tags."""
     named_alike = len({_protocol(cine) for cine in cines}) == 1 and bool(cines[0].series.description)
-    return len(cines) == 1 or (named_alike and count_levels(cines) == len(cines))
+    numbered = cines[0].series.number is not None
+    return len(cines) == 1 or (named_alike and numbered and count_levels(cines) == len(cines))
 
 
 def _has_tagged_cines(cines: list[Cine]) -> bool:

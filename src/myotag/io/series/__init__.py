@@ -1,0 +1,1 @@
+"""From the single images of an examination, in any format, to its tagged cines and their study."""
