@@ -14,8 +14,9 @@ from myotag.heart.catalogue import HEART_MEASURES
 from myotag.heart.definitions import AHA_SEGMENTS, NUMBERED_SEGMENTS, TENSOR
 from myotag.heart.readings import Readings, uniformity
 from myotag.heart.shape import enclosed_ml
+from myotag.measures.course import Course, Phases, peak_of
 from myotag.measures.strain import GLOBAL, LAYERS, MID
-from myotag.measures.summaries import SUMMARIES, Phases, peak_of, summarise
+from myotag.measures.summaries import SUMMARIES
 from myotag.measures.volumes import MUSCLE_G_PER_ML
 
 # Whether each component of `TENSOR` peaks at its highest value, or its lowest; 0 for whichever is further.
@@ -63,9 +64,8 @@ class Headlines:
     def peaks(self) -> Labelled:
         """Its summaries, by summary, measure, segment and layer."""
         axes = {"summary": SUMMARIES} | {name: own for name, own in self.strain.axes.items() if own}
-        return Labelled(
-            summarise(self.beat.strain, self.usable & self.usable[self.end], _PEAKS, self.phases), axes
-        )
+        course = Course(self.beat.strain, self.usable & self.usable[self.end], self.phases)
+        return Labelled(course.summaries(_PEAKS), axes)
 
     def missing(self, name: str) -> Reason | None:
         """Why the views do not determine a measure."""

@@ -8,9 +8,10 @@ import numpy as np
 from myotag.core.arrays import Floats, Mask
 from myotag.core.labelled import Labelled
 from myotag.core.options import Level
+from myotag.measures.course import Course, Phases, peak_of, return_rate
 from myotag.measures.spline import Spline
 from myotag.measures.strain import GLOBAL, MAX_LOST_SHARE
-from myotag.measures.summaries import SUMMARIES, Phases, peak_of, return_rate, summarise
+from myotag.measures.summaries import SUMMARIES
 
 SEPTUM, LATERAL_WALL = "septum", "lateral wall"
 # For each group of segments: the levels that it lies in, and how its segments' names end.
@@ -89,7 +90,7 @@ class Readings:
         spline = Spline.of(self.phases.times, self.twist_deg, self.followed)
         turn = np.copysign(1, self.peak_twist_deg)
         start = min(spline.peak(turn)[1].item(), self.phases.end)
-        return float(return_rate(spline, turn, start, self.phases.diastasis).item())
+        return float(return_rate(self.phases.steadied(spline), turn, start, self.phases.diastasis).item())
 
     @cached_property
     def _regions(self) -> Labelled:
@@ -108,9 +109,8 @@ class Readings:
         usable &= usable[self.phases.end_frame] & members.any(axis=1)
         measures = tuple(name for name in _SIGNS if name in self.curves.labels("measure"))
         curves = self.curves.along("measure", measures).ordered("measure", "frame", "segment") @ weights.T
-        peaks = summarise(
-            curves[..., None], usable, np.array([_SIGNS[name] for name in measures]), self.phases
-        )
+        signs = np.array([_SIGNS[name] for name in measures])
+        peaks = Course(curves[..., None], usable, self.phases).summaries(signs)
         return Labelled(peaks[..., 0], {"summary": SUMMARIES, "measure": measures, "segment": tuple(REGIONS)})
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from myotag.measures.catalogue import MEASURES
+from myotag.measures.course import EARLY_DIASTOLE
 from myotag.measures.strain import MIN_CONFIDENCE
-from myotag.measures.summaries import EARLY_DIASTOLE
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,10 @@ DEFINITIONS = {
         for name, measure in MEASURES.items()
     },
     "rate": Definition(
-        "The slope of a cubic spline through a measure's frames", _OWN_RATE, "positive is rising", _FRESH
+        "A measure's slope, without ripples much quicker than the beat's waves",
+        _OWN_RATE,
+        "positive is rising",
+        _FRESH,
     ),
     "confidence": Definition(
         "How well the tags fit the tracked wall, and how plausible its change in area is", "0 to 1"

@@ -9,6 +9,9 @@ from scipy.linalg import solveh_banded
 
 from myotag.core.arrays import Floats, Mask
 
+# Smoothing penalises this derivative. A high one cuts off sharply, and so leaves slower waves their height.
+SMOOTHED_ORDER = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Spline:
@@ -65,24 +68,39 @@ class Spline:
 
     def at(self, time: float, frame: int) -> Floats:
         """Shape (segments, curves), at a time beside `frame`; on that frame, where a run ends there."""
-        first = min(frame - (time < self.times[frame]), len(self.times) - 2)
-        if first < 0:
+        if time == self.times[frame]:
             return self.values[:, frame]
-        gap = self.times[first + 1] - self.times[first]
-        share, slope = (time - self.times[first]) / gap, self.slopes[:, first]
-        square, cube = _terms(slope, self.slopes[:, first + 1], self.secants[:, first])
+        before = frame - int(time < self.times[frame])
+        share = (time - self.times[before]) / self._gaps[before]
+        first, square, cube = (term[:, 0] for term in self._cubics(1, slice(before, before + 2)))
         # From the nearer frame, as `changes` need not add up to the values.
-        rise = share * (slope + share * (square + share * cube)) - (frame - first) * self.secants[:, first]
-        return self.values[:, frame] + np.where(self._links[:, first + 1], gap * rise, 0)
+        rise = share * (first + share * (square + share * cube)) - (frame - before) * self.secants[:, before]
+        return self.values[:, frame] + np.where(self._links[:, before + 1], self._gaps[before] * rise, 0)
 
     def resampled(self, times: Floats) -> Floats:
         """Shape (segments, times, curves). Across gaps it is straight, and beyond the frames level."""
         places = np.interp(times, self.times, np.arange(len(self.times)))
-        first = np.minimum(places.astype(np.intp), len(self.times) - 2)
-        shares, slopes, secants = (places - first)[:, None], self.slopes[:, first], self.secants[:, first]
-        square, cube = _terms(slopes, self.slopes[:, first + 1], secants)
-        rates = np.where(self._links[:, first + 1], slopes + shares * (square + shares * cube), secants)
-        return self.values[:, first] + np.diff(self.times)[first, None] * shares * rates
+        before = np.minimum(places.astype(np.intp), len(self.times) - 2)
+        first, square, cube = (term[:, before] for term in self._cubics(1, slice(0, len(self.times))))
+        shares = (places - before)[:, None]
+        curved = first + shares * (square + shares * cube)
+        slopes = np.where(self._links[:, before + 1], curved, self.secants[:, before])
+        return self.values[:, before] + self._gaps[before] * shares * slopes
+
+    def smoothed(self, period: float) -> Self:
+        """Without ripples of under this period, by Whittaker's smoother. Values start at 0."""
+        count, times = len(self.times), self.times
+        if count <= SMOOTHED_ORDER:
+            return self
+        derivative, whole = np.eye(count), self.usable[..., 0]
+        for order in range(1, SMOOTHED_ORDER + 1):
+            spans = (times[order:] - times[:-order])[:, None] / order
+            derivative = (derivative[1:] - derivative[:-1]) * (period / (2 * np.pi) / spans)
+            whole = whole[:, 1:] & whole[:, :-1]
+        rises = np.zeros_like(self.values)
+        np.cumsum(self.secants * (times[1:] - times[:-1])[:, None], axis=1, out=rises[:, 1:])
+        smoother = np.linalg.inv(np.eye(count) + (derivative.T * whole[:, None]) @ derivative)
+        return self.through(times, smoother @ rises, self.usable[..., 0])
 
     def only(self, curves: Mask) -> Self:
         """Just these of its curves."""
@@ -96,52 +114,73 @@ class Spline:
     def peak(
         self, signs: Floats | float, start: float = -np.inf, stop: float = np.inf
     ) -> tuple[Floats, Floats]:
-        """The highest value where `signs` is 1, and the lowest where it is -1; and its time."""
-        slopes, gaps = signs * self.slopes, np.diff(self.times)[:, None]
-        first, (square, cube) = slopes[:, :-1], _terms(slopes[:, :-1], slopes[:, 1:], signs * self.secants)
+        """The highest value where `signs` is 1, and the lowest where it is -1; and its time.
+
+        These, and `signs` if it is an array, have shape (segments, curves).
+        """
+        ways, frames = _along_frames(signs), self._reach(start, stop)
+        heights, (first, square, cube) = ways * self.values[:, frames], self._cubics(ways, frames)
         # The root of the slope at which it falls. Where there is none, any other point does no harm.
-        root = np.sqrt(np.maximum(square**2 - 3 * cube * first, 0))
-        shares = _share(first, root - square)
-        heights = signs * self.values
-        inside = heights[:, :-1] + gaps * shares * (first + shares * (square + shares * cube))
-        height, time = self._highest(heights, inside, shares, self.usable, start, stop)
-        return _signed(signs, height), time
+        shares = _share(first, np.sqrt(np.maximum(square**2 - 3 * cube * first, 0)) - square)
+        rises = (
+            self._gaps[frames.start : frames.stop - 1] * shares * (first + shares * (square + shares * cube))
+        )
+        height, time = self._highest(
+            heights, heights[:, :-1] + rises, shares, self.usable, frames, start, stop
+        )
+        return signs * height, time
 
     def fastest(self, signs: Floats | float, start: float, stop: float) -> tuple[Floats, Floats]:
         """The steepest slope in the direction of `signs` between two times, and its time."""
-        slopes = signs * self.slopes
-        first, (square, cube) = slopes[:, :-1], _terms(slopes[:, :-1], slopes[:, 1:], signs * self.secants)
+        ways, frames = _along_frames(signs), self._reach(start, stop)
+        first, square, cube = self._cubics(ways, frames)
         shares = _share(square, -3 * cube)
         inside = first + shares * (2 * square + 3 * cube * shares)
-        slope, time = self._highest(slopes, inside, shares, self.in_run, start, stop)
-        return _signed(signs, slope), time
+        slopes = ways * self.slopes[:, frames]
+        slope, time = self._highest(slopes, inside, shares, self.in_run, frames, start, stop)
+        return signs * slope, time
 
     def goes_on(self, times: Floats) -> Mask:
         """Whether a whole frame's interval of the same run follows each of these times."""
         frames = np.minimum(np.searchsorted(self.times, times), len(self.times) - 1)
         return np.take_along_axis(self._links, frames[:, None] + 1, axis=1)[:, 0]
 
+    @cached_property
+    def _gaps(self) -> Floats:
+        return (self.times[1:] - self.times[:-1])[:, None]
+
+    def _reach(self, start: float, stop: float) -> slice:
+        """The frames whose intervals reach between two times."""
+        first, last = np.searchsorted(self.times, (start, stop)).tolist()
+        return slice(max(first - 1, 0), min(max(first, last) + 1, len(self.times)))
+
+    def _cubics(self, ways: Floats | float, frames: slice) -> tuple[Floats, Floats, Floats]:
+        """Up to a share s of it, an interval rises by its length times first s + square s² + cube s³."""
+        slopes, secants = (
+            ways * self.slopes[:, frames],
+            ways * self.secants[:, frames.start : frames.stop - 1],
+        )
+        first = slopes[:, :-1]
+        cube = first + slopes[:, 1:] - 2 * secants
+        return first, secants - first - cube, cube
+
     def _highest(
-        self, on_frames: Floats, inside: Floats, shares: Floats, frames: Mask, start: float, stop: float
+        self, on_frames: Floats, inside: Floats, shares: Floats, known: Mask, frames: slice, *span: float
     ) -> tuple[Floats, Floats]:
-        """Of the values on these frames and at a share of each interval. NaN where there is none."""
-        between = self.times[:-1, None] + shares * np.diff(self.times)[:, None]
-        times = np.concatenate([np.broadcast_to(self.times[:, None], on_frames.shape), between], axis=1)
-        allowed = np.concatenate([frames, self._links[:, 1:-1]], axis=1) & (times >= start) & (times <= stop)
-        heights = np.where(allowed, np.concatenate([on_frames, inside], axis=1), -np.inf)
+        """Of the values on the `known` frames and at a share of each interval. NaN where there is none."""
+        own, count = self.times[frames, None], on_frames.shape[1]
+        heights = np.concatenate([on_frames, inside], axis=1)
+        times = np.empty_like(heights)
+        times[:, :count], times[:, count:] = own, own[:-1] + shares * (own[1:] - own[:-1])
+        allowed = np.concatenate([known[:, frames], self._links[:, frames][:, 1:]], axis=1)
+        heights = np.where(allowed & (times >= span[0]) & (times <= span[1]), heights, -np.inf)
         best = (np.arange(len(heights))[:, None], heights.argmax(axis=1), np.arange(heights.shape[2]))
-        known = np.isfinite(heights[best])
-        return np.where(known, heights[best], np.nan), np.where(known, times[best], np.nan)
+        unknown = np.where(np.isfinite(heights[best]), 0, np.nan)
+        return heights[best] + unknown, times[best] + unknown
 
 
-def _signed(signs: Floats | float, values: Floats) -> Floats:
-    return (signs * values[:, None])[:, 0]
-
-
-def _terms(first: Floats, last: Floats, secant: Floats) -> tuple[Floats, Floats]:
-    """With these end slopes, an interval rises by its length times first s + square s² + cube s³."""
-    cube = first + last - 2 * secant
-    return secant - first - cube, cube
+def _along_frames(signs: Floats | float) -> Floats | float:
+    return signs[:, None] if isinstance(signs, np.ndarray) else signs
 
 
 def _share(numerator: Floats, denominator: Floats) -> Floats:

@@ -10,10 +10,11 @@ from myotag.core.motion import Motion
 from myotag.core.reasons import Reason
 from myotag.core.wall import Wall
 from myotag.measures.catalogue import Imaging, measures_of
+from myotag.measures.course import Course, Phases, peak_of
 from myotag.measures.kinematics import Kinematics
 from myotag.measures.long_axis import ArchLayout, valve_descent_mm
 from myotag.measures.segments import SegmentLayout
-from myotag.measures.summaries import SUMMARIES, Phases, peak_of, rates_of, summarise, systole_reasons
+from myotag.measures.summaries import SUMMARIES, systole_reasons
 
 LAYERS = ("endo", "mid", "epi", "wall")
 MID = LAYERS.index("mid")
@@ -153,7 +154,8 @@ def measure_strain(
     end = int(np.argmin(np.where(followed, shortening, np.inf))) if followed.any() else reference
     usable = _usable(trusted, reference, end)
     phases = Phases.of(shortening, usable[:, 0], times, end_systole or end)
-    summaries = summarise(curves, usable, np.array([each.peaks for each in measures]), phases, changes)
+    course = Course(curves, usable, phases, changes)
+    summaries = course.summaries(np.array([measure.peaks for measure in measures]))
     summary_axes = {"summary": SUMMARIES} | {name: axes[name] for name in ("measure", "segment", "layer")}
     descent = None
     if isinstance(layout, ArchLayout) and len(motion.directions) > 1:
@@ -163,7 +165,7 @@ def measure_strain(
         end_systolic_frame=end_systole or end,
         times_ms=times,
         curves=Labelled(curves, axes),
-        rates=Labelled(rates_of(curves, trusted, phases, changes), axes),
+        rates=Labelled(course.rates(), axes),
         confidence=Labelled(confidence, frame_axes),
         trusted=Labelled(trusted, frame_axes),
         summaries=Labelled(summaries, summary_axes),

@@ -7,10 +7,10 @@ import numpy as np
 
 from myotag.core.arrays import Floats, Mask
 from myotag.core.options import Level
+from myotag.measures.course import Course, Phases
 from myotag.measures.segments import SegmentLayout
 from myotag.measures.spline import Spline
 from myotag.measures.strain import SliceStrain
-from myotag.measures.summaries import Phases, summarise
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,8 @@ def twist_between(
     basal: int, apical: int, distance_mm: float, twist_deg: Floats, trusted: Mask, phases: Phases
 ) -> Twist:
     """A curve of twist, with its peak and its value at end-systole."""
-    at_end, peak = summarise(twist_deg[None, :, None, None], trusted[:, None], np.zeros(1), phases)[:2].flat
+    course = Course(twist_deg[None, :, None, None], trusted[:, None], phases)
+    at_end, peak = course.summaries(np.zeros(1))[:2].flat
     times_ms = phases.times if phases.timed else np.full(len(trusted), np.nan)
     return Twist(
         basal, apical, distance_mm, times_ms, twist_deg, trusted, phases.end_frame, float(peak), float(at_end)

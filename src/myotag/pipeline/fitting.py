@@ -12,7 +12,7 @@ from myotag.core.reasons import Reason
 from myotag.heart import Estimate, Heart, HeartStrain, View, fit_heart, measure_heart
 from myotag.heart.catalogue import LACKING
 from myotag.measures import SegmentLayout, Twist, Volumes
-from myotag.measures.summaries import Phases
+from myotag.measures.course import Phases
 from myotag.measures.twist import twist_between
 from myotag.pipeline.frames import given_end_systole
 from myotag.pipeline.measuring import with_levels
