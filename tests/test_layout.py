@@ -25,5 +25,5 @@ def test_every_part_is_in_the_manual_and_imports_only_from_above_itself():
         part = path.relative_to(SOURCE).parts[0].removesuffix(".py")
         if not part.startswith("__"):
             # A result can save and show itself, by calling up.
-            allowed = {"saving", "report"} if part == "result" else set()
+            allowed = {"saving", "export", "report"} if part == "result" else set()
             assert set(imported_parts(path)) - allowed <= set(order[: order.index(part) + 1]), path

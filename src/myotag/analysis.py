@@ -11,7 +11,7 @@ from myotag._runtime.progress import Progress, silent
 from myotag._runtime.threads import one_blas_thread
 from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
-from myotag.core.options import Level, Options, Point
+from myotag.core.options import Level, Options, Point, StrainDefinition
 from myotag.core.reasons import Reason
 from myotag.core.study import Study
 from myotag.motion import track_points
@@ -56,6 +56,7 @@ def analyze(
     cavity: int = 1,
     myocardium: int = 2,
     name: str | None = None,
+    strain: StrainDefinition | str = "green-lagrange",
     progress: Progress = silent,
 ) -> Result:
     """Contours, motion and strain.
@@ -77,6 +78,7 @@ def analyze(
         reference_frame=reference_frame,
         end_systolic_frame=end_systolic_frame,
         name=name,
+        strain=StrainDefinition.named(strain),
     )
     if masks is None and (mask_frame, cavity, myocardium) != (None, 1, 2):
         raise InputError("`mask_frame`, `cavity` and `myocardium` describe masks. Give those with `masks`.")

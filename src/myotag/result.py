@@ -10,17 +10,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from myotag.core.arrays import Floats, Labels
+from myotag.core.errors import InputError
 from myotag.core.estimate import Estimate
 from myotag.core.labelled import Labelled
 from myotag.core.options import Options
 from myotag.core.polygons import area
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice, Study
-from myotag.core.wall import Wall
+from myotag.core.wall import Label, Wall
 from myotag.correction import Correction, Corrections
 from myotag.heart import Heart, HeartMesh, HeartStrain, heart_mesh
 from myotag.heart.stand_ins import StandIn, stand_in_measures
 from myotag.measures import SliceStrain, Twist, Volumes
+from myotag.measures.maps import wall_maps
 from myotag.measures.mesh import TrackedWall, tracked_wall
 from myotag.measures.strain import GLOBAL, Layout
 from myotag.motion import WallMotion
@@ -31,6 +33,8 @@ from myotag.uncertainty.study import SEEN_BY_THE_FIT, beyond_the_ventricle
 from myotag.version import __version__
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from myotag.report.figures import Figures
 
 
@@ -118,7 +122,7 @@ class SliceResult:
 
     @property
     def peak_ecc(self) -> float | None:
-        """The most negative mid-wall mean Green-Lagrange circumferential strain, as a fraction."""
+        """The most negative mid-wall mean circumferential strain, as a fraction."""
         return self.strain.peak_ecc if self.strain else None
 
     @property
@@ -152,12 +156,20 @@ class SliceResult:
         if (strain := self.strain) is None:
             return None
         fault = next((reason for reason in self.reasons if reason.code != WIDE.code), None)
-        return Estimates(strain.summaries, strain.errors, strain.times_ms[strain.end_systolic_frame], fault)
+        return Estimates(
+            strain.summaries,
+            strain.errors,
+            strain.times_ms[strain.end_systolic_frame],
+            fault,
+            strain.definition,
+        )
 
     @cached_property
     def mesh(self) -> TrackedWall | None:
         """The wall's points through the cycle, where it has strain."""
-        return tracked_wall(self.motion, self.wall) if self.strain and self.motion and self.wall else None
+        if not (self.strain and self.motion and self.wall):
+            return None
+        return tracked_wall(self.motion, self.wall, self.strain.definition)
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,7 +209,7 @@ class Result:
     @cached_property
     def heart_mesh(self) -> HeartMesh | None:
         """The fitted heart's wall through the beat."""
-        return None if isinstance(self.heart, Reason) else heart_mesh(self.heart)
+        return None if isinstance(self.heart, Reason) else heart_mesh(self.heart, self.options.strain)
 
     @cached_property
     def measures(self) -> dict[str, Estimate]:
@@ -280,6 +292,33 @@ class Result:
         """One of `views` as labels, shape (frames, rows, columns): 0 background, 1 cavity, 2 myocardium."""
         return labels_of(self.study.views[index], self.views[index].contours)
 
+    def maps(self, index: int, *, on_reference: bool = False) -> dict[str, Floats]:
+        """Strain and displacement on the grid of one of `views`: by name, shape (frames, rows, columns).
+
+        The names are the view's strains, such as "ecc"; "dx_mm" and "dy_mm", the displacement since the
+        reference frame along x and y; and "confidence". Values are NaN outside the myocardium of
+        `labels`, and where the tags were lost.
+
+        Parameters
+        ----------
+        on_reference
+            Whether a pixel follows the tissue that it held in the reference frame. By default it shows the
+            tissue that is in it in each frame.
+        """
+        cine, view = self.study.slice_at(index), self.views[index]
+        if not (view.strain and view.motion and view.wall):
+            raise InputError(f"{self.study.name_of(index).capitalize()} has no strain, and so no maps.")
+        inside = self.labels(index) == Label.MYOCARDIUM
+        return wall_maps(
+            view.motion, view.wall, inside, cine.spacing_mm, view.strain.definition, on_reference=on_reference
+        )
+
+    def table(self, name: str = "heart") -> "DataFrame":
+        """One of the tables that `save` writes, such as "heart", "heart-segments" or "peaks", in pandas."""
+        from myotag.export.tables import data_frame
+
+        return data_frame(self, name)
+
     def save(
         self,
         directory: Path | str,
@@ -295,7 +334,8 @@ class Result:
         Parameters
         ----------
         export
-            Any of "seg" (DICOM-SEG), "points" (the tracked wall as CSV) and "vtk".
+            Any of "seg" (DICOM-SEG), "points" (the tracked wall as CSV), "vtk", "maps" (NIfTI) and
+            "animation" (GIF).
         report
             Whether a result of `analyze` gets its report.html.
         overwrite

@@ -12,10 +12,9 @@ from myotag.core.errors import InputError
 from myotag.core.study import Study
 from myotag.export import documents
 from myotag.export.extras import check_extras, write_extras
-from myotag.export.heart import write_heart_tables
 from myotag.export.nifti import write_labels
 from myotag.export.overlay import write_overlay
-from myotag.export.strain_tables import write_strain_tables
+from myotag.export.tables import write_tables
 from myotag.pipeline import correct
 from myotag.report.page import NAME as REPORT
 from myotag.report.page import write_report
@@ -45,6 +44,10 @@ def save_result(
         ]
         if report and result.analyzed:
             writers.append(partial(write_report, folder / REPORT, result))
+        if "animation" in export:
+            from myotag.report.animation import write_animation
+
+            writers.append(partial(write_animation, folder, result))
         if result.automatic:
             (folder / "automatic").mkdir()
             writers.append(partial(_write_measurements, folder / "automatic", result.automatic))
@@ -74,5 +77,4 @@ def _write_measurements(folder: Path, result: Result) -> None:
     documents.write_json(folder / "summary.json", documents.summary(result))
     documents.write_json(folder / "contours.json", documents.contours(result), indented=False)
     if result.analyzed:
-        write_strain_tables(folder, result)
-        write_heart_tables(folder, result)
+        write_tables(folder, result)

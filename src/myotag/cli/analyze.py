@@ -50,6 +50,7 @@ def analyze(
     export: shared.Export = "",
     overwrite: shared.Overwrite = False,
     name: Annotated[str | None, Option(metavar="TEXT", help="The study's name on its report.")] = None,
+    strain: shared.Strain = "green-lagrange",
     insertion: shared.Insertion = None,
     insertion_slice: shared.InsertionSlice = None,
     base_first: shared.BaseFirst = None,
@@ -87,6 +88,7 @@ def analyze(
         cavity=cavity,
         myocardium=myocardium,
         name=name,
+        strain=strain,
         progress=show_progress,
     )
     print_result(result.save(output, export=extras, overwrite=overwrite), output)

@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from math import floor, log10
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from myotag._runtime.progress import Item
+from myotag.core.errors import with_flags
 
 if TYPE_CHECKING:
-    from myotag.heart import HeartStrain
+    from myotag.core.estimate import Estimate
     from myotag.result import Result
 
 
@@ -24,19 +26,54 @@ def show_progress(items: Sequence[Item], label: str, /) -> Iterable[Item]:
 
 
 def print_result(result: "Result", directory: Path) -> None:
-    """A line for each view, then the stack's results."""
+    """A line for each view, then the study's headline numbers, each with its 95% interval."""
+    from myotag.measures.engineering import WORDS
+
     for index, (cine, view) in enumerate(zip(result.study.views, result.views, strict=True)):
         name = result.study.name_of(index) + (
             "" if cine.series_number is None else f" (series {cine.series_number})"
         )
-        peaks = (("Ecc", view.peak_ecc), ("Ell", view.peak_ell))
-        facts = [f"peak {symbol} {peak:+.3f}" for symbol, peak in peaks if peak is not None]
+        peaks = {symbol: view.estimate("peak", symbol.lower()) for symbol in ("Ecc", "Ell")}
+        facts = [f"peak {symbol} {_interval(peak, '+', 3)}" for symbol, peak in peaks.items() if peak.value]
         facts += filter(None, [view.segmentation.view, " ".join(view.reasons)])
         print(f"{name:<23} {view.status:<13}{'  '.join(facts)}".rstrip())
     for note in dict.fromkeys(note for view in result.views for note in view.notes):
         print(f"Note: {note}")
-    if result.heart_strain:
-        _print_heart(result.heart_strain)
+    if strain := result.heart_strain:
+        print(f"{'heart':<23} {'review' if strain.reasons else 'ok':<13}{' '.join(strain.reasons)}".rstrip())
+        _print_headlines(result)
+    else:
+        _print_stack(result)
+    if any(view.strain for view in result.views):
+        print(f"Strains are {WORDS[result.options.strain]}s, as fractions. +/- is a 95% interval.")
+    print(f"The study's status is {result.status}. Results are in {directory}")
+
+
+def _print_headlines(result: "Result") -> None:
+    from myotag.heart import HEART_MEASURES
+
+    for name, measure in HEART_MEASURES.items():
+        if not measure.headline:
+            continue
+        estimate, unit = result.measures[name], "" if measure.unit == "fraction" else f" {measure.unit}"
+        if estimate.value is None:
+            text = f"not available. {with_flags(estimate.reason or '')}"
+        else:
+            # A mouse's volumes need more decimals.
+            small = unit in (" ml", " g") and 0 < estimate.value < 10
+            digits = 1 - floor(log10(estimate.value)) if small else measure.digits
+            text = _interval(estimate, "" if measure.sign == "none" else "+", digits) + unit
+            text += "" if estimate.trusted else " (not trusted)"
+        print(f"  {measure.title:<35}{text}")
+
+
+def _interval(estimate: "Estimate", sign: str, digits: int) -> str:
+    value = f"{estimate.value:{sign}.{digits}f}"
+    return value if estimate.error is None else f"{value} +/- {estimate.error:.{digits}f}"
+
+
+def _print_stack(result: "Result") -> None:
+    """What slices give without a fitted heart."""
     if twist := result.twist:
         doubt = _doubt(result, "twist_deg", [twist.basal_slice, twist.apical_slice])
         print(f"Peak twist {twist.peak_deg:+.1f} degrees{doubt}")
@@ -46,18 +83,6 @@ def print_result(result: "Result", directory: Path) -> None:
             f"EDV {volumes.end_diastolic_ml:.3g} ml, ESV {volumes.end_systolic_ml:.3g} ml, "
             f"EF {volumes.ejection_fraction:.0%}, mass {volumes.mass_g:.3g} g{doubt}"
         )
-    print(f"Results are in {directory}")
-
-
-def _print_heart(strain: "HeartStrain") -> None:
-    values = [
-        f"{name.upper()} {estimate.value:+.3f} +/- {estimate.error:.3f}"
-        + ("" if estimate.trusted else " (not trusted)")
-        for name in ("gcs", "gls", "grs")
-        if (estimate := strain.measures[name]).value is not None
-    ]
-    status = "review" if strain.reasons else "ok"
-    print(f"{'heart':<23} {status:<13}{', '.join(values)}  {' '.join(strain.reasons)}".rstrip())
 
 
 def _doubt(result: "Result", measure: str, slices: Sequence[int]) -> str:

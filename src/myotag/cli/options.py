@@ -61,7 +61,15 @@ EndSystolicFrame = Annotated[
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace another study's result, or strain by contours.")
 ]
-Export = Annotated[str, Option(metavar="seg,points,vtk", help="Also write DICOM-SEG, tracked points or VTK.")]
+Export = Annotated[
+    str,
+    Option(
+        metavar="NAME,...", help="Also write any of seg (DICOM-SEG), points, vtk, maps (NIfTI), animation."
+    ),
+]
+Strain = Annotated[
+    str, Option(metavar="NAME", help="green-lagrange, or engineering for (L - L0) / L0, as other tools give.")
+]
 
 Insertion = Annotated[
     str | None,

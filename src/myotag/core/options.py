@@ -37,7 +37,7 @@ class StrainDefinition(StrEnum):
     def named(name: str) -> "StrainDefinition":
         """The definition that a user asked for."""
         if name not in list(StrainDefinition):
-            raise InputError(f"There is no `strain` {name}. Give green-lagrange or engineering.")
+            raise InputError(f"`strain` is green-lagrange or engineering, not {name!r}.")
         return StrainDefinition(name)
 
 
@@ -72,7 +72,7 @@ class Options:
     name
         What the report calls the study. It is never taken from a file's header.
     strain
-        The definition of every strain in the result.
+        The definition of every strain in the result: "green-lagrange", or "engineering" for (L - L0) / L0.
     """
 
     model: str = "default"

@@ -9,12 +9,14 @@ import orjson
 from numpy.typing import ArrayLike
 
 from myotag.core.arrays import Floats
+from myotag.core.options import StrainDefinition
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.export.heart import heart_summary
 from myotag.export.review import review_summary
 from myotag.heart import HEART_MEASURES, TENSOR
 from myotag.measures import DEFINITIONS, SegmentLayout, SliceStrain, Twist
+from myotag.measures.engineering import worded
 from myotag.measures.volumes import Volumes
 from myotag.result import Result, SliceResult
 
@@ -65,12 +67,21 @@ def summary(result: Result) -> Document:
     if result.analyzed:
         document["twist"] = _twist_summary(result.twist, result) if result.twist else None
         document["heart"] = heart_summary(result)
-        document["definitions"] = {name: asdict(definition) for name, definition in DEFINITIONS.items()}
+        document["definitions"] = definitions(result.options.strain)
         document["heart_definitions"] = {
-            name: {key: getattr(measure, key) for key in ("definition", "unit", "sign", "rests_on_prior")}
+            name: {key: getattr(measure, key) for key in ("unit", "sign", "rests_on_prior")}
+            | {"definition": worded(measure.definition, result.options.strain)}
             for name, measure in (HEART_MEASURES | TENSOR).items()
         }
     return document
+
+
+def definitions(strain: StrainDefinition) -> dict[str, Document]:
+    """What each of a view's outputs means."""
+    return {
+        name: asdict(meaning) | {"definition": worded(meaning.definition, strain)}
+        for name, meaning in DEFINITIONS.items()
+    }
 
 
 def _view_summary(cine: Slice, view: SliceResult) -> Document:

@@ -7,10 +7,11 @@ from pathlib import Path
 from myotag.core.errors import InputError
 from myotag.core.study import Study
 from myotag.export.heart import write_heart_cells
+from myotag.export.maps import write_maps
 from myotag.export.wall import write_meshes, write_points
 from myotag.result import Result
 
-EXTRAS = ("seg", "points", "vtk")
+EXTRAS = ("seg", "points", "vtk", "maps", "animation")
 
 
 def check_extras(extras: Collection[str], study: Study, *, analyzed: bool) -> None:
@@ -29,7 +30,7 @@ def check_extras(extras: Collection[str], study: Study, *, analyzed: bool) -> No
 
 
 def write_extras(directory: Path, result: Result, extras: Collection[str]) -> None:
-    """Write seg/, points.csv, or the VTK series."""
+    """Write seg/, points.csv, the VTK series or maps/. The animation is drawn as the report is."""
     if "seg" in extras:
         from myotag.export.dicom_seg import write_segmentations
 
@@ -40,3 +41,5 @@ def write_extras(directory: Path, result: Result, extras: Collection[str]) -> No
     if "vtk" in extras:
         write_meshes(directory, result)
         write_heart_cells(directory, result)
+    if "maps" in extras:
+        write_maps(directory, result)

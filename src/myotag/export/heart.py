@@ -10,7 +10,7 @@ import numpy as np
 from myotag.core.reasons import Reason
 from myotag.export.segments import ENDINGS, SEGMENT_COLUMNS, estimate_cells, segment_rows
 from myotag.export.strain_tables import PEAK_COLUMNS, peak_rows
-from myotag.export.table import write_table
+from myotag.export.table import Table
 from myotag.export.vtk import write_volume_series
 from myotag.heart import HEART_MEASURES, Heart, HeartStrain
 from myotag.result import Result
@@ -73,23 +73,26 @@ def heart_cells(block: Mapping[str, Any]) -> dict[str, object]:
     return cells | {"why_empty": "; ".join(f"{code}: {' '.join(names)}" for code, names in empty.items())}
 
 
-def write_heart_tables(folder: Path, result: Result) -> None:
-    """heart.csv, heart-segments.csv and, if a heart was fitted, its curves and all their peaks."""
+def heart_tables(result: Result) -> dict[str, Table]:
+    """By name: the study's row, the 17 segments and, of a fitted heart, its curves and all their peaks."""
     block = heart_summary(result)
-    write_table(
-        folder / "heart.csv", ("status", *HEART_COLUMNS), [{"status": block["status"]} | heart_cells(block)]
-    )
-    write_table(folder / "heart-segments.csv", SEGMENT_COLUMNS, segment_rows(result))
+    standing = {"status": result.status, "heart_status": block["status"]}
+    tables: dict[str, Table] = {
+        "heart": ((*standing, *HEART_COLUMNS), [standing | heart_cells(block)]),
+        "heart-segments": (SEGMENT_COLUMNS, segment_rows(result)),
+    }
     if strain := result.heart_strain:
         place, measures = ("segment", "aha_segment", "layer"), strain.curves.labels("measure")
-        columns = ("frame", "time", *place, *measures, "confidence", "trusted", "status")
-        write_table(
-            folder / "strain-heart.csv", columns, ([*row, block["status"]] for row in _curve_rows(strain))
+        columns = ("frame", "time", *place, *measures, "confidence", "trusted", "status", "strain_definition")
+        tables["strain-heart"] = (
+            columns,
+            ([*row, block["status"], strain.definition] for row in _curve_rows(strain)),
         )
         rows = peak_rows(
             _segments(strain), strain.peaks, strain.errors, strain.trusted_peaks, block["status"]
         )
-        write_table(folder / "peaks-heart.csv", PEAK_COLUMNS, rows)
+        tables["peaks-heart"] = PEAK_COLUMNS, ([*row, strain.definition] for row in rows)
+    return tables
 
 
 def _segments(strain: HeartStrain) -> list[tuple[str, int | None]]:
@@ -116,4 +119,4 @@ def write_heart_cells(directory: Path, result: Result) -> None:
     values = {name: mesh.strain.at(measure=name).values for name in mesh.strain.labels("measure")}
     values["confidence"] = np.broadcast_to(mesh.confidence[..., None], shape)
     values["segment"] = np.broadcast_to(mesh.segments[..., None], shape)
-    write_volume_series(directory, mesh.positions, values, heart.times_ms)
+    write_volume_series(directory, mesh.positions, values, heart.times_ms, result.options.strain)

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import nibabel as nib
@@ -30,16 +30,10 @@ def write_labels(directory: Path, study: Study, labels: Sequence[Labels]) -> Non
     if [array.shape for array in labels] != [cine.frames.shape for cine in study.views]:
         raise ValueError("The labels must have the shapes of the study's views.")
     count, entries = len(study.slices), list(map(_entry, study.views))
-    placed = count > 0 and _write(directory / "labels.nii.gz", study, labels[:count])
-    for index, (cine, array, entry) in enumerate(zip(study.views, labels, entries, strict=True)):
-        if index >= count:
-            entry["file"] = name = f"labels-long-axis-{index - count}.nii.gz"
-            _write(
-                directory / name, Study((cine,), affine=study.affine if len(labels) == 1 else None), [array]
-            )
-        elif cine.plane is not None and not placed:
-            entry["file"] = name = f"labels-slice-{index}.nii.gz"
-            _write(directory / name, Study((cine,)), [array])
+    files = write_volumes(directory, "labels", study, dict(enumerate(labels)))
+    for index, name in files.items():
+        entries[index]["file"] = name
+    placed = count > 0 and study_affine(study) is not None
     legend = {
         "format_version": LEGEND_VERSION,
         "labels": {label.value: label.name.lower() for label in Label},
@@ -49,6 +43,28 @@ def write_labels(directory: Path, study: Study, labels: Sequence[Labels]) -> Non
         "long_axis": entries[count:],
     }
     (directory / "labels.json").write_text(json.dumps(legend, indent=1) + "\n", encoding="utf-8")
+
+
+def write_volumes(
+    directory: Path, stem: str, study: Study, arrays: Mapping[int, NDArray], *, description: str = ""
+) -> dict[int, str]:
+    """Write arrays of some views in the files that `write_labels` describes. Floats are padded with NaN.
+
+    Returns the names of the files that views have to themselves.
+    """
+    count, files = len(study.slices), {}
+    slices = {index: array for index, array in arrays.items() if index < count}
+    placed = bool(slices) and _write(directory / f"{stem}.nii.gz", study, slices, description)
+    for index, array in arrays.items():
+        cine = study.views[index]
+        if index >= count:
+            files[index] = f"{stem}-long-axis-{index - count}.nii.gz"
+            alone = Study((cine,), affine=study.affine if len(study.views) == 1 else None)
+            _write(directory / files[index], alone, {0: array}, description)
+        elif cine.plane is not None and not placed:
+            files[index] = f"{stem}-slice-{index}.nii.gz"
+            _write(directory / files[index], Study((cine,)), {0: array}, description)
+    return files
 
 
 def _entry(cine: Slice) -> dict[str, object]:
@@ -63,21 +79,23 @@ def write_images(path: Path, study: Study) -> None:
     alike = len({(cine.frames.shape, cine.spacing_mm) for cine in study.slices}) == 1
     if not alike or (study.slices[0].plane is not None and study_affine(study) is None):
         raise InputError("The slices do not form one regular volume. Write each slice to its own file.")
-    _write(Path(path), study, [cine.frames for cine in study.slices])
+    _write(Path(path), study, dict(enumerate(cine.frames for cine in study.slices)))
 
 
-def _write(path: Path, study: Study, arrays: Sequence[NDArray]) -> bool:
-    """Returns whether the file was given an affine."""
-    frames, rows, columns = np.max([array.shape for array in arrays], axis=0)
-    volume = np.zeros((frames, len(arrays), rows, columns), arrays[0].dtype)
-    for index, array in enumerate(arrays):
+def _write(path: Path, study: Study, arrays: Mapping[int, NDArray], description: str = "") -> bool:
+    """`arrays` are by slice. Returns whether the file was given an affine."""
+    frames, rows, columns = np.max([cine.frames.shape for cine in study.slices], axis=0)
+    dtype = next(iter(arrays.values())).dtype
+    volume = np.full((frames, len(study.slices), rows, columns), np.nan if dtype.kind == "f" else 0, dtype)
+    for index, array in arrays.items():
         volume[: len(array), index, : array.shape[1], : array.shape[2]] = array
     affine = study_affine(study)
     image = nib.Nifti1Image(volume.T, None)
     header = image.header
+    header["descrip"] = description
     if affine is not None:
         header.set_sform(affine, "scanner" if study.slices[0].plane is not None else "aligned")
-    step = study.slice_step_mm or (len(arrays) == 1 and study.slices[0].thickness_mm) or 1.0
+    step = study.slice_step_mm or (len(study.slices) == 1 and study.slices[0].thickness_mm) or 1.0
     if affine is not None and study.slices[0].plane is not None:
         header.set_qform(affine, "scanner")
         step = float(np.linalg.norm(affine[:3, 2]))

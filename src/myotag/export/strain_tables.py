@@ -3,28 +3,37 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 
 from myotag.core.labelled import Labelled
-from myotag.export.table import write_table
+from myotag.export.table import Table
 from myotag.measures.catalogue import MEASURES, Imaging, measures_of
 from myotag.measures.strain import Layout, SliceStrain
 from myotag.measures.summaries import SUMMARIES
 from myotag.result import Result, SliceResult
 
 ERROR_COLUMNS = tuple(f"{summary}_{ending}" for ending in ("error", "trusted") for summary in SUMMARIES)
-PEAK_COLUMNS = ("segment", "aha_segment", "layer", "measure", *SUMMARIES, "status", *ERROR_COLUMNS)
+PEAK_COLUMNS = (
+    "segment",
+    "aha_segment",
+    "layer",
+    "measure",
+    *SUMMARIES,
+    "status",
+    *ERROR_COLUMNS,
+    "strain_definition",
+)
 # For slices and for long-axis views: the column that counts them, and how their files' names end.
 SHORT_AXIS, LONG_AXIS = ("slice", ".csv"), ("long_axis", "-long-axis.csv")
 
 
-def write_strain_tables(folder: Path, result: Result) -> None:
-    """Write the slices' two tables and, if there are long-axis views, theirs."""
+def view_tables(result: Result) -> dict[str, Table]:
+    """By name: the slices' two tables and, if there are long-axis views, theirs."""
     groups = [(SHORT_AXIS, Imaging.SHORT_AXIS, result.slices)]
     if result.long_axis:
         groups.append((LONG_AXIS, Imaging.LONG_AXIS, result.long_axis))
+    tables: dict[str, Table] = {}
     for (counter, ending), imaging, views in groups:
         names = measure_names(views, imaging)
         values = (*names, *(f"{name}_rate" for name in names))
@@ -39,9 +48,12 @@ def write_strain_tables(folder: Path, result: Result) -> None:
             "confidence",
             "trusted",
             "status",
+            "strain_definition",
         )
-        write_table(folder / f"strain{ending}", columns, _strain_rows(views, names))
-        write_table(folder / f"peaks{ending}", (counter, *PEAK_COLUMNS), _peak_rows(views))
+        stem = ending.removesuffix(".csv")
+        tables[f"strain{stem}"] = columns, _strain_rows(views, names)
+        tables[f"peaks{stem}"] = (counter, *PEAK_COLUMNS), _peak_rows(views)
+    return tables
 
 
 def measure_names(views: Sequence[SliceResult], imaging: Imaging) -> list[str]:
@@ -69,7 +81,7 @@ def _strain_rows(views: Sequence[SliceResult], names: Sequence[str]) -> Iterator
             for slot, segment in enumerate(segments):
                 marks = [confidence[frame][slot], "true" if trusted[frame][slot] else "false", status]
                 for layer, measures in zip(strain.curves.labels("layer"), by_segment[slot], strict=True):
-                    yield [index, frame, time, *segment, layer, *measures, *marks]
+                    yield [index, frame, time, *segment, layer, *measures, *marks, strain.definition]
 
 
 def _peak_rows(views: Sequence[SliceResult]) -> Iterator[list[object]]:
@@ -77,7 +89,7 @@ def _peak_rows(views: Sequence[SliceResult]) -> Iterator[list[object]]:
         if view.strain and view.layout and (trusted := view.trusted_summaries):
             segments = _segments(view.strain, view.layout)
             for row in peak_rows(segments, view.strain.summaries, view.strain.errors, trusted, view.status):
-                yield [index, *row]
+                yield [index, *row, view.strain.definition]
 
 
 def peak_rows(
@@ -87,7 +99,7 @@ def peak_rows(
     trusted: Labelled,
     status: str,
 ) -> Iterator[list[object]]:
-    """The cells of `PEAK_COLUMNS`, in a row for each segment, layer and measure."""
+    """The cells of `PEAK_COLUMNS` but the last, in a row for each segment, layer and measure."""
     values, widths, marks = (
         replace(peaks, values=table.astype(np.float64))
         .along("summary", SUMMARIES)

@@ -11,6 +11,8 @@ from typing import TextIO
 import numpy as np
 
 Row = Sequence[object] | Mapping[str, object]
+# Its columns, and its rows.
+Table = tuple[Sequence[str], Iterable[Row]]
 SIGNIFICANT_DIGITS = 8
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _FLOATS, _INTEGERS = (float, np.floating), (int, np.integer)

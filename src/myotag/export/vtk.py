@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from myotag.core.arrays import Floats, Indices
+from myotag.core.options import StrainDefinition
 
 _TYPES = {"Float32": "<f4", "Int32": "<i4", "UInt8": "u1"}
 _HEXAHEDRON, _WEDGE = 12, 13
@@ -32,7 +33,12 @@ class WallMesh:
     closed: bool = True
 
 
-def write_wall_series(directory: Path, walls: Sequence[WallMesh], times_ms: Floats | None = None) -> None:
+def write_wall_series(
+    directory: Path,
+    walls: Sequence[WallMesh],
+    times_ms: Floats | None = None,
+    strain: StrainDefinition = StrainDefinition.GREEN_LAGRANGE,
+) -> None:
     """Write wall.pvd, which lists wall/frame-N.vtp. Each frame holds the walls that last until it.
 
     Without `times_ms`, a time for each frame of the longest wall, the time steps are frame numbers.
@@ -41,11 +47,15 @@ def write_wall_series(directory: Path, walls: Sequence[WallMesh], times_ms: Floa
     surfaces = (
         _surface([wall for wall in walls if frame < len(wall.points)], frame) for frame in range(frames)
     )
-    _write_series(directory, "wall", "vtp", surfaces, times_ms)
+    _write_series(directory, "wall", "vtp", surfaces, times_ms, strain)
 
 
 def write_volume_series(
-    directory: Path, points: Floats, point_data: Mapping[str, NDArray], times_ms: Floats | None
+    directory: Path,
+    points: Floats,
+    point_data: Mapping[str, NDArray],
+    times_ms: Floats | None,
+    strain: StrainDefinition,
 ) -> None:
     """Write heart.pvd, which lists heart/frame-N.vtu.
 
@@ -69,17 +79,27 @@ def write_volume_series(
         _grid(own, cells, {name: values[frame] for name, values in point_data.items()})
         for frame, own in enumerate(points)
     )
-    _write_series(directory, "heart", "vtu", grids, times_ms)
+    _write_series(directory, "heart", "vtu", grids, times_ms, strain)
 
 
 def _write_series(
-    directory: Path, stem: str, suffix: str, files: Iterable[Element], times_ms: Floats | None
+    directory: Path,
+    stem: str,
+    suffix: str,
+    files: Iterable[Element],
+    times_ms: Floats | None,
+    strain: StrainDefinition,
 ) -> None:
     (directory / stem).mkdir(exist_ok=True)
     series = Element("VTKFile", type="Collection", version="1.0")
     collection = SubElement(series, "Collection")
     for frame, root in enumerate(files):
         name = f"{stem}/frame-{frame:03}.{suffix}"
+        # A number under a telling name, since not every reader takes text.
+        fields = Element("FieldData")
+        _add_array(fields, f"strain is {strain}", "UInt8", np.ones((1, 1)))
+        fields[0].set("NumberOfTuples", "1")
+        root[0].insert(0, fields)
         _save(directory / name, root)
         time = frame if times_ms is None else times_ms[frame]
         SubElement(collection, "DataSet", timestep=f"{time:g}", file=name)

@@ -49,4 +49,5 @@ def write_meshes(directory: Path, result: Result) -> None:
                 )
             )
             times += [] if cine.times_ms is None else [cine.times_ms]
-    write_wall_series(directory, meshes, max(times, key=len) if times and len(times) == len(meshes) else None)
+    times_ms = max(times, key=len) if times and len(times) == len(meshes) else None
+    write_wall_series(directory, meshes, times_ms, result.options.strain)

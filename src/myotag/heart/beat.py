@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from myotag.core.arrays import Floats, Indices
+from myotag.core.options import StrainDefinition
 from myotag.heart.basis import deformation
-from myotag.heart.mesh import segment_numbers, strain_in
+from myotag.heart.mesh import segment_numbers, tensor_in
 from myotag.heart.model import Heart
 from myotag.measures.strain import DEPTHS, MID
 
@@ -112,10 +113,13 @@ class Gauges:
         middles = self.heart.basis.to_patient(self.cells[:, :, MID].reshape(-1, 3))
         return self.heart.confidence(middles) @ self.shares.T
 
-    def read(self, coefficients: Floats) -> Beat:
+    def read(
+        self, coefficients: Floats, definition: StrainDefinition = StrainDefinition.GREEN_LAGRANGE
+    ) -> Beat:
         """The curves for coefficients of shape (frames, functions, 3)."""
         basis, frames = self.heart.basis, len(coefficients)
-        strain = strain_in(deformation(basis.at(self.cells.reshape(-1, 3)), coefficients)[1], self.axes)
+        gradients = deformation(basis.at(self.cells.reshape(-1, 3)), coefficients)[1]
+        strain = tensor_in(definition, gradients, self.axes)
         cavity, rings = (
             points + (basis.at(points.reshape(-1, 3))[:, 0] @ coefficients).reshape(frames, *points.shape)
             for points in (self.cavity, self.rings)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from myotag.core.labelled import Labelled
 from myotag.core.options import Level
 from myotag.core.reasons import Reason
 from myotag.heart.definitions import TENSOR, THICKER, Quantity
@@ -59,6 +60,17 @@ class HeartMeasure(Quantity):
     function: Callable[[Readings], float]
     headline: bool = False
     summary: tuple[str, str, str] | None = None
+
+    @property
+    def of_strain(self) -> bool:
+        """Whether it is taken from curves of strain, and so depends on their definition."""
+        return self.summary is not None or self.group == "Dyssynchrony"
+
+    def among(self, table: Labelled, otherwise: float) -> float:
+        """The whole mid-wall's entry for its `summary`, in a table by summary, measure, segment and layer."""
+        if self.summary is None:
+            return otherwise
+        return float(table.at(summary=self.summary[0], measure=self.summary[1], segment=GLOBAL, layer="mid"))
 
     def described(self) -> dict[str, object]:
         """All but its function, for JSON."""

@@ -9,13 +9,16 @@ from myotag._runtime.threads import one_blas_thread
 from myotag.core.arrays import Floats
 from myotag.core.estimate import Estimate
 from myotag.core.labelled import Labelled
+from myotag.core.options import StrainDefinition
 from myotag.core.reasons import Reason
 from myotag.heart.beat import Gauges
+from myotag.heart.catalogue import HEART_MEASURES
 from myotag.heart.definitions import TENSOR
 from myotag.heart.errors import heart_errors
 from myotag.heart.headlines import Headlines
 from myotag.heart.mesh import undetermined
 from myotag.heart.model import Heart
+from myotag.measures.engineering import slopes
 from myotag.measures.strain import GLOBAL, MAX_LOST_SHARE, MIN_CONFIDENCE
 from myotag.measures.summaries import systole_reasons
 from myotag.uncertainty.estimates import Estimates
@@ -44,6 +47,8 @@ class HeartStrain:
         An estimate for each of `HEART_MEASURES`.
     reasons
         Why the heart should be reviewed.
+    definition
+        Of its strains.
     """
 
     reference_frame: int
@@ -62,6 +67,7 @@ class HeartStrain:
     twist_distance_mm: float
     measures: dict[str, Estimate]
     reasons: tuple[Reason, ...]
+    definition: StrainDefinition = StrainDefinition.GREEN_LAGRANGE
 
     @property
     def trusted_peaks(self) -> Labelled:
@@ -75,7 +81,7 @@ class HeartStrain:
     @cached_property
     def _estimates(self) -> Estimates:
         systole_ms = self.times_ms[self.end_systolic_frame]
-        return Estimates(self.peaks, self.errors, systole_ms, next(iter(self.reasons), None))
+        return Estimates(self.peaks, self.errors, systole_ms, next(iter(self.reasons), None), self.definition)
 
 
 @one_blas_thread()
@@ -118,4 +124,27 @@ def measure_heart(heart: Heart, end_systole: int | None = None) -> HeartStrain:
         twist_distance_mm=gauges.twist_distance_mm,
         measures=measures,
         reasons=reasons,
+    )
+
+
+@one_blas_thread()
+def heart_strain_in(definition: StrainDefinition, heart: Heart, judged: HeartStrain) -> HeartStrain:
+    """What `measure_heart` gave, in another definition. Intervals follow, and trust stays."""
+    gauges, trusted = Gauges.on(heart), judged.trusted.values
+    usable = trusted & (np.arange(len(trusted)) >= judged.reference_frame)[:, None]
+    beat = gauges.read(heart.coefficients, definition)
+    headlines = Headlines(gauges, beat, usable, judged.end_systolic_frame, judged.reasons)
+    curves, peaks = (
+        replace(old, values=np.where(np.isnan(old.values), np.nan, new.values))
+        for old, new in ((judged.curves, headlines.strain), (judged.peaks, headlines.peaks))
+    )
+    factors, measures = slopes(peaks, definition), dict(judged.measures)
+    for name, value in headlines.values().items():
+        measure, estimate = HEART_MEASURES[name], measures[name]
+        if measure.of_strain and estimate.value is not None and np.isfinite(value):
+            error = estimate.error and estimate.error * measure.among(factors, otherwise=1)
+            measures[name] = replace(estimate, value=value, error=error)
+    errors = replace(judged.errors, values=judged.errors.values * factors.values)
+    return replace(
+        judged, curves=curves, peaks=peaks, errors=errors, measures=measures, definition=definition
     )

@@ -8,9 +8,11 @@ from myotag._runtime.compiling import FAST, kernel
 from myotag._runtime.threads import one_blas_thread
 from myotag.core.arrays import Floats, Indices
 from myotag.core.labelled import Labelled
+from myotag.core.options import StrainDefinition
 from myotag.heart.basis import deformation
 from myotag.heart.definitions import TENSOR
 from myotag.heart.model import Heart
+from myotag.measures.engineering import expressed
 
 AROUND, DEPTHS = 48, 5
 ALONG = np.r_[np.linspace(0, 1, 16), 4 / 3, 5 / 3, 2]
@@ -55,7 +57,7 @@ class HeartMesh:
 
 
 @one_blas_thread()
-def heart_mesh(heart: Heart) -> HeartMesh:
+def heart_mesh(heart: Heart, definition: StrainDefinition = StrainDefinition.GREEN_LAGRANGE) -> HeartMesh:
     """The beating wall, for showing and exporting."""
     turns = np.arange(AROUND) / AROUND
     basis, around = heart.basis, heart.start_angle + 2 * np.pi * turns
@@ -64,7 +66,7 @@ def heart_mesh(heart: Heart) -> HeartMesh:
     axes = heart.shape.wall_axes(
         basis, heart.shape.lattice(basis, around, np.minimum(ALONG, 1.99), np.zeros(1))
     )
-    strain = strain_in(gradients, np.repeat(axes, DEPTHS, axis=2).reshape(-1, 3, 3))
+    strain = tensor_in(definition, gradients, np.repeat(axes, DEPTHS, axis=2).reshape(-1, 3, 3))
     strain[undetermined(heart)] = np.nan
     names = {"measure": tuple(TENSOR), **dict.fromkeys(("frame", "around", "along", "depth"))}
     return HeartMesh(
@@ -89,6 +91,14 @@ def segment_numbers(turns: Floats, along: Floats) -> Indices:
     return np.select(
         [along < 1 / 3, along < 2 / 3, along < 1], [1 + sixth, 7 + sixth, 13 + quarter], 17
     ).astype(np.intp)
+
+
+def tensor_in(definition: StrainDefinition, gradients: Floats, axes: Floats) -> Floats:
+    """As `strain_in`, in this definition."""
+    strain = strain_in(gradients, axes)
+    if definition == StrainDefinition.GREEN_LAGRANGE:
+        return strain
+    return np.stack([*expressed(dict(zip(TENSOR, strain, strict=True)), definition).values()])
 
 
 @kernel(nogil=True, fastmath=FAST)

@@ -15,7 +15,8 @@ from myotag.core.wall import Wall
 from myotag.heart.catalogue import HEART_MEASURES, HeartMeasure
 from myotag.heart.errors import judged
 from myotag.heart.readings import Readings
-from myotag.measures.strain import GLOBAL, SliceStrain
+from myotag.measures.engineering import slopes
+from myotag.measures.strain import SliceStrain
 from myotag.measures.summaries import SUMMARIES
 from myotag.uncertainty.estimates import HALF_WIDTH, NOT_FOLLOWED, WIDE
 
@@ -54,13 +55,13 @@ class StandIn:
         value = np.nan if (lacking := measure.lacking(self.shows)) else measure.function(self._readings)
         if np.isnan(value):
             return Estimate(None, None, False, lacking or self.fault or NOT_FOLLOWED)
-        own_error = 0.0
-        if measure.summary and self.strain.errors:
-            summary, component, _ = measure.summary
-            place = {"summary": summary, "measure": component, "segment": GLOBAL, "layer": "mid"}
-            own_error = np.nan_to_num(float(self.strain.errors.at(**place)))
-        systole_ms = self.strain.times_ms[self.strain.end_systolic_frame]
-        estimate = judged(measure.name, value, own_error / HALF_WIDTH, WIDENING, systole_ms, self.fault)
+        strain = self.strain
+        own_error = np.nan_to_num(measure.among(strain.errors, otherwise=0)) if strain.errors else 0.0
+        # Limits are for Green-Lagrange strain.
+        slope = measure.among(slopes(strain.summaries, strain.definition), otherwise=1)
+        spread, systole_ms = own_error / HALF_WIDTH / slope, strain.times_ms[strain.end_systolic_frame]
+        estimate = judged(measure.name, value / slope, spread, WIDENING, systole_ms, self.fault)
+        estimate = replace(estimate, value=float(value), error=estimate.error and slope * estimate.error)
         return replace(estimate, reason=ONE_PLANE) if estimate.reason is WIDE else estimate
 
     @cached_property

@@ -8,8 +8,10 @@ import numpy as np
 
 from myotag.core.arrays import Floats
 from myotag.core.motion import Motion
+from myotag.core.options import StrainDefinition
 from myotag.core.polygons import headings
 from myotag.core.wall import Wall
+from myotag.measures.engineering import expressed
 from myotag.measures.kinematics import Kinematics
 from myotag.motion import strain_across_lines
 
@@ -169,8 +171,8 @@ _MEASURES = (
         "e_lines",
         "E lines",
         "Strain across the lines",
-        "For lines in one direction: (stretch² - 1) / 2 of their spacing. It is radial where they run along "
-        "the wall, and circumferential where they cross it",
+        "For lines in one direction: the Green-Lagrange strain of their spacing. It is radial where they "
+        "run along the wall, and circumferential where they cross it",
         _LONGER,
         peaks=0,
         limit=0.3,
@@ -198,3 +200,14 @@ MEASURES = {measure.name: measure for measure in _MEASURES}
 def measures_of(imaging: Imaging) -> list[Measure]:
     """The measures that such a view has. The first is the one that it is known by."""
     return [measure for measure in MEASURES.values() if measure.imaging & imaging]
+
+
+def values_of(tissue: Kinematics, measures: list[Measure], definition: StrainDefinition) -> dict[str, Floats]:
+    """These measures at each point of the tissue."""
+    return expressed({measure.name: measure.function(tissue) for measure in measures}, definition)
+
+
+def mapped_values(tissue: Kinematics, definition: StrainDefinition) -> dict[str, Floats]:
+    """The same of those that are drawn point by point."""
+    measures = measures_of(Imaging.of(tissue.wall, tissue.motion))
+    return values_of(tissue, [measure for measure in measures if measure.mapped], definition)

@@ -28,6 +28,13 @@ DEFINITIONS = {
         name: Definition(measure.definition, measure.unit, measure.sign, _FRESH)
         for name, measure in MEASURES.items()
     },
+    "strain_definition": Definition(
+        "How a length's change from L0 to L is given: green-lagrange is (L² - L0²) / 2 L0², and engineering "
+        "is (L - L0) / L0. An engineering shear is the angle in radians by which a right angle closes",
+        "name",
+    ),
+    "dx_mm": Definition("Displacement along the image's rows", "mm", "positive is to higher columns", _FRESH),
+    "dy_mm": Definition("Displacement along the image's columns", "mm", "positive is to higher rows", _FRESH),
     "rate": Definition(
         "A measure's slope, without ripples much quicker than the beat's waves",
         _OWN_RATE,

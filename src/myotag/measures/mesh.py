@@ -6,8 +6,9 @@ import numpy as np
 
 from myotag.core.arrays import Floats
 from myotag.core.motion import Motion
+from myotag.core.options import StrainDefinition
 from myotag.core.wall import Wall
-from myotag.measures.catalogue import Imaging, measures_of
+from myotag.measures.catalogue import mapped_values
 from myotag.measures.kinematics import Kinematics
 
 SPOKES = 48
@@ -30,9 +31,10 @@ class TrackedWall:
         return (along[..., 1:] + along[..., :-1]) / 4
 
 
-def tracked_wall(motion: Motion, wall: Wall) -> TrackedWall:
+def tracked_wall(
+    motion: Motion, wall: Wall, definition: StrainDefinition = StrainDefinition.GREEN_LAGRANGE
+) -> TrackedWall:
     """A wall with its mapped measures, and its confidence, at each point."""
     tissue = Kinematics(motion, wall, np.linspace(0, 2 * np.pi, SPOKES, endpoint=not wall.closed), DEPTHS)
-    mapped = [measure for measure in measures_of(Imaging.of(wall, motion)) if measure.mapped]
-    values = {measure.name: measure.function(tissue) for measure in mapped}
+    values = mapped_values(tissue, definition)
     return TrackedWall(tissue.positions, values | {"confidence": tissue.confidence}, wall.closed)

@@ -7,9 +7,10 @@ import numpy as np
 from myotag.core.arrays import Floats, Mask
 from myotag.core.labelled import Labelled
 from myotag.core.motion import Motion
+from myotag.core.options import StrainDefinition
 from myotag.core.reasons import Reason
 from myotag.core.wall import Wall
-from myotag.measures.catalogue import Imaging, measures_of
+from myotag.measures.catalogue import Imaging, measures_of, values_of
 from myotag.measures.course import Course, Phases, peak_of
 from myotag.measures.kinematics import Kinematics
 from myotag.measures.long_axis import ArchLayout, valve_descent_mm
@@ -50,6 +51,8 @@ class SliceStrain:
         In a long-axis view, for each frame. It is NaN where the tags were lost at either end of the wall.
     errors
         Half-widths of the 95% intervals of the `summaries`. The pipeline adds them.
+    definition
+        Of its strains.
     """
 
     reference_frame: int
@@ -63,6 +66,7 @@ class SliceStrain:
     reasons: tuple[Reason, ...]
     valve_descent_mm: Floats | None = None
     errors: Labelled | None = None
+    definition: StrainDefinition = StrainDefinition.GREEN_LAGRANGE
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -120,7 +124,13 @@ class SliceStrain:
 
 
 def measure_strain(
-    motion: Motion, wall: Wall, times_ms: Floats | None, layout: Layout, end_systole: int | None = None
+    motion: Motion,
+    wall: Wall,
+    times_ms: Floats | None,
+    layout: Layout,
+    end_systole: int | None = None,
+    *,
+    definition: StrainDefinition = StrainDefinition.GREEN_LAGRANGE,
 ) -> SliceStrain:
     """Measure the wall that the contours outline on the motion's reference frame.
 
@@ -130,7 +140,8 @@ def measure_strain(
     tissue, reference = Kinematics(motion, wall, along, DEPTHS, layout.turn), motion.reference_frame
     measures = measures_of(Imaging.of(wall, motion))
     inside = layout.segment_of(along) == np.arange(len(layout.names))[:, None]
-    segmental, areas = _by_segment(np.stack([each.function(tissue) for each in measures]), inside, tissue)
+    values = np.stack([*values_of(tissue, measures, definition).values()])
+    segmental, areas = _by_segment(values, inside, tissue)
 
     on_mid_line = np.vstack([np.ones(SPOKES), inside]) * tissue.lengths[:, MID]
     confidence = motion.confidence(tissue.points[:, MID]) @ (on_mid_line.T / on_mid_line.sum(axis=1))
@@ -171,6 +182,7 @@ def measure_strain(
         summaries=Labelled(summaries, summary_axes),
         reasons=systole_reasons(trusted, leading, layout.names, reference, end),
         valve_descent_mm=descent,
+        definition=definition,
     )
 
 

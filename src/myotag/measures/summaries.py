@@ -1,6 +1,5 @@
 """What is read from each curve, and the reasons to doubt it."""
 
-
 import numpy as np
 
 from myotag.core.arrays import Floats, Mask

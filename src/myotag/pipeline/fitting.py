@@ -14,6 +14,7 @@ from myotag.heart.catalogue import LACKING
 from myotag.measures import SegmentLayout, Twist, Volumes
 from myotag.measures.course import Phases
 from myotag.measures.twist import twist_between
+from myotag.pipeline.expressing import express
 from myotag.pipeline.frames import given_end_systole
 from myotag.pipeline.measuring import with_levels
 from myotag.result import Result, SliceResult
@@ -38,7 +39,14 @@ DISCS_DOUBTED = Reason("slices-doubted", "It is a sum over slices, and the conto
 
 @one_blas_thread()
 def fit(measured: Result) -> Result:
-    """Fit the heart. What it determines takes the place of what single slices gave."""
+    """Fit the heart. What it determines takes the place of what single slices gave.
+
+    Strain then has the definition that the options ask for.
+    """
+    return express(_with_heart(measured))
+
+
+def _with_heart(measured: Result) -> Result:
     if isinstance(heart := _heart(measured), Reason):
         # With long-axis views it is the heart that would have given volumes, and not a longer stack.
         lacking = isinstance(measured.volumes, Reason) and measured.long_axis

@@ -52,7 +52,9 @@ def content(result: Result) -> Document:
         "heart": heart_scene(result),
         "style": {
             "strain": strain_note(result.options.strain),
-            "measures": [map_style(MEASURES.get(name) or TENSOR[name]) for name in measures],
+            "measures": [
+                map_style(MEASURES.get(name) or TENSOR[name], result.options.strain) for name in measures
+            ],
             "heart": heart_styles(),
             "layers": LAYERS,
             "segments": palette.SEGMENTS,

@@ -14,10 +14,12 @@ from matplotlib.figure import Figure
 from myotag._runtime.progress import Item
 from myotag.core.arrays import Floats, Mask
 from myotag.core.errors import InputError
+from myotag.core.options import StrainDefinition
 from myotag.core.reasons import Reason
 from myotag.export import palette
 from myotag.heart import TENSOR, Quantity
 from myotag.measures import LAYERS, MEASURES, Measure
+from myotag.measures.engineering import SHEARS, STRETCHES, WORDS, scale_limit
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
 from myotag.report.sheets import cropped, view_box, white_level
@@ -66,7 +68,7 @@ class Figures:
             x, y = np.concatenate(
                 [wall.positions[frame], wall.positions[frame, : int(wall.closed)]]
             ).transpose(2, 0, 1)
-            low, high = _colour_bar(axes, measure).get_clim()
+            low, high = _colour_bar(axes, measure, self.result.options.strain).get_clim()
             axes.pcolormesh(x, y, values, cmap=_COLOURS, vmin=low, vmax=high)
         if view.contours:
             pair = view.contours[frame]
@@ -93,7 +95,7 @@ class Figures:
         steps = _time_axis(axes, strain.times_ms, strain.end_systolic_frame)
         for name, colour in zip(strain.segments, ("k", *palette.SEGMENTS), strict=False):
             _curve(axes, steps, strain.curve(measure, name, layer), strain.trusted_frames(name), colour, name)
-        axes.set_ylabel(f"{_SCALES[measure].title}, {layer} layer")
+        axes.set_ylabel(f"{_label(measure, self.result.options.strain)}, {layer} layer")
         figure.legend(loc="outside right center", frameon=False)
         return figure
 
@@ -110,7 +112,7 @@ class Figures:
         figure, axes = _new(
             f"{summary.replace('_', '-').capitalize()} {measure.capitalize()}, {layer} layer", (6.2, 5.2)
         )
-        colours = _colour_bar(axes, measure)
+        colours = _colour_bar(axes, measure, self.result.options.strain)
         for wedge, value, doubtful in zip(
             WEDGES, eye.values.at(**at).values, eye.doubtful.at(**at).values, strict=True
         ):
@@ -126,7 +128,7 @@ class Figures:
             axes.add_patch(patch)
             spot = wedge.ring * np.exp(1j * np.radians(np.mean(angles)))
             text = "" if np.isnan(value) else f"{value:.{min(scale.digits, 2)}f}"
-            ink = "w" if abs(value) > 0.45 * scale.limit and not doubtful else "k"
+            ink = "w" if abs(value) > 0.45 * colours.get_clim()[1] and not doubtful else "k"
             text = f"{wedge.number}\n" + (f"({text})" if doubtful else text)
             axes.text(spot.real, spot.imag, text, color=ink, ha="center", va="center", size=9)
         for turn, wall in enumerate(("anterior", "septal", "inferior", "lateral")):
@@ -205,10 +207,15 @@ def _curve(
     )
 
 
-def _colour_bar(axes: Axes, measure: str) -> ScalarMappable:
-    scale = _SCALES[measure]
-    colours = ScalarMappable(Normalize(-scale.limit, scale.limit), _COLOURS)
-    axes.figure.colorbar(colours, ax=axes, shrink=0.7, label=f"{scale.title}; grey: tags lost")
+def _label(measure: str, strain: StrainDefinition) -> str:
+    title = _SCALES[measure].title
+    return f"{title} ({WORDS[strain].split()[0]})" if measure in {*STRETCHES, *SHEARS} else title
+
+
+def _colour_bar(axes: Axes, measure: str, strain: StrainDefinition) -> ScalarMappable:
+    limit = scale_limit(measure, _SCALES[measure].limit, strain)
+    colours = ScalarMappable(Normalize(-limit, limit), _COLOURS)
+    axes.figure.colorbar(colours, ax=axes, shrink=0.7, label=f"{_label(measure, strain)}; grey: tags lost")
     return colours
 
 

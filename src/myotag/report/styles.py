@@ -4,6 +4,7 @@ from myotag.core.options import StrainDefinition
 from myotag.export.documents import Document
 from myotag.heart import HEART_MEASURES, Quantity
 from myotag.measures import Measure
+from myotag.measures.engineering import scale_limit
 
 # For columns and buttons. Other measures go by their titles.
 _SYMBOLS = {
@@ -42,7 +43,7 @@ def heart_styles() -> dict[str, Document]:
     return styles
 
 
-def map_style(measure: Measure | Quantity) -> Document:
+def map_style(measure: Measure | Quantity, strain: StrainDefinition) -> Document:
     """For a measure that has a value in each segment."""
     symbol = measure.symbol if isinstance(measure, Measure) else measure.name.capitalize()
     return {
@@ -50,5 +51,5 @@ def map_style(measure: Measure | Quantity) -> Document:
         "name": measure.title,
         "symbol": symbol,
         "digits": measure.digits,
-        "limit": measure.limit,
+        "limit": scale_limit(measure.name, measure.limit, strain),
     }

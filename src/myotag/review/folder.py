@@ -15,7 +15,13 @@ from myotag.store.folder import InTheWayError, UnwritableError, check_writable
 from myotag.store.swap import locked
 
 # A file that shows that each export was made.
-_EXPORTS = {"seg": "seg/phase-000.dcm", "points": "points.csv", "vtk": "wall.pvd"}
+_EXPORTS = {
+    "seg": "seg/phase-000.dcm",
+    "points": "points.csv",
+    "vtk": "wall.pvd",
+    "maps": "maps/maps.json",
+    "animation": "animation.gif",
+}
 _KEPT = "kept"
 
 Stamp = tuple[int, int, int] | None

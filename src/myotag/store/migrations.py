@@ -239,5 +239,10 @@ def _strain(node: Node) -> Node:
         }
         | {name: labelled(node[name].values, "frame", "segment") for name in ("confidence", "trusted")}
         | {"summaries": labelled(summaries, "summary", "measure", "segment", "layer")}
-        | {"reasons": _reasons(node["reasons"]), "valve_descent_mm": None, "errors": None}
+        | {
+            "reasons": _reasons(node["reasons"]),
+            "valve_descent_mm": None,
+            "definition": "green-lagrange",
+            "errors": None,
+        }
     )

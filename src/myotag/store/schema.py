@@ -110,6 +110,7 @@ STRAIN = Record(
     summaries=LabelledArray(),
     errors=LabelledArray(),
     valve_descent_mm=BY_FRAME,
+    definition=Plain(StrainDefinition),
     reasons=REASONS,
 )
 CORRECTION = Record(
@@ -216,6 +217,7 @@ HEART_STRAIN = Record(
     confidence=LabelledArray(),
     trusted=LabelledArray(),
     thickness_mm=LabelledArray(),
+    definition=Plain(StrainDefinition),
     cavity_ml=BY_FRAME,
     twist_deg=BY_FRAME,
     torsion_deg_per_cm=BY_FRAME,

@@ -8,7 +8,9 @@ import numpy as np
 from myotag.core.arrays import Floats
 from myotag.core.estimate import Estimate
 from myotag.core.labelled import Labelled
+from myotag.core.options import StrainDefinition
 from myotag.core.reasons import Reason
+from myotag.measures.engineering import slopes
 from myotag.measures.strain import GLOBAL
 
 # The half-width of a 95% interval, in standard deviations.
@@ -41,19 +43,22 @@ class Estimates:
         From the trigger to end-systole.
     fault
         A doubt that concerns them all, and that no interval covers.
+    definition
+        Of the strains. The limits are for Green-Lagrange strain, and are converted as the errors are.
     """
 
     values: Labelled
     errors: Labelled | None
     systole_ms: float
     fault: Reason | None = None
+    definition: StrainDefinition = StrainDefinition.GREEN_LAGRANGE
 
     @cached_property
     def trusted(self) -> Labelled:
         """Whether each value is known, and narrow enough to use."""
         usable = np.isfinite(self.values.values) & (self.fault is None)
         if self.errors:
-            usable &= self.errors.values <= self._allowed()
+            usable &= self.errors.values <= self._allowed() * slopes(self.values, self.definition).values
         return replace(self.values, values=usable)
 
     def at(self, summary: str, measure: str, segment: str, layer: str) -> Estimate:
