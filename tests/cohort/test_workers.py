@@ -1,4 +1,5 @@
 import os
+import socket
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,3 +74,10 @@ def test_a_worker_without_this_myotag_stops_the_batch(tmp_path):
         (tmp_path / "myotag.py").write_text("__version__ = '0.0.7'")
         with pytest.raises(InputError, match=r"0\.0\.7"):
             list(run([Acting(tmp_path / "note")]))
+
+
+def test_a_port_that_accepts_and_says_nothing_is_given_up(tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("myotag.cohort.cluster.CONNECT_TIMEOUT_S", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(InputError, match="Cannot connect"):
+        on_cluster(f"tcp://127.0.0.1:{silent.getsockname()[1]}", tmp_path).__enter__()

@@ -1,12 +1,14 @@
 """Running jobs on a Dask cluster."""
 
 import logging
+import multiprocessing
 import pickle
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -55,11 +57,14 @@ def on_cluster(scheduler: str, output: Path) -> Iterator[Runner]:
                 yield job, _failure(future)
 
     try:
-        client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, RuntimeError, TypeError, ValueError) as error:
+        # Dask's own limit leaves out the handshake, which never ends if only the scheduler speaks TLS.
+        with ThreadPool(1) as thread:
+            options = {"timeout": CONNECT_TIMEOUT_S, "set_as_default": False}
+            client = thread.apply_async(Client, [scheduler], options).get(2 * CONNECT_TIMEOUT_S)
+    except (OSError, RuntimeError, TypeError, ValueError, multiprocessing.TimeoutError) as error:
         raise InputError(
-            f"Cannot connect to a Dask scheduler at {scheduler}. Check its address and, for TLS, the "
-            "certificates in Dask's configuration."
+            f"Cannot connect to a Dask scheduler at {scheduler}. Check its address. Under TLS it starts "
+            "with tls://, and needs the certificate in Dask's configuration."
         ) from error
     with client:
         executor = client.get_executor(pure=False)
