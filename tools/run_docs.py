@@ -7,11 +7,13 @@ line `<!-- not run: why -->` is left out. All pages take a few minutes.
 """
 
 import os
+import signal
 import subprocess
 import sys
 import sysconfig
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -33,17 +35,30 @@ def blocks(page: Path) -> Iterator[tuple[int, list[str]]]:
 
 def run_page(page: Path) -> bool:
     """Whether every block ran. It stops at the first that does not, and prints its output."""
-    environment = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
     with tempfile.TemporaryDirectory() as folder:
         for line, command in blocks(page):
-            run = subprocess.run(
-                command, cwd=folder, env=environment, capture_output=True, text=True, timeout=TIMEOUT_S
-            )
-            print("FAILED" if run.returncode else "ok", f"{os.path.relpath(page)}:{line}", flush=True)
-            if run.returncode:
-                print(run.stdout, run.stderr)
+            status, output = _run(command, folder)
+            print("FAILED" if status else "ok", f"{os.path.relpath(page)}:{line}", flush=True)
+            if status:
+                print(output)
                 return False
     return True
+
+
+def _run(command: list[str], folder: str) -> tuple[int, str]:
+    """The exit status and the output. Servers that the block started end with it."""
+    environment = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        block = subprocess.Popen(
+            command, cwd=folder, env=environment, stdout=log, stderr=log, process_group=0
+        )
+        try:
+            status = block.wait(TIMEOUT_S)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(block.pid, signal.SIGTERM)
+        log.seek(0)
+        return status, log.read()
 
 
 if __name__ == "__main__":
