@@ -3,10 +3,9 @@ import pytest
 from scipy import ndimage
 
 from myotag.motion.elasticity import jacobians, shape_changes
-from myotag.motion.equations import add_equations, solve
+from myotag.motion.equations import factorise, image_rows, solve
 from myotag.motion.field import WEIGHTS
-from myotag.motion.mesh import Mesh, Smoother
-from myotag.motion.pattern import best_slips, correlations, fit_pattern, image_rows, remove_mean, weigh
+from myotag.motion.mesh import Mesh
 from myotag.motion.warping import warp
 from tests.motion.rings import WALL
 
@@ -59,7 +58,9 @@ def test_shape_changes_and_their_derivatives_match_the_definition():
         np.vecdot(along, across) / lengths.prod(0),
     ]
     (found,), slopes = shape_changes(gradient, axes, LOCAL)
-    rows = jacobians(np.tile(gradient, 3), slopes.reshape(1, CELLS, 4, -1)).reshape(CELLS, -1, 3, SAMPLES)
+    rows = np.empty((CELLS, 2, WEIGHTS, 3 * SAMPLES), np.float32)
+    jacobians(np.tile(gradient, 3), slopes.reshape(CELLS, 4, -1), rows)
+    rows = rows.reshape(CELLS, -1, 3, SAMPLES)
     assert found == pytest.approx(np.stack(values, axis=1), abs=1e-5)
     steps = 0.01 * np.eye(2 * WEIGHTS, dtype=np.float32).reshape(-1, 1, 2, WEIGHTS)
     ahead, behind = (shape_changes(gradient, axes, LOCAL + sign * steps)[0] for sign in (1, -1))
@@ -72,60 +73,14 @@ def test_the_equations_and_their_solution_are_those_of_the_dense_jacobian():
     dense = np.concatenate(
         [block.T @ np.eye(mesh.size)[slots] for block, slots in zip(rows, mesh.slots, strict=True)]
     )
-    matrix, vector = np.zeros((mesh.size, mesh.size), np.float32), np.zeros(mesh.size)
-    add_equations(rows, residuals, mesh.slots, 3.0, matrix, vector)
+    matrix, vector = np.zeros((mesh.size, mesh.size), np.float32), 3 * mesh.pull(rows, residuals)
+    mesh.add_normal_matrix(rows, 3.0, matrix)
     assert matrix == pytest.approx(3 * dense.T @ dense, abs=1e-3)
     assert vector == pytest.approx(3 * dense.T @ residuals.ravel(), abs=1e-3)
-    assert solve(matrix, vector) == pytest.approx(np.linalg.lstsq(dense, residuals.ravel())[0], abs=1e-4)
+    expected = np.linalg.lstsq(dense, residuals.ravel())[0]
+    assert solve(factorise(matrix), vector) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("diagonal", [0.0, -1.0, np.nan])
 def test_a_matrix_that_is_not_positive_definite_is_not_solved(diagonal):
-    assert not solve(np.diag([1.0] * 11 + [diagonal] * 5), np.ones(16)).any()
-
-
-IMAGES, SAMPLE_WEIGHTS = draw(9, 2, 12, 4), abs(draw(10, 12, 4))
-SMOOTHER = Smoother(abs(draw(11, 12, 12)), abs(draw(12, 4, 4)))
-
-
-def smoothed(values):
-    return SMOOTHER.along @ values @ SMOOTHER.across
-
-
-def test_the_local_mean_is_weighted():
-    found = IMAGES.copy()
-    remove_mean(found, SAMPLE_WEIGHTS, SMOOTHER, smoothed(SAMPLE_WEIGHTS))
-    assert found == pytest.approx(
-        IMAGES - smoothed(IMAGES * SAMPLE_WEIGHTS) / smoothed(SAMPLE_WEIGHTS), abs=1e-5
-    )
-
-
-def test_the_fitted_pattern_and_its_weighted_residuals_match_the_definition():
-    waves, slopes = draw(13, 3, 48), draw(14, 3, 2, 48)
-    pattern_fit = fit_pattern(IMAGES, waves, np.linalg.pinv(waves.T), SMOOTHER)
-    amplitudes = np.linalg.lstsq(waves.T, IMAGES.reshape(2, -1).T)[0].T
-    pattern = (amplitudes @ waves).reshape(IMAGES.shape)
-    gain = np.maximum(smoothed(IMAGES * pattern), 0) / smoothed(pattern**2)
-    residuals = IMAGES - gain * pattern
-    misfit = smoothed(residuals**2)
-    for found, expected in zip(pattern_fit, (amplitudes, gain, gain * pattern, misfit), strict=True):
-        assert found == pytest.approx(expected, rel=1e-3, abs=1e-4)
-
-    root = np.sqrt(SAMPLE_WEIGHTS / (misfit[1] + 0.2 * np.average(misfit[1], weights=SAMPLE_WEIGHTS))).ravel()
-    expected = np.vstack([gain[1].ravel() * np.tensordot(amplitudes[1], slopes, 1), residuals[1].ravel()])
-    assert weigh(IMAGES, pattern_fit, 1, SAMPLE_WEIGHTS, slopes) == pytest.approx(root * expected, abs=1e-4)
-
-
-def test_correlations_are_weighted():
-    first, second = (IMAGES * np.sqrt(SAMPLE_WEIGHTS)).reshape(2, -1)
-    cosine = first @ second / np.linalg.norm(first) / np.linalg.norm(second)
-    assert correlations(IMAGES, IMAGES, SAMPLE_WEIGHTS) == pytest.approx([1, cosine], abs=1e-5)
-
-
-def test_the_slip_is_that_of_the_strongest_trial():
-    carriers, trials = draw(15, 2, 2, 12, 4), draw(16, 2, 12, 9)
-    priors, tilts = abs(draw(17, 9)), draw(18, 9, 5).astype(float)
-    sums = ((carriers[:, 0] + 1j * carriers[:, 1]) * IMAGES[0]).sum(axis=-1) @ (trials[0] + 1j * trials[1])
-    best = (abs(sums) * priors).argmax(axis=1)
-    expected = -np.angle(sums[[0, 1], best])[:, None] - tilts[best]
-    assert best_slips(IMAGES[0], carriers, trials, priors, tilts) == pytest.approx(expected, abs=1e-4)
+    assert not solve(factorise(np.diag(np.float32([1.0] * 11 + [diagonal] * 5))), np.ones(16)).any()

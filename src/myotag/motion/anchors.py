@@ -11,7 +11,7 @@ from myotag.core.options import Point
 from myotag.core.study import Slice
 from myotag.motion.bending import bending
 from myotag.motion.field import REACH_MM, WallMotion
-from myotag.motion.joint import refine
+from myotag.motion.joint import Joint
 from myotag.motion.relocking import SNAP_TAGS, Relocking
 from myotag.tags import TagPattern
 
@@ -46,14 +46,17 @@ def anchored(cine: Slice, tags: TagPattern, motion: WallMotion, anchors: Sequenc
     wall = Relocking(cine, replace(tags, reference_frame=motion.reference_frame), motion)
     relocked = list(map(wall.relock, points, frames, positions))
     if any(relocked):
-        motion = wall.motion(refine(wall.unknowns, wall), motion.bend)
+        joint = Joint(wall.count, wall.elasticity)
+        for frame, unknowns in enumerate(wall.unknowns):
+            joint.add(frame, wall.equations(frame, unknowns))
+        motion = wall.motion(joint.solved(wall.reference), motion.bend, joint.fits())
     at = frames, np.arange(len(frames))
     misses = positions - motion.positions(points)[at]
     misses[np.linalg.norm(misses, axis=1) < SNAP_TAGS * tags.spacing_mm * motion.confidence(points)[at]] = 0
     if misses.any():
         unknowns = motion.coefficients.reshape(wall.count, -1)
         unknowns = unknowns + bending(wall.mesh, unknowns, wall.reference, points, frames, misses)
-        motion = wall.motion(unknowns, motion.bend)
+        motion = wall.motion(unknowns, motion.bend, wall.fit(wall.read(range(wall.count), unknowns)))
     return motion.scaled(scale)
 
 

@@ -50,18 +50,20 @@ class Elasticity:
         self._gradient_by_value = np.tile(self._gradient, 3)
         self._axes = np.concatenate([x, y, -y, x], axis=1)
         self._root = _precision_root(step, mesh.chart.closed)
+        self.rows_in_a_cell = len(self._root)
 
     def linearise(self, local: Images) -> tuple[Images, Images]:
-        """Jacobians, shape (frames, cells, 2 * WEIGHTS, rows), and residuals, shape (frames, cells, rows)."""
-        values, slopes = shape_changes(self._gradient, self._axes, local)
-        rows = jacobians(self._gradient_by_value, slopes.reshape(*slopes.shape[:3], -1))
-        rows, residuals = (array.reshape(-1, len(self._root)) @ self._root for array in (rows, values))
-        return rows.reshape(*local.shape[:2], 2 * WEIGHTS, -1), residuals.reshape(*local.shape[:2], -1)
+        """One frame's Jacobian, shape (cells, 2 * WEIGHTS, rows), and residuals, shape (cells, rows)."""
+        values, slopes = shape_changes(self._gradient, self._axes, local[None])
+        rows = np.empty((len(local), 2, WEIGHTS, len(self._root)), np.float32)
+        jacobians(self._gradient_by_value, slopes.reshape(len(local), 4, -1), rows)
+        weighted = (rows.reshape(-1, len(self._root)) @ self._root).reshape(len(local), 2 * WEIGHTS, -1)
+        return weighted, values.reshape(len(local), -1) @ self._root
 
-    def energies(self, local: Images) -> Floats:
-        """Each frame's sum of squared residuals."""
-        values = shape_changes(self._gradient, self._axes, local)[0].reshape(len(local), self.mesh.cells, -1)
-        return np.square(values @ self._root).sum(axis=(1, 2), dtype=np.float64)
+    def residuals(self, local: Images) -> Images:
+        """Shape (frames, cells, rows)."""
+        values = shape_changes(self._gradient, self._axes, local)[0]
+        return values.reshape(len(local), self.mesh.cells, -1) @ self._root
 
     def deformations(self, local: Images) -> Floats:
         """For each frame, a vector that describes its deformation, of length near 1 in a healthy systole."""
@@ -133,20 +135,16 @@ def shape_changes(gradient: Images, axes: Images, local: Images) -> tuple[Images
 
 
 @kernel(fastmath=FAST)
-def jacobians(gradient: Images, slopes: Images) -> Images:
-    """The derivatives of `shape_changes` by the coefficients, shape (frames, cells, 2, WEIGHTS, values).
+def jacobians(gradient: Images, slopes: Images, rows: Images) -> None:
+    """Set `rows`, shape (cells, 2, WEIGHTS, values), to one frame's derivatives of `shape_changes`.
 
-    Both arguments end in one axis over all of a cell's values.
+    All arguments end in one axis over all of a cell's values.
     """
-    frames, cells, _, values = slopes.shape
-    rows = np.empty((frames, cells, 2, WEIGHTS, values), np.float32)
-    for frame in range(frames):
-        for cell in range(cells):
-            for axis in range(2):
-                for k in range(WEIGHTS):
-                    for value in range(values):
-                        rows[frame, cell, axis, k, value] = (
-                            slopes[frame, cell, axis, value] * gradient[cell, 0, k, value]
-                            + slopes[frame, cell, 2 + axis, value] * gradient[cell, 1, k, value]
-                        )
-    return rows
+    for cell in range(len(rows)):
+        for axis in range(2):
+            for k in range(rows.shape[2]):
+                for value in range(rows.shape[3]):
+                    rows[cell, axis, k, value] = (
+                        slopes[cell, axis, value] * gradient[cell, 0, k, value]
+                        + slopes[cell, 2 + axis, value] * gradient[cell, 1, k, value]
+                    )

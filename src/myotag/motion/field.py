@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from myotag._runtime.compiling import FAST, kernel
+from myotag._runtime.compiling import kernel
 from myotag.core.arrays import Floats, Indices
 from myotag.core.wall import Chart
 
@@ -98,6 +98,11 @@ class WallMotion:
     directions
         Unit vectors across each family of tag lines, shape (1 or 2, 2). With one, motion along the lines is
         inferred from the wall's shape and borders: good for carrying contours, but not a measurement.
+    noise_mm
+        The standard deviation of the mid-wall's position along each of those, laid out as `quality`. It hangs
+        together over about 15 mm of an adult's wall. It leaves out slips, and is None if it was not stored.
+    slip_chance
+        That a place is a whole tag off, shape (frames, stations), or None likewise.
     """
 
     reference_frame: int
@@ -107,11 +112,18 @@ class WallMotion:
     quality: Floats
     bend: Floats
     directions: Floats
+    noise_mm: Floats | None = None
+    slip_chance: Floats | None = None
 
     def scaled(self, factor: float) -> Self:
         """This motion in an image whose pixels are `factor` times as large."""
-        chart = self.chart.scaled(factor)
-        return replace(self, chart=chart, coefficients=factor * self.coefficients, bend=factor * self.bend)
+        return replace(
+            self,
+            chart=self.chart.scaled(factor),
+            coefficients=factor * self.coefficients,
+            bend=factor * self.bend,
+            noise_mm=None if self.noise_mm is None else factor * self.noise_mm,
+        )
 
     @property
     def cells(self) -> int:
@@ -158,10 +170,12 @@ class WallMotion:
         """The displacement and perhaps its two derivatives, shape (frames, n, 2, 1 or 3)."""
         frames, knots = self.coefficients.shape[:2]
         cells, weights = basis(self.chart, self.profiles, points, self.cells, slopes=slopes)
-        table = np.ascontiguousarray(np.moveaxis(self.coefficients, 0, 2)).reshape(
-            knots * PROFILES, 2 * frames
-        )
-        return _combine(table, cells, weights).reshape(*weights.shape[:2], frames, 2).transpose(2, 0, 3, 1)
+        table = np.moveaxis(self.coefficients, 0, 2).reshape(knots * PROFILES, 2 * frames)
+        design = np.zeros((*weights.shape[:2], len(table)))
+        columns = (cells[:, None, None] * PROFILES + np.arange(WEIGHTS)) % len(table)
+        np.put_along_axis(design, columns, weights, axis=2)
+        sums = design.reshape(-1, len(table)) @ table
+        return sums.reshape(*weights.shape[:2], frames, 2).transpose(2, 0, 3, 1)
 
 
 @kernel(nogil=True)
@@ -205,17 +219,3 @@ def _profiles(
     further = -beyond * (1 + curvature) / (half * divisor**2)
     depth = held + beyond
     return 1.0, depth / usual_half, inward + further + depth / half, inward * (inward + 2 * further)
-
-
-@kernel(nogil=True, fastmath=FAST)
-def _combine(table: Floats, cells: Indices, weights: Floats) -> Floats:
-    """Weights of shape (n, m, WEIGHTS) times their cells' rows of the table, shape (n, m, columns)."""
-    sums = np.zeros((*weights.shape[:2], table.shape[1]))
-    for point in range(len(cells)):
-        for k in range(WEIGHTS):
-            row = (cells[point] * PROFILES + k) % len(table)
-            for part in range(weights.shape[1]):
-                weight = weights[point, part, k]
-                for column in range(table.shape[1]):
-                    sums[point, part, column] += weight * table[row, column]
-    return sums

@@ -11,10 +11,9 @@ from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, cg
 
 from myotag.core.arrays import Floats, Images
-from myotag.motion.appearance import Channel
 from myotag.motion.elasticity import Elasticity
-from myotag.motion.equations import allow_for_rounding
-from myotag.motion.registration import Registration
+from myotag.motion.equations import FrameEquations, allow_for_rounding
+from myotag.motion.pattern import PatternFit
 
 # More steps, or a second Gauss-Newton round, gained nothing on the tuning phantoms.
 CONJUGATE_GRADIENT_STEPS = 12
@@ -27,20 +26,66 @@ WANDERING_TIME = 0.15
 # and the least that is assumed, which keeps the equations well conditioned for a wall at rest.
 NOISE, LEAST_DEFORMATION = 0.4, 0.04
 
-Operator = Callable[[Floats], Floats]
+Operator = Callable[[Floats], np.ndarray]
 
 
-def refine(unknowns: Floats, registration: Registration) -> Floats:
-    """A Gauss-Newton step on coefficients of shape (frames, size) that are already on the right tags."""
-    elasticity, reference = registration.elasticity, registration.reference
-    covariance = _covariance(elasticity.deformations(elasticity.mesh.local(unknowns - unknowns[reference])))
-    equations = _Equations(unknowns, linalg.inv(covariance), registration.channels, elasticity)
-    matrix, preconditioner = (
-        _flattened(operator, unknowns.shape)
-        for operator in (equations.product, equations.approximate_inverse())
-    )
-    step, _ = cg(matrix, equations.gradient.ravel(), maxiter=CONJUGATE_GRADIENT_STEPS, M=preconditioner)
-    return unknowns - step.reshape(unknowns.shape)
+class Joint:
+    """The normal equations of all frames, whose matrix is never formed. Each frame is added to them."""
+
+    def __init__(self, count: int, elasticity: Elasticity) -> None:
+        self._elasticity, self._mesh = elasticity, elasticity.mesh
+        size, (cells, width), rows = self._mesh.size, self._mesh.slots.shape, elasticity.rows_in_a_cell
+        self._unknowns, self._gradient = np.empty((2, count, size))
+        self._squares = np.empty((count, size, size), np.float32)
+        self._rows = np.empty((count, cells, width, rows), np.float32)
+        self._residuals = np.empty((count, cells, rows), np.float32)
+        self._fits: dict[int, list[PatternFit]] = {}
+
+    def add(self, frame: int, equations: FrameEquations) -> None:
+        """The wall must be on the right tags already."""
+        self._unknowns[frame], self._fits[frame] = equations.unknowns, equations.fits
+        self._squares[frame], self._gradient[frame] = equations.matrix, equations.gradient
+        self._rows[frame], self._residuals[frame] = equations.rows, equations.residuals
+
+    def fits(self) -> list[PatternFit]:
+        """Each channel's fit to all the frames."""
+        by_channel = zip(*map(self._fits.__getitem__, sorted(self._fits)), strict=True)
+        return [PatternFit(*map(np.concatenate, zip(*fits, strict=True))) for fits in by_channel]
+
+    def solved(self, reference: int) -> Floats:
+        """The unknowns, shape (frames, size), after a Gauss-Newton step."""
+        mesh, unknowns = self._mesh, self._unknowns
+        deformations = self._elasticity.deformations(mesh.local(unknowns - unknowns[reference]))
+        coupling = np.linalg.inv(_covariance(deformations))
+        allow_for_rounding(self._squares)
+
+        def elastic_pull(residuals: Images) -> Images:
+            coupled = (coupling @ residuals.reshape(len(residuals), -1)).astype(np.float32)
+            return mesh.pull(self._rows, coupled.reshape(residuals.shape))
+
+        def product(step: Floats) -> Images:
+            change = mesh.local(step).reshape(len(step), mesh.cells, 1, -1) @ self._rows
+            return (self._squares @ step[..., None].astype(np.float32))[..., 0] + elastic_pull(
+                change[:, :, 0]
+            )
+
+        operators = (product, self._near_inverse(coupling))
+        matrix, inverse = (_flattened(operator, unknowns.shape) for operator in operators)
+        gradient = (self._gradient + elastic_pull(self._residuals)).ravel()
+        step, _ = cg(matrix, gradient, maxiter=CONJUGATE_GRADIENT_STEPS, M=inverse)
+        return unknowns - step.reshape(unknowns.shape)
+
+    def _near_inverse(self, coupling: Floats) -> Operator:
+        """Exact if all frames had one matrix up to a factor, for then space and time would separate."""
+        strength = np.trace(self._squares, axis1=1, axis2=2, dtype=np.float64)
+        in_time, times = linalg.eigh(coupling, np.diag(strength), check_finite=False)
+        elastic = np.zeros_like(self._squares[0])
+        self._mesh.add_normal_matrix(self._rows.mean(axis=0), 1.0, elastic)
+        usual = self._squares.sum(axis=0) / np.float32(strength.sum())
+        allow_for_rounding(usual)
+        in_space, shapes = linalg.eigh(elastic, usual, check_finite=False)
+        scale, shapes = 1 / (1 + np.outer(in_time, np.maximum(in_space, 0))), shapes.astype(np.float64)
+        return lambda values: times @ (scale * (times.T @ values @ shapes)) @ shapes.T
 
 
 def _flattened(operator: Operator, shape: tuple[int, ...]) -> LinearOperator:
@@ -59,39 +104,3 @@ def _covariance(deformations: Floats) -> Floats:
     lag = np.sqrt(3) * np.abs(time[:, None] - time) / WANDERING_TIME
     own = WANDERING**2 * (1 + lag) * np.exp(-lag) + FRESH**2 * np.eye(len(time)) + STANDING**2
     return SHARED**2 * alike + (alike.max() + LEAST_DEFORMATION**2) * own
-
-
-class _Equations:
-    """The normal equations of all frames, whose matrix is never formed."""
-
-    def __init__(
-        self, unknowns: Floats, coupling: Floats, channels: list[Channel], elasticity: Elasticity
-    ) -> None:
-        self.mesh, self.coupling = elasticity.mesh, coupling
-        local = self.mesh.local(unknowns)
-        self.rows, residuals = elasticity.linearise(local)
-        self.gradient = self._elastic_pull(residuals)
-        self.squares = np.tile(self.mesh.inertia, (len(unknowns), 1, 1))
-        for channel in channels:
-            images = channel.read(np.arange(len(unknowns)), local)
-            channel.add_equations(images, channel.fit(images), local, self.squares, self.gradient)
-        allow_for_rounding(self.squares)
-
-    def product(self, step: Floats) -> Floats:
-        change = self.mesh.local(step).reshape(len(step), self.mesh.cells, 1, -1) @ self.rows
-        return (self.squares @ step[..., None].astype(np.float32))[..., 0] + self._elastic_pull(
-            change[:, :, 0]
-        )
-
-    def approximate_inverse(self) -> Operator:
-        """Exact if all frames had one matrix up to a factor, for then space and time would separate."""
-        strength = np.trace(self.squares, axis1=1, axis2=2, dtype=np.float64)
-        in_time, times = linalg.eigh(self.coupling, np.diag(strength))
-        elastic = self.mesh.normal_matrix(self.rows.mean(axis=0))
-        in_space, shapes = linalg.eigh(elastic, self.squares.sum(axis=0, dtype=np.float64) / strength.sum())
-        scale = 1 / (1 + np.outer(in_time, np.maximum(in_space, 0)))
-        return lambda values: times @ (scale * (times.T @ values @ shapes)) @ shapes.T
-
-    def _elastic_pull(self, residuals: Images) -> Floats:
-        coupled = (self.coupling @ residuals.reshape(len(residuals), -1)).astype(np.float32)
-        return self.mesh.pull(self.rows, coupled.reshape(residuals.shape)).astype(np.float64)

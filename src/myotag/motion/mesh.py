@@ -1,13 +1,10 @@
 """The points of a wall at which images are read, grouped by the cell of the spline that moves them."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from myotag._runtime.compiling import FAST, kernel
-from myotag.core.arrays import Floats, Images
+from myotag.core.arrays import Floats, Images, Indices
 from myotag.core.wall import Chart
-from myotag.motion.equations import add_equations
 from myotag.motion.field import PROFILES, WEIGHTS, Profiles, basis, spare_knots
 
 # Twenty cells were no more accurate than 16 on the tuning phantoms, and 12 were 5% worse.
@@ -26,11 +23,20 @@ RIDGE = 3e-4
 LEAST_RATIO = np.float32(0.3)
 
 
-class Smoother(NamedTuple):
-    """Matrices that average along a mesh, from the left, and over its layers, from the right."""
+class Smoother:
+    """Averages images of shape (..., along, layers) over a mesh, by one matrix along it and one across."""
 
-    along: Images
-    across: Images
+    def __init__(self, along: Floats, across: Floats, weights: Images) -> None:
+        self.along, self._across = along.astype(np.float32), across.T.astype(np.float32, order="C")
+        self._weights, self._totals = weights, self(weights)
+
+    def __call__(self, images: Images) -> Images:
+        """The local mean."""
+        return self.along @ (images @ self._across)
+
+    def detail(self, images: Images) -> Images:
+        """The images less their local weighted mean."""
+        return images - self(images * self._weights) / self._totals
 
 
 class Mesh:
@@ -57,6 +63,8 @@ class Mesh:
         self.knots_along = (np.arange(self.knots) - 1) * (2 * np.pi / self.cells)
         depths = (np.arange(layers) + 0.5) * 2 / layers - 1
         self.points = chart.points(self.along, depths, SAMPLE_MARGIN_MM)
+        half_mm = chart.interpolate(chart.half_mm, self.along)[:, None]
+        self.outside_mm = (half_mm + SAMPLE_MARGIN_MM) * np.abs(depths) - half_mm
         self.basis, self.gradient = self.weights_at(self.points)
         back = chart.points(self.along - 2 * np.pi / count, depths, SAMPLE_MARGIN_MM) - self.points
         outwards = np.gradient(self.points, axis=1)
@@ -64,9 +72,9 @@ class Mesh:
         # Mean squared displacement as a quadratic form.
         rows = np.zeros((self.cells, 2, WEIGHTS, 2, self.basis.shape[2]), np.float32)
         rows[:, 0, :, 0] = rows[:, 1, :, 1] = self.basis
-        self.inertia = self.normal_matrix(rows.reshape(self.cells, 2 * WEIGHTS, -1))
-        self.inertia /= count * layers * STEP_MM**2
-        self.inertia += RIDGE * np.eye(self.size)
+        self.inertia = np.float32(RIDGE) * np.eye(self.size, dtype=np.float32)
+        weight = 1 / (count * layers * STEP_MM**2)
+        self.add_normal_matrix(rows.reshape(self.cells, 2 * WEIGHTS, -1), weight, self.inertia)
 
     def weights_at(self, points: Floats) -> tuple[Images, Images]:
         """The basis and its gradient at points that are listed cell by cell.
@@ -94,11 +102,15 @@ class Mesh:
         """One frame's displacement of the samples, shape (along, layers, 2)."""
         return (self.local(unknowns[None])[0] @ self.basis).mT.reshape(self.points.shape).astype(np.float64)
 
-    def normal_matrix(self, rows: Images) -> Images:
-        """JᵀJ, for a Jacobian stored by cell."""
-        matrix = np.zeros((self.size, self.size), np.float32)
-        add_equations(rows, np.zeros_like(rows[:, 0]), self.slots, 1.0, matrix, np.zeros(self.size))
-        return matrix
+    def middle(self, unknowns: Floats) -> Images:
+        """The displacement of the middle layer in each of some frames, shape (frames, along, 2)."""
+        layers = self.points.shape[1]
+        moved = self.local(unknowns) @ self.basis[..., layers // 2 :: layers]
+        return moved.mT.reshape(len(unknowns), -1, 2)
+
+    def add_normal_matrix(self, rows: Images, weight: float, matrix: Images) -> None:
+        """Add `weight` times JᵀJ, for a Jacobian stored by cell."""
+        _scatter(rows @ rows.mT, self.slots, np.float32(weight), matrix)
 
     def pull(self, rows: Images, residuals: Images) -> Images:
         """Jᵀr, with any leading axes on both."""
@@ -111,12 +123,12 @@ class Mesh:
         along = self.chart.stations(len(self.along)) - half
         return self.chart.interpolate(values, along if self.chart.closed else along * np.pi / (np.pi - half))
 
-    def smoother(self, along_mm: float, across_mm: float) -> Smoother:
-        """Gaussian averaging over the grid."""
+    def smoother(self, window_mm: Floats, weights: Images) -> Smoother:
+        """Gaussian averaging over the grid, with these standard deviations along and across it."""
+        along_mm, across_mm = window_mm
         count, layers = self.points.shape[:2]
         along = averaging(count, along_mm / self.step_mm[0], closed=self.chart.closed)
-        across = averaging(layers, across_mm / self.step_mm[1], closed=False)
-        return Smoother(along.astype(np.float32), across.T.astype(np.float32, order="C"))
+        return Smoother(along, averaging(layers, across_mm / self.step_mm[1], closed=False), weights)
 
 
 def averaging(count: int, sigma: float, *, closed: bool) -> Floats:
@@ -129,9 +141,12 @@ def averaging(count: int, sigma: float, *, closed: bool) -> Floats:
 
 
 @kernel
-def smooth(smoother: Smoother, values: Images) -> Images:
-    """Average an array of shape (along, layers)."""
-    return np.dot(smoother.along, np.dot(values, smoother.across))
+def _scatter(blocks: Images, slots: Indices, weight: np.float32, matrix: Images) -> None:
+    for cell in range(len(blocks)):
+        for i in range(slots.shape[1]):
+            line = np.uintp(slots[cell, i])
+            for j in range(slots.shape[1]):
+                matrix[line, np.uintp(slots[cell, j])] += weight * blocks[cell, i, j]
 
 
 @kernel(fastmath=FAST)

@@ -1,5 +1,7 @@
 """The same motion, measured from another frame."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import linalg
 
@@ -18,10 +20,22 @@ def rebased(motion: WallMotion, frame: int, mesh: Mesh) -> WallMotion:
     coefficients = unknowns.reshape(len(paths), -1, PROFILES, 2)
 
     stations = mesh.chart.points(mesh.chart.stations(len(mesh.along)), np.zeros(1))[:, 0]
-    quality = motion.chart.interpolate(
-        motion.quality, motion.chart.locate(motion.origins(stations, frame))[0]
+    along = motion.chart.locate(motion.origins(stations, frame))[0]
+    assert motion.noise_mm is not None
+    assert motion.slip_chance is not None
+    quality, noise_mm, slip_chance = (
+        motion.chart.interpolate(each, along)
+        for each in (motion.quality, motion.noise_mm, motion.slip_chance)
     )
-    quality = np.minimum(quality, quality[frame])
-    return WallMotion(
-        frame, mesh.chart, mesh.profiles, coefficients[1:], quality, -coefficients[0], motion.directions
+    noise_mm, slip_chance = np.hypot(noise_mm, noise_mm[frame]), np.maximum(slip_chance, slip_chance[frame])
+    noise_mm[frame] = slip_chance[frame] = 0
+    return replace(
+        motion,
+        reference_frame=frame,
+        chart=mesh.chart,
+        coefficients=coefficients[1:],
+        quality=np.minimum(quality, quality[frame]),
+        bend=-coefficients[0],
+        noise_mm=noise_mm,
+        slip_chance=slip_chance,
     )

@@ -1,44 +1,23 @@
-"""One wall's images, mesh and prior, and the steps that fit it to the tags in a single frame."""
+"""One wall's images, mesh and prior: what is needed to fit it to the tags."""
 
-from collections.abc import Iterable, Sequence
-from functools import reduce
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
 from myotag.core.arrays import Floats, Images, Indices
 from myotag.core.study import Slice
 from myotag.motion.appearance import Channel
+from myotag.motion.confidence import judge
 from myotag.motion.elasticity import Elasticity
-from myotag.motion.equations import add_equations, solve
+from myotag.motion.equations import FrameEquations
 from myotag.motion.field import PROFILES, WallMotion
 from myotag.motion.mesh import Mesh
 from myotag.motion.pattern import PatternFit
+from myotag.motion.search import Slips
 from myotag.tags import TagPattern
 
-# Weight of the prior in a frame's Gauss-Newton step.
-STIFFNESS = 5.0
-# Share of the predicted unevenness that is expected to remain, so that noise does not pile up.
-MEMORY = 0.5
 # Folded tags begin to unfold within this many frames, before the wall has moved by a quarter of a tag.
 UNFOLDING_FRAMES = 3
-# Confidence rises from 0 to 1 with the correlation of the image and each direction's tags.
-COHERENCE = (0.1, 0.35)
-# It also rises with the wall's length, in tags: over less than two, noise correlates as well as tags do.
-LENGTH_IN_TAGS = (1.5, 2.5)
-
-
-class Candidate(NamedTuple):
-    """A place for the wall in one frame, its images there, and how well they match some tags."""
-
-    agreement: float
-    unknowns: Floats
-    images: list[Images]
-
-
-def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """In order of agreement."""
-    return sorted(candidates, key=lambda candidate: -candidate.agreement)
 
 
 class Registration:
@@ -46,16 +25,15 @@ class Registration:
 
     def __init__(self, cine: Slice, tags: TagPattern, mesh: Mesh) -> None:
         self.reference, self.count = tags.reference_frame, len(cine.frames)
-        self.mesh, self.elasticity = mesh, Elasticity(mesh)
+        self.mesh, self.elasticity, self._slips = mesh, Elasticity(mesh), Slips(mesh)
         sources = np.array(tags.sources)
         self.channels = [
             Channel(cine.tag_images[source], cine.spacing_mm, tags.wave_vectors[sources == source], mesh)
             for source in np.unique(sources)
         ]
-        self.wave_vectors = np.concatenate([channel.wave_vectors for channel in self.channels])
-        self.directions = self.wave_vectors / np.linalg.norm(self.wave_vectors, axis=1, keepdims=True)
-        self._mm_per_radian = np.linalg.pinv(self.wave_vectors)
-        self._length_in_tags = mesh.chart.length_mm / tags.spacing_mm
+        wave_vectors = np.concatenate([channel.wave_vectors for channel in self.channels])
+        self.directions = wave_vectors / np.linalg.norm(wave_vectors, axis=1, keepdims=True)
+        self._mm_per_radian, self._tag_mm = np.linalg.pinv(wave_vectors), tags.spacing_mm
 
     def read(self, frames: Sequence[int] | Indices, unknowns: Floats) -> list[Images]:
         """These frames with these motions undone."""
@@ -64,7 +42,7 @@ class Registration:
 
     def fit(self, images: list[Images]) -> list[PatternFit]:
         """The pattern that best explains images from `read`."""
-        return [channel.fit(image) for channel, image in zip(self.channels, images, strict=True)]
+        return [channel.pattern.fit(image) for channel, image in zip(self.channels, images, strict=True)]
 
     def early_frames(self) -> range:
         """Those from which `lay_tags` tells the pattern's phase."""
@@ -75,65 +53,42 @@ class Registration:
         for channel, images in zip(self.channels, early, strict=True):
             channel.lay_tags(self.mesh.points - self.mesh.displacement(bend), images)
 
-    def ranked(self, frame: int, guesses: Floats, pattern_fits: list[PatternFit]) -> list[Candidate]:
-        """Places for the wall, by how well the frame then matches another's tags."""
-        images = self.read([frame] * len(guesses), guesses)
-        scores = reduce(np.add, map(Channel.agreement, self.channels, images, pattern_fits))
-        return best_first(
-            Candidate(score, guesses[index], [image[index : index + 1] for image in images])
-            for index, score in enumerate(scores)
-        )
+    def agreement(self, images: list[Images], pattern_fits: list[PatternFit]) -> Images:
+        """How well each of some images matches one frame's tags: their correlation, summed over channels."""
+        scores = list(map(Channel.agreement, self.channels, images, pattern_fits))
+        return sum(scores[1:], scores[0])
 
     def catch_up(self, images: list[Images], pattern_fits: list[PatternFit]) -> Floats:
-        """The change of coefficients that puts the wall back in step with the tags of one frame."""
-        slips = list(map(Channel.slippage, self.channels, (image[0] for image in images), pattern_fits))
-        change = np.zeros((self.mesh.knots, PROFILES, 2))
-        change[:, 0] = (self._mm_per_radian @ np.concatenate(slips)).T
-        return change.ravel()
+        """For each image, the change of unknowns that puts the wall in step with one frame's tags."""
+        slips = [
+            self._slips.likeliest(*channel.pattern.phasors_along(image, pattern_fit))
+            for channel, image, pattern_fit in zip(self.channels, images, pattern_fits, strict=True)
+        ]
+        change = np.zeros((len(images[0]), self.mesh.knots, PROFILES, 2))
+        change[:, :, 0] = (self._mm_per_radian @ np.concatenate(slips, axis=1)).mT
+        return change.reshape(len(change), -1)
 
-    def equations(
-        self,
-        unknowns: Floats,
-        images: list[Images],
-        pattern_fits: list[PatternFit],
-        stiffness: float = STIFFNESS,
-        memory: float = MEMORY,
-    ) -> tuple[Images, Floats]:
-        """The Gauss-Newton matrix and gradient of one frame. With no images, they are the prior's."""
-        local = self.mesh.local(unknowns[None])
-        (rows,), (residuals,) = self.elasticity.linearise(local)
-        matrix, gradient = self.mesh.inertia[None].copy(), np.zeros((1, self.mesh.size))
-        add_equations(rows, (1 - memory) * residuals, self.mesh.slots, stiffness, matrix[0], gradient[0])
-        for channel, image, pattern_fit in zip(self.channels, images, pattern_fits, strict=False):
-            channel.add_equations(image, pattern_fit, local, matrix, gradient)
-        return matrix[0], gradient[0]
+    def equations(self, frame: int, unknowns: Floats) -> FrameEquations:
+        """Those of a frame, with the wall in this place."""
+        return FrameEquations(self.channels, self.elasticity, unknowns, self.read([frame], unknowns[None]))
 
-    def step(
-        self,
-        unknowns: Floats,
-        images: list[Images],
-        pattern_fits: list[PatternFit],
-        stiffness: float = STIFFNESS,
-        memory: float = MEMORY,
-    ) -> Floats:
-        """One Gauss-Newton step in one frame."""
-        return unknowns - solve(*self.equations(unknowns, images, pattern_fits, stiffness, memory))
-
-    def motion(self, unknowns: Floats, bend: Floats) -> WallMotion:
-        """The result, from the unknowns of all frames."""
-        coefficients = (unknowns - unknowns[self.reference]).reshape(self.count, -1, PROFILES, 2)
-        mesh, quality = self.mesh, self._quality(unknowns)
-        bend = bend.reshape(coefficients.shape[1:])
-        return WallMotion(
-            self.reference, mesh.chart, mesh.profiles, coefficients, quality, bend, self.directions
+    def motion(self, unknowns: Floats, bend: Floats, pattern_fits: list[PatternFit]) -> WallMotion:
+        """The result, from the unknowns of all frames and the fits of the pattern there."""
+        mesh, coefficients = self.mesh, unknowns - unknowns[self.reference]
+        pairs = zip(self.channels, pattern_fits, strict=True)
+        contrast = np.concatenate([channel.pattern.contrast(each) for channel, each in pairs], axis=1)
+        quality, noise_mm, slip_chance = judge(
+            contrast, coefficients, self.reference, self.elasticity, self._tag_mm
         )
-
-    def _quality(self, unknowns: Floats) -> Floats:
-        images = self.read(range(self.count), unknowns)
-        coherence = np.concatenate(list(map(Channel.coherence, self.channels, images))).swapaxes(0, 1)
-        plausible = self.elasticity.plausibility(self.mesh.local(unknowns))
-        quality = self.mesh.at_stations(np.interp(coherence, COHERENCE, (0, 1)))
-        quality *= self.mesh.at_stations(plausible)[:, None]
-        quality *= np.interp(self._length_in_tags, LENGTH_IN_TAGS, (0, 1))
-        # Every position is measured from the reference frame, so it is no surer than that frame.
-        return np.minimum(quality, quality[self.reference])
+        shape = (mesh.knots, PROFILES, 2)
+        return WallMotion(
+            self.reference,
+            mesh.chart,
+            mesh.profiles,
+            coefficients.reshape(-1, *shape),
+            quality,
+            bend.reshape(shape),
+            self.directions,
+            noise_mm,
+            slip_chance,
+        )

@@ -12,7 +12,7 @@ import numpy as np
 
 from myotag.core.arrays import Floats, Indices, Mask
 from myotag.core.study import Slice
-from myotag.motion.equations import solve
+from myotag.motion.equations import factorise, solve
 from myotag.motion.field import PROFILES, WallMotion
 from myotag.motion.mesh import Mesh
 from myotag.motion.registration import Registration
@@ -42,7 +42,6 @@ class Relocking(Registration):
         super().__init__(cine, tags, mesh)
         self.unknowns = motion.coefficients.reshape(self.count, -1).copy()
         self._snap_mm = SNAP_TAGS * tags.spacing_mm
-        self._middle = mesh.design(mesh.chart.points(mesh.chart.stations(mesh.cells), np.zeros(1))[:, 0])
         early = self.early_frames()
         self.lay_tags(motion.bend.ravel(), self.read(early, self.unknowns[early]))
 
@@ -79,9 +78,11 @@ class Relocking(Registration):
     def _forgotten(self, unknowns: Floats, free: Mask, rows: Floats, move: Floats) -> Floats:
         """The wall with its free part shaped by the prior alone, such that `rows` @ it is `move`."""
         for _ in range(2):
-            matrix, gradient = self.equations(unknowns, [], [], memory=0.0)
-            matrix += HOLD * (np.diag(~free) + rows.T @ rows)
-            unknowns = unknowns - solve(matrix, gradient + HOLD * (rows @ unknowns - move) @ rows)
+            prior, residuals = self.elasticity.linearise(self.mesh.local(unknowns[None])[0])
+            matrix = (self.mesh.inertia + HOLD * (np.diag(~free) + rows.T @ rows)).astype(np.float32)
+            self.mesh.add_normal_matrix(prior, STIFFNESS, matrix)
+            gradient = STIFFNESS * self.mesh.pull(prior, residuals) + HOLD * (rows @ unknowns - move) @ rows
+            unknowns = unknowns - solve(factorise(matrix), gradient)
         return unknowns
 
     def _shifted(self, frame: int, unknowns: Floats, rows: Floats, move: Floats) -> Floats:
@@ -91,31 +92,33 @@ class Relocking(Registration):
             unknowns = unknowns + np.tile(shift, self.mesh.knots)
             unknowns = self._forgotten(unknowns, np.ones(self.mesh.size, bool), rows, move)
             images = self.read([frame], unknowns[None])
-            unknowns = unknowns + self.catch_up(images, self.fit(images))
+            unknowns = unknowns + self.catch_up(images, self.fit(images))[0]
         return unknowns
 
     def _locked(self, frame: int, unknowns: Floats, steps: int) -> Floats:
         """The wall fitted to the tags that are nearest."""
         for _ in range(steps):
-            images = self.read([frame], unknowns[None])
-            unknowns = self.step(unknowns, images, self.fit(images))
+            unknowns = self.equations(frame, unknowns).solved()
         return unknowns
 
     def _costs(self, frames: Sequence[int] | Indices, unknowns: Floats) -> Floats:
         """Twice the negative log posterior of each frame's unknowns, but for a constant."""
-        costs = STIFFNESS * self.elasticity.energies(self.mesh.local(unknowns))
+        residuals = self.elasticity.residuals(self.mesh.local(unknowns))
+        costs = STIFFNESS * np.square(residuals).sum(axis=(1, 2), dtype=np.float64)
         for channel, images in zip(self.channels, self.read(frames, unknowns), strict=True):
             costs += channel.costs(images)
         return costs
 
     def _carry(self, frames: Indices, before: Floats, free: Mask) -> None:
         """Take the change in the first of these frames on to the others, as far as is best."""
+        if len(frames) == 1:
+            return
         path = [self.unknowns[frames[0]]]
         for last, frame in pairwise(frames):
-            if frame == self.reference or self._furthest_mm(path[-1] - before[last]) < REJOINED_MM:
+            if frame == self.reference or self._furthest_mm(path[-1] - before[[last]])[0] < REJOINED_MM:
                 break
             # The rest of the wall shows how far the beat has gone on.
-            rest, was = (self._middle @ (~free * before[index]) for index in (frame, last))
+            rest, was = self.mesh.middle(~free * before[[frame, last]])
             pace = np.clip((np.vdot(rest, was) + 1) / (np.vdot(was, was) + 1), 0, 1.3)
             starts = np.where(free, pace * path[-1], before[frame]), before[frame] + path[-1] - before[last]
             fits = np.array([self._locked(frame, start, 1) for start in starts])
@@ -127,5 +130,5 @@ class Relocking(Registration):
         self.unknowns[frames] = options[np.argmin(np.cumsum(losses) + np.array(steps) / PACE_MM**2)]
 
     def _furthest_mm(self, changes: Floats) -> Floats:
-        """How far changes of the unknowns, along the last axis, move any part of the wall's middle."""
-        return np.linalg.norm(np.tensordot(changes, self._middle, (-1, -1)), axis=-1).max(axis=-1)
+        """How far each of some changes of the unknowns moves any part of the wall's middle."""
+        return np.linalg.norm(self.mesh.middle(changes), axis=-1).max(axis=-1)

@@ -1,6 +1,6 @@
 """Where the wall is looked for in the next frame, before it is fitted there."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from myotag.core.polygons import headings
 from myotag.core.wall import Chart
 from myotag.motion.field import PROFILES
 from myotag.motion.mesh import Mesh
+from myotag.motion.pattern import phasors
 
 # Slips of the tags' phase are tried in steps of this many radians.
 SLIP_STEP = 0.6
@@ -23,7 +24,7 @@ class Search(NamedTuple):
     Attributes
     ----------
     predictions
-        Guesses, as multiples of the last frame's displacement and velocity: at rest, moving on, relaxing.
+        Guesses, as multiples of the last frame's displacement and velocity: moving on, at rest, relaxing.
     pursued, fitted
         How many of the best guesses are moved after their tags, and how many of all those are then fitted.
     greatest, expected
@@ -37,11 +38,11 @@ class Search(NamedTuple):
     expected: tuple[float, float]
 
 
-RING = Search(np.array([[1, 0], [1, 1], [0.6, 0]]), 1, 1, (4.8, 4.8), (5.0, 5.0))
+RING = Search(np.array([[1, 1], [1, 0], [0.6, 0]]), 1, 1, (4.8, 4.8), (5.0, 5.0))
 # The valve plane can move by a tag and a half between frames, and only the apex ties an arch's two sides.
 # With a ring's search, real views slipped by a tag once every second frame was left out.
 ARCH = Search(
-    np.array([[1, 0], [1, 1], [0.75, 0], [0.5, 0], [0.25, 0], [0, 0]]), 6, 4, (4.8, 9.6), (5.0, 8.0)
+    np.array([[1, 1], [1, 0], [0.75, 0], [0.5, 0], [0.25, 0], [0, 0]]), 6, 4, (4.8, 9.6), (5.0, 8.0)
 )
 
 
@@ -59,17 +60,48 @@ def sidesteps(mesh: Mesh, direction: Floats) -> Floats:
     return steps.reshape(len(sides), -1, mesh.size)
 
 
-def trial_slips(mesh: Mesh) -> tuple[Floats, Floats, Images]:
-    """Affine slips at the samples, shape (along, trials), and at the knots, (trials, knots), with priors.
+class Candidates(NamedTuple):
+    """Places for the wall in one frame, how well each matches some tags, and each channel's images there."""
+
+    scores: Images
+    unknowns: Floats
+    images: list[Images]
+
+    def best(self, count: int) -> Self:
+        """So many of the best."""
+        if len(self.scores) <= count:
+            return self
+        chosen = np.argsort(-self.scores, kind="stable")[:count]
+        return type(self)(self.scores[chosen], self.unknowns[chosen], [each[chosen] for each in self.images])
+
+    def joined(self, others: Self) -> Self:
+        """These and those."""
+        images = [np.concatenate(pair) for pair in zip(self.images, others.images, strict=True)]
+        scores = np.concatenate([self.scores, others.scores])
+        return type(self)(scores, np.concatenate([self.unknowns, others.unknowns]), images)
+
+
+class Slips:
+    """Every affine slip of the tags' phase along a wall, so that parts may be well over half a tag out.
 
     Each is zero where the wall moves least: at the centre of a ring, and at the apex of an arch. The phase
     there is found only up to a whole tag, and the nearest is taken.
     """
-    search = search_for(mesh.chart)
-    grids = np.meshgrid(*(np.arange(-most, most + SLIP_STEP / 2, SLIP_STEP) for most in search.greatest))
-    tilts = np.reshape(grids, (2, -1)).T
-    priors = np.exp(-0.5 * ((tilts / search.expected) ** 2).sum(axis=1)).astype(np.float32)
-    return _levers(mesh.chart, mesh.along) @ tilts.T, tilts @ _levers(mesh.chart, mesh.knots_along).T, priors
+
+    def __init__(self, mesh: Mesh) -> None:
+        search = search_for(mesh.chart)
+        grids = np.meshgrid(*(np.arange(-most, most + SLIP_STEP / 2, SLIP_STEP) for most in search.greatest))
+        tilts = np.reshape(grids, (2, -1))
+        priors = np.exp(-0.5 * ((tilts.T / search.expected) ** 2).sum(axis=1)).astype(np.float32)
+        self._trials = phasors(_levers(mesh.chart, mesh.along) @ tilts) * priors
+        self._at_knots = (_levers(mesh.chart, mesh.knots_along) @ tilts).T
+
+    def likeliest(self, along: np.ndarray, multiples: Floats) -> Floats:
+        """From `Pattern.phasors_along`, how far the tags have run ahead at each knot, in radians."""
+        sums = along.reshape(-1, along.shape[-1]) @ self._trials
+        best = np.abs(sums).argmax(axis=1)
+        slips = -np.angle(sums[np.arange(len(sums)), best])[:, None] - self._at_knots[best]
+        return slips.reshape(*along.shape[:2], -1) / multiples[:, None]
 
 
 def _levers(chart: Chart, along: Floats) -> Floats:

@@ -1,7 +1,5 @@
 """Follow the wall through the cycle: lock on to the tags frame by frame, then fit all frames together."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from myotag._runtime.threads import one_blas_thread
@@ -9,19 +7,24 @@ from myotag.core.arrays import Floats
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
+from myotag.motion.appearance import Channel
+from myotag.motion.equations import FrameEquations
 from myotag.motion.field import WallMotion
-from myotag.motion.joint import refine
+from myotag.motion.joint import Joint
 from myotag.motion.mesh import Mesh
-from myotag.motion.pattern import PatternFit
 from myotag.motion.rebasing import rebased
-from myotag.motion.registration import Registration, best_first
-from myotag.motion.search import search_for, sidesteps
+from myotag.motion.registration import Registration
+from myotag.motion.search import Candidates, search_for, sidesteps
 from myotag.tags import TagPattern
 
 # Weight of the prior in each Gauss-Newton step of the reference frame, which is barely bent.
 REFERENCE_STIFFNESS = (200.0, 20.0, 20.0)
 # A wall of another frame is taken back to the fresh tags this often. One of end-systole needs two rounds.
 ROUNDS = 2
+# A guess is in step if it shows this share of the last frame's tags all along the wall. At 0.6, arches slip.
+IN_STEP = 0.75
+# A frame gets up to so many more steps, while they move the wall this far. The joint fit does the rest.
+MORE_STEPS, SETTLED_MM = 2, 0.4
 
 
 def why_untrackable(cine: Slice, tags: TagPattern | None) -> Reason | None:
@@ -58,45 +61,67 @@ class _Tracker(Registration):
         self._sidesteps = [*sidesteps(mesh, *self.directions)] if len(self.directions) == 1 else []
 
     def run(self) -> WallMotion:
-        unknowns: Floats = np.zeros((self.count, self.mesh.size))
-        fresh, bend = self._find_bend()
+        bend, at_rest = self._find_bend(), np.zeros(self.mesh.size)
+        fresh = self.equations(self.reference, at_rest)
+        joint = Joint(self.count, self.elasticity)
+        joint.add(self.reference, fresh)
         # Frames before the reference end the previous cycle, whose tags were laid in the same place.
-        for order in (range(self.reference, self.count), range(self.reference, -1, -1)):
-            pattern_fits, velocity = fresh, np.zeros(self.mesh.size)
-            for last, frame in pairwise(order):
-                guesses = self._search.predictions @ [unknowns[last], velocity]
-                unknowns[frame] = self._follow(frame, guesses, pattern_fits)
+        for frames in (range(self.reference + 1, self.count), reversed(range(self.reference))):
+            last, velocity = fresh, at_rest
+            for frame in frames:
+                unknowns = self._follow(frame, last, velocity)
                 for steps in self._sidesteps:
-                    unknowns[frame] = self.ranked(frame, unknowns[frame] + steps, fresh)[0].unknowns
-                pattern_fits = self.fit(self.read([frame], unknowns[frame, None]))
-                velocity = unknowns[frame] - unknowns[last]
-        return self.motion(refine(unknowns, self), bend)
+                    images = self.read([frame] * len(steps), unknowns + steps)
+                    unknowns = unknowns + steps[self.agreement(images, fresh.fits).argmax()]
+                last, before = self._settled(frame, unknowns), last.unknowns
+                velocity = last.unknowns - before
+                joint.add(frame, last)
+        return self.motion(joint.solved(self.reference), bend, joint.fits())
 
-    def _find_bend(self) -> tuple[list[PatternFit], Floats]:
+    def _find_bend(self) -> Floats:
         """Fit the pattern to the reference frame, where it has already bent a little."""
         frames = self.early_frames()
         early = self.read(frames, np.zeros((len(frames), self.mesh.size)))
         fresh = [images[:1] for images in early]
         self.lay_tags(np.zeros(self.mesh.size), early)
-        bend = self.catch_up(fresh, self.fit(fresh))
+        (bend,) = self.catch_up(fresh, self.fit(fresh))
         for stiffness in REFERENCE_STIFFNESS:
-            images = self.read([self.reference], bend[None])
-            bend = self.step(bend, images, self.fit(images), stiffness, memory=0.0)
+            bend = self.equations(self.reference, bend).solved(stiffness, memory=0.0)
         self.lay_tags(bend, early)
-        return self.fit(fresh), bend
+        return bend
 
-    def _follow(self, frame: int, guesses: Floats, pattern_fits: list[PatternFit]) -> Floats:
-        """Fit one frame, from the guess that ends up most like the last frame's tags."""
-        candidates = self.ranked(frame, guesses, pattern_fits)
-        moved = [
-            candidate.unknowns + self.catch_up(candidate.images, pattern_fits)
-            for candidate in candidates[: self._search.pursued]
-        ]
-        candidates = best_first(candidates + self.ranked(frame, np.array(moved), pattern_fits))
-        if self._search.fitted > 1:
-            fits = [
-                self.step(candidate.unknowns, candidate.images, pattern_fits)
-                for candidate in candidates[: self._search.fitted]
-            ]
-            candidates = self.ranked(frame, np.array(fits), pattern_fits)
-        return self.step(candidates[0].unknowns, candidates[0].images, pattern_fits)
+    def _follow(self, frame: int, last: FrameEquations, velocity: Floats) -> Floats:
+        """Fit one frame, from the guess that ends up most like the last frame's tags.
+
+        The search widens only while some stretch of the wall is out of step with those.
+        """
+        guesses = self._search.predictions @ [last.unknowns, velocity]
+        found = self._candidates(frame, guesses[:1], last)
+        if not self._in_step(found, last):
+            found = found.joined(self._candidates(frame, guesses[1:], last)).best(self._search.pursued)
+            moved = found.unknowns + self.catch_up(found.images, last.fits)
+            found = found.joined(self._candidates(frame, moved, last)).best(self._search.fitted)
+            if self._search.fitted > 1 and not self._in_step(found.best(1), last):
+                found = self._candidates(frame, last.fitted(found.unknowns, found.images), last)
+        best = found.best(1)
+        return last.fitted(best.unknowns, best.images)[0]
+
+    def _settled(self, frame: int, unknowns: Floats) -> FrameEquations:
+        """The frame's own equations. Tags that the last frame did not show may need more steps."""
+        equations = self.equations(frame, unknowns)
+        for _ in range(MORE_STEPS):
+            unknowns = equations.solved()
+            if (
+                np.square(self.mesh.middle(unknowns - equations.unknowns[None])).sum(axis=-1).max()
+                < SETTLED_MM**2
+            ):
+                break
+            equations = self.equations(frame, unknowns)
+        return equations
+
+    def _in_step(self, candidate: Candidates, last: FrameEquations) -> bool:
+        return min(map(Channel.least_match, self.channels, candidate.images, last.fits)) > IN_STEP
+
+    def _candidates(self, frame: int, guesses: Floats, last: FrameEquations) -> Candidates:
+        images = self.read([frame] * len(guesses), guesses)
+        return Candidates(self.agreement(images, last.fits), guesses, images)

@@ -213,6 +213,8 @@ def _motion(node: Node, wave_vectors: np.ndarray) -> Node:
         "quality": StoredArray(quality, ("frame", "direction", "station")),
         "bend": StoredArray(np.zeros_like(node["coefficients"].values[0]), ("knot", "profile", "xy")),
         "directions": StoredArray(directions, ("direction", "xy")),
+        "noise_mm": None,
+        "slip_chance": None,
     }
 
 

@@ -87,6 +87,8 @@ MOTION = Record(
     quality=Array("frame", "direction", "station"),
     bend=Array("knot", "profile", "xy"),
     directions=Array("direction", "xy"),
+    noise_mm=Array("frame", "direction", "station"),
+    slip_chance=Array("frame", "station"),
 )
 RING_LAYOUT = Record(
     SegmentLayout,
