@@ -14,7 +14,7 @@ from myotag.io.files import inflated_size
 
 PIXEL_DATA = 0x7FE00010
 _HEAD_BYTES = 1024
-_DEFERRED_BYTES = 8192
+DEFERRED_BYTES = 8192
 
 
 def check_deflated(name: str, paths: Iterable[Path]) -> None:
@@ -51,7 +51,7 @@ def read_header(path: Path, last_tag: int = PIXEL_DATA) -> Dataset:
         if head[128:] != b"DICM" and head[:2] not in (b"\x02\x00", b"\x08\x00"):
             raise ValueError("it has no DICOM header" if head else "it is empty")
         file.seek(0)
-        header = read_partial(file, past_end, defer_size=_DEFERRED_BYTES, force=True)
+        header = read_partial(file, past_end, defer_size=DEFERRED_BYTES, force=True)
     if "TransferSyntaxUID" not in header.file_meta:
         implicit = header.original_encoding[0]
         header.file_meta.TransferSyntaxUID = (

@@ -16,6 +16,7 @@ from myotag.io import limits
 from myotag.io.dicom.attributes import Attributes
 from myotag.io.dicom.files import PIXEL_DATA, read_header
 from myotag.io.dicom.pixels import PixelSource, decoded
+from myotag.io.dicom.repeating import HeaderReader
 from myotag.io.files import reading
 from myotag.io.series.frames import Frame, Identity, Series, component_of
 
@@ -33,10 +34,10 @@ _TIME_DIMENSIONS = {
 _ROUNDED_COSINES = 0.02
 
 
-def read_frames(path: Path) -> list[Frame] | str:
+def read_frames(path: Path, reader: HeaderReader) -> list[Frame] | str:
     """The frames of a file, or what it is if not a greyscale MR image."""
     with reading(path, "DICOM"):
-        header = read_header(path)
+        header = reader.read(path)
         file, meta = Attributes(header), Attributes(header.file_meta)
         kind, has_pixels = _kind(file, meta), PIXEL_DATA in header
         # A file that was cut short may end within its UID.

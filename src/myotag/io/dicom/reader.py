@@ -7,6 +7,7 @@ from pathlib import Path
 from myotag.core.errors import InputError
 from myotag.io.dicom.files import PIXEL_DATA, check_deflated
 from myotag.io.dicom.headers import read_frames, what_is_left
+from myotag.io.dicom.repeating import HeaderReader
 from myotag.io.inventory import Survey
 from myotag.io.overrides import Overrides
 from myotag.io.series.frames import Frame
@@ -19,10 +20,10 @@ def survey_dicom(name: str, paths: list[Path], overrides: Overrides) -> Survey:
     check_deflated(name, paths)
     frames: list[Frame] = []
     unreadable = []
-    ignored = Counter[str]()
+    ignored, reader = Counter[str](), HeaderReader()
     for path in paths:
         try:
-            listing = read_frames(path)
+            listing = read_frames(path, reader)
         except InputError as error:
             if not isinstance(left := what_is_left(path), str):
                 unreadable.append(Unreadable(path, str(error), left))
