@@ -183,3 +183,23 @@ def test_a_cropped_segmentation_of_3d_slicer_is_put_on_its_frame(tmp_path, affin
     expected = np.zeros_like(LABELS)
     expected[1:, 2] = LABELS[1:, 2]
     np.testing.assert_array_equal(load_masks(tmp_path / "wall.seg.nrrd", load(tmp_path), frame=2), expected)
+
+
+@pytest.mark.parametrize("frames", [slice(0, 5), slice(2, 4), slice(3, 4)], ids=str)
+def test_a_segmentation_of_a_cine_with_time_as_its_third_axis_keeps_its_frames(tmp_path, frames):
+    affine = AFFINE @ np.diag([1, 1, 1 / STEP_MM, 1])
+    header = {"space": "RAS", "space directions": affine[:3, :3].T}
+    header |= {"space origin": affine[:3] @ [0, 0, frames.start, 1]}
+    for n, name in enumerate(["cavity", "wall"]):
+        header |= {f"Segment{n}_Name": name, f"Segment{n}_Layer": 0, f"Segment{n}_LabelValue": n + 1}
+    nrrd.write(str(tmp_path / "a.seg.nrrd"), LABELS[0, frames].T, header)
+    expected = np.zeros_like(LABELS)
+    expected[0, frames] = LABELS[0, frames]
+    study = load(by_slice(tmp_path))
+    np.testing.assert_array_equal(load_masks(tmp_path / "a.seg.nrrd", study, frame=0), expected)
+
+
+def test_a_mask_of_one_file_of_the_folder_goes_on_its_slice(tmp_path):
+    study = load(by_slice(tmp_path))
+    masks = load_masks(by_slice(tmp_path / "masks", LABELS.transpose(3, 2, 0, 1), [1]) / "grid_11.nii", study)
+    np.testing.assert_array_equal(masks, LABELS * np.reshape([0, 1, 0], (3, 1, 1, 1)))

@@ -77,7 +77,9 @@ def _is_examination(scans: Sequence[Scan]) -> bool:
         return len(phases) == len(scans) and len(cines) == 1
     if phases or any(Sidecar(scan.notes).number("SeriesNumber") for scan in placed):
         return True
-    if len(scans) in SET_SIZES and all(min((*scan.shape, 1)[:3]) >= MIN_SLICES for scan in scans):
+    if len(scans) in SET_SIZES and all(
+        len(scan.shape) > 3 and min(scan.shape[:3]) >= MIN_SLICES for scan in scans
+    ):
         return False
     return len(scans) not in PAIR_SIZES or not all(_same_middle(placed[0], scan) for scan in placed)
 

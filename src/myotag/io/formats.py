@@ -74,7 +74,7 @@ _NO_IMAGES = (
     Format("a PDF document", (), rb"%PDF", "Get the images themselves."),
     Format("a Git LFS pointer", (), rb"version https://git-lfs", "Fetch the file with: git lfs pull"),
     Format("a web page", (), rb"(?i:\s*<(!doctype html|html))", "Download the file itself."),
-    Format("text", (), rb"[\t\r\n -~]{4,}\Z", "Get the file again."),
+    Format("text", (), rb"[\t\r\n -~]{16,}\Z", "Get the file again."),
 )
 _FORMATS = (
     *(NIFTI, NIFTI_HEADER, NRRD, PAR, MATLAB, NUMPY, NUMPY_ZIP, ZIP, TAR, DICOM, TIFF, GIF),
@@ -134,8 +134,12 @@ def by_content(path: Path) -> tuple[Format | None, bool]:
 def misnamed(path: Path, detail: str = "") -> str | None:
     """The message for a file that is sound, but not what its name says. `detail` is its parser's word."""
     stated, (actual, gzipped) = by_name(path), by_content(path)
-    name, said_gzipped = named(path, "A file"), path.suffix.lower() in (".gz", ".tgz")
-    if actual is None or (actual is stated and gzipped == said_gzipped):
+    name, said_gzipped = named(path, "the file"), path.suffix.lower() in (".gz", ".tgz")
+    if (
+        actual is None
+        or {actual, stated} == {ZIP, NUMPY_ZIP}
+        or (actual is stated and gzipped == said_gzipped)
+    ):
         return None
     remedy = actual.remedy or f"Rename it to end in {actual.suffixes[0]}{'.gz' * gzipped}."
     if actual is stated:

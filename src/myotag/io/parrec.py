@@ -100,7 +100,7 @@ def _planes(general: General, images: NDArray) -> dict[int, Plane | None]:
     """By slice number. Slices can each have an angle, as radial long-axis views do; nibabel knows of one."""
     numbers, firsts = np.unique(images["slice number"], return_index=True)
     slices = images[firsts]
-    if len(slices) > 1 and np.ptp(slices["image angulation"], axis=0).any():
+    if np.ptp(slices["image angulation"], axis=0).any() or np.ptp(slices["slice orientation"]):
         planes = [_stack(general, slices[[index]], image)[0] for index, image in enumerate(slices)]
     else:
         planes = _stack(general, slices)

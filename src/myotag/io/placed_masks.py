@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
-from myotag.core.study import Study
+from myotag.core.study import Plane, Study
 from myotag.core.wall import Label
 from myotag.io import limits
 from myotag.io.converted import phases_of
@@ -18,7 +19,7 @@ from myotag.io.grouping import grouped
 from myotag.io.layout import planes_of
 from myotag.io.mask_grid import occurring, whole_numbers
 from myotag.io.pairs import parallel_planes
-from myotag.io.scans import Scan, open_scan
+from myotag.io.scans import LPS_TO_RAS, Scan, open_scan
 
 
 def with_planes(study: Study) -> Study:
@@ -35,11 +36,12 @@ def with_planes(study: Study) -> Study:
 
 
 def scan_drawings(name: str, paths: Sequence[Path], study: Study) -> list[Drawing] | None:
-    """None for one label image, which is to cover the whole stack, and for masks or images with no place."""
+    """None for masks or images with no place, and for one label image that is to cover the whole stack."""
     scans = [open_scan(path) for path in paths]
     if not all(cine.plane for cine in study.slices) or any(scan.affine is None for scan in scans):
         return None
-    if not (_segments(scans[0]) if len(scans) == 1 else all(scan.is_placed for scan in scans)):
+    placed = all(scan.is_placed for scan in scans)
+    if not (_segments(scans[0]) or (placed and (len(scans) > 1 or _is_part(scans[0], study)))):
         return None
     limits.check_pixels(name, [sum(np.prod(scan.shape, dtype=float) for scan in scans)])
     phases = phases_of(scans)
@@ -56,6 +58,11 @@ def scan_drawings(name: str, paths: Sequence[Path], study: Study) -> list[Drawin
         ):
             drawings += _drawings(name, scan, study, first if frames > 1 else None)
     return drawings
+
+
+def _is_part(scan: Scan, study: Study) -> bool:
+    """Whether it may be of one view among several. 3D Slicer crops what it saves, too."""
+    return len(study.slices) > 1 and (scan.kind == "NRRD" or 1 in (*scan.shape, 1)[:3])
 
 
 def _segments(scan: Scan) -> list[tuple[int, Label | None, int, int]]:
@@ -93,8 +100,34 @@ def _drawings(name: str, scan: Scan, study: Study, first_phase: int | None) -> I
     else:
         raise InputError(f"{name} lies on none of the study's slices. Give the masks of these images.")
     layers: NDArray = voxels.transpose(4, order[2], 3, order[1], order[0])
+    if scan.frames == 1 and (in_time := _frames_as_slices(name, affine, planes, study)):
+        layers, planes, first_phase = layers.swapaxes(1, 2), [in_time[0]], in_time[1]
     for number, meaning, layer, value in segments:
         for level, frame in np.ndindex(layers.shape[1:3]) if layer < len(layers) else ():
             if (pixels := layers[layer, level, frame] == value).any():
                 phase = None if first_phase is None else first_phase + frame
                 yield Drawing(number, meaning, pixels, planes[level], (x, y), phase)
+
+
+def _frames_as_slices(
+    name: str, affine: Floats, planes: list[Plane], study: Study
+) -> tuple[Plane, int] | None:
+    """The plane and the first frame of a mask that was drawn on a cine with time as its third axis."""
+    *pixel_mm, step_mm = np.linalg.norm(affine[:3, :3], axis=0)
+    timed_image = len(study.slices) == 1 and study.affine is not None and study.slice_step_mm is None
+    # Programs give such an axis a step of 1, which is too thin for the slices of any but a rodent.
+    if not (timed_image or (np.isclose(step_mm, 1) and limits.fineness(pixel_mm) == 1)):
+        return None
+    step = (LPS_TO_RAS @ affine)[:3, 2]
+    fits = []
+    for cine in study.slices:
+        if cine.plane and parallel_planes(cine.plane, planes[0]):
+            normal = cine.plane.normal
+            first = float((planes[0].origin - cine.plane.origin) @ normal) / float(step @ normal)
+            if abs(first - round(first)) < 0.1 and 0 <= round(first) <= len(cine.frames) - len(planes):
+                fits.append(round(first))
+    if len(planes) == 1 and min(fits, default=0) == 0:
+        return None
+    if not fits:
+        raise InputError(f"{name} lies on other slices than these images. Resample it onto their grid.")
+    return replace(planes[0], origin=planes[0].origin - min(fits) * step), min(fits)

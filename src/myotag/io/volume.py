@@ -15,8 +15,8 @@ from myotag.io.overrides import Overrides
 # Refuses an array by its shape, before its values are read.
 ShapeCheck = Callable[[Sequence[int]], object]
 
-# The share of the power in the 5 x 5 pixels about the strongest: under 0.03 in the real scans, and over
-# 0.4 in their spectra.
+# The share of the power in the 5 x 5 pixels about the strongest: at most 0.03 in 104 real images, and
+# over 0.4 in their spectra.
 _K_SPACE_SHARE = 0.2
 _AROUND = np.arange(-2, 3)
 

@@ -77,11 +77,12 @@ def test_the_advice_on_two_patients_or_examinations_works(tmp_path, other, apart
         for level in range(3)
         for image in cine(tagged(9), level=level, number=level + (11 if apart_by == "series" else 1), **other)
     ]
+    first = stack() + cine(tagged(angles=()), level=4, number=5, SeriesDescription="cine")
     folder = tmp_path / "both"
     if apart_by == "folder":
-        save(folder / "a", stack()), save(folder / "b", second)
+        save(folder / "a", first), save(folder / "b", second)
     else:
-        save(folder, stack() + second)
+        save(folder, first + second)
     with pytest.raises(InputError, match="never merged") as refusal:
         load(folder)
     advice = str(refusal.value)

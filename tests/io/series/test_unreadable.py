@@ -47,3 +47,8 @@ def test_a_series_of_which_nothing_can_be_read_is_judged_by_its_name(tmp_path, d
 def test_a_sound_copy_stands_in_for_a_damaged_file(tmp_path):
     cut(save(tmp_path / "a", stack()) / "IM3", -100)
     assert_clean(load(save(tmp_path / "b", stack()).parent))
+
+
+def test_damage_to_a_first_attempt_at_a_slice_does_no_harm(tmp_path):
+    cut(save(tmp_path, stack() + cine(tagged(9), number=0)) / "IM2", -100)
+    assert_clean(load(tmp_path))

@@ -78,6 +78,8 @@ class Attributes:
             yield Attributes(per_frame[index])._over(shared, keywords) if per_frame else shared
 
     def _over(self, outer: "Attributes", keywords: Sequence[str]) -> "Attributes":
+        # Some writers put attributes beside the groups that they belong in.
+        outer = Attributes(self._dataset, outer)
         for keyword in reversed(keywords):
             for item in self._sequence(keyword)[:1]:
                 outer = Attributes(item, outer)

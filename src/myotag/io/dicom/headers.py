@@ -69,8 +69,11 @@ def what_is_left(path: Path) -> Series | str | None:
         return None
     file = Attributes(header)
     kind, series = _kind(file, Attributes(header.file_meta)), _series(file)
-    if kind in uid.UID_dictionary and file.text("Modality") and not _is_mr(kind, file):
-        return _OTHER_IMAGES
+    if kind in uid.UID_dictionary and not _is_mr(kind, file):
+        if "Image" not in uid.UID(kind).name:
+            return _NO_IMAGES
+        if file.text("Modality"):
+            return _OTHER_IMAGES
     return None if series.number is None else series
 
 

@@ -15,8 +15,8 @@ from myotag.io.series.frames import Frame, Identity, Series
 
 # StudyTime can differ by a few seconds between the files of one examination.
 _SAME_START_S = 600
-# dcm2niix's own codes: patient ID, StudyInstanceUID, series number and SOPInstanceUID.
-_SORTING_COMMAND = "dcm2niix -r y -f %i_%k/%s_%o.dcm -o NEW_FOLDER INPUT_FOLDER"
+# dcm2niix's own codes: the patient's ID and name, the study's UID or start, the series and the image's UID.
+_SORTING_COMMAND = "dcm2niix -r y -f %i_%n_{exam}/%s_%o.dcm -o NEW_FOLDER INPUT_FOLDER"
 
 
 def identified(frames: list[Frame]) -> list[Frame]:
@@ -49,21 +49,26 @@ def identified(frames: list[Frame]) -> list[Frame]:
     return [replace(frame, series=placed(frame.series, frame.identity)) for frame in frames]
 
 
-def not_merged(sets: Sequence[Sequence[Cine]], kinds: str) -> InputError:
-    """The refusal of several patients or examinations, with a way to choose one that works on these files."""
-    numbers = [{number for cine in cines for number in cine.numbers} for cines in sets]
-    folders = [_folder(cines) for cines in sets]
-    apart = not any(
-        frame.path.is_relative_to(folders[0]) for cines in sets[1:] for cine in cines for frame in cine.frames
+def not_merged(sets: Sequence[Sequence[Cine]], kinds: str, choice: Sequence[Cine] = ()) -> InputError:
+    """The refusal of several patients or examinations, with a way to choose one that works on these files.
+
+    `choice` are the cines to name as an example, if not all those of the first set.
+    """
+    choice, others = choice or sets[0], [cine for cines in sets[1:] for cine in cines]
+    numbers, folder, first = (
+        set().union(*(cine.numbers for cine in choice)),
+        _folder(sets[0]),
+        sets[0][0].frames[0],
     )
-    if None not in numbers[0] and numbers[0].isdisjoint(set().union(*numbers[1:])):
-        remedy = f"Choose one with `series`, such as `series={series_names(sets[0]).split()[1]}`."
-    elif apart:
-        remedy = f"Give the folder of one, such as {named(folders[0], 'the first')}."
-    elif sets[0][0].frames[0].header is None:
+    if None not in numbers and all(numbers.isdisjoint(cine.numbers) for cine in others):
+        remedy = f"Choose one with `series`, such as `series={series_names(choice).split()[1]}`."
+    elif not any(frame.path.is_relative_to(folder) for cine in others for frame in cine.frames):
+        remedy = f"Give the folder of one, such as {named(folder, 'the first')}."
+    elif first.header is None:
         remedy = "Put the files of each in a folder of their own."
     else:
-        remedy = f"They share series numbers and a folder. Sort them into folders with: {_SORTING_COMMAND}"
+        command = _SORTING_COMMAND.format(exam="%k" if first.series.exam == first.identity.exam_uid else "%t")
+        remedy = f"They share series numbers and a folder. Sort them into folders with: {command}"
     return InputError(
         f"The input holds {len(sets)} {kinds} ({'; '.join(map(series_names, sets[:6]))}), which are never "
         f"merged. {remedy}"

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from myotag.core.errors import InputError
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.io.grouping import clustered
@@ -41,6 +42,9 @@ def combine(cines: list[Cine]) -> tuple[Slice, dict[Cine, str]]:
     best_first = sorted(
         cines, key=lambda cine: (len(cine.frames) >= 0.75 * longest, cine.acquired), reverse=True
     )
+    # A grid is of use alone, so a damaged earlier attempt can be left out. Half a pair of lines cannot.
+    if (tags := best_first[0].tags) and len(tags.wave_vectors) == 2:
+        best_first[1:] = filter(_is_sound, best_first[1:])
     arrangement = arranged([(cine.slice, cine.tags) for cine in best_first])
     directions = sorted(
         (
@@ -60,3 +64,10 @@ def combine(cines: list[Cine]) -> tuple[Slice, dict[Cine, str]]:
         for pair in directions
         for cine in pair
     }
+
+
+def _is_sound(cine: Cine) -> bool:
+    try:
+        return cine.slice is not None
+    except InputError:
+        return False

@@ -32,7 +32,8 @@ def select(cines: list[Cine], overrides: Overrides, verdicts: dict[Cine, str]) -
         )
     narrow(lambda cine: not overrides.series.isdisjoint(cine.numbers), "not named in `series`")
     if len(patients := grouped(cines, lambda cine: cine.series.patient)) > 1:
-        raise not_merged(patients, "patients")
+        moving = [cine for cine in patients[0] if len(cine.frames) > 1 and _can_hold_tags(cine)]
+        raise not_merged(patients, "patients", list(_tagged(moving)))
     _refuse_other_encodings(cines, verdicts, all_needed=bool(overrides.series))
     narrow(
         lambda cine: cine not in verdicts and cine.frames[0].component in ("magnitude", "real"),
