@@ -77,6 +77,16 @@ def test_a_sidecar_gives_the_times_that_the_header_lacks(write, tmp_path):
     assert_clean(load(write(VOLUME, zooms=(*SPACING, STEP_MM, 1))), times=40 * np.arange(5))
 
 
+@pytest.mark.parametrize(
+    ("sidecar", "message"),
+    [('{"SeriesDescription": "DENSE_sax"}', "DENSE"), ('{"ImageType": ["P"]}', "phase")],
+)
+def test_a_file_that_its_sidecar_shows_to_be_of_no_use_is_refused(write, tmp_path, sidecar, message):
+    (tmp_path / "cœur 1.json").write_text(sidecar)
+    with pytest.raises(InputError, match=message):
+        load(write(VOLUME))
+
+
 @pytest.mark.parametrize("order", [(2, 0, 1), (0, 2, 1)])
 @pytest.mark.parametrize("levels", [slice(None), slice(1)], ids=["stack", "slice"])
 def test_a_volume_that_was_turned_to_ras_is_sliced_as_it_was_acquired(write, order, levels):

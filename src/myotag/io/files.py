@@ -120,12 +120,16 @@ def input_files(path: Path) -> list[Path]:
     files = list_files(path)
     if path.name.upper() == "DICOMDIR":
         return list_files(path.parent)
-    if path.is_dir():
-        return files
-    endings = [other for pair in _HEADERS.items() if suffix(path) in pair for other in pair]
-    if suffix(path) in (".nii", ".hdr", ".img"):
+    return files if path.is_dir() else files + companions(path)
+
+
+def companions(path: Path) -> list[Path]:
+    """The other files that belong to this one: its header, its pixels or its sidecar."""
+    own = suffix(path)
+    endings = [other for pair in _HEADERS.items() if own in pair for other in pair if other != own]
+    if own in (".nii", ".hdr", ".img"):
         endings.append(".json")
-    return files + [file for ending in endings if ending != suffix(path) and (file := beside(path, ending))]
+    return [file for ending in endings if (file := beside(path, ending))]
 
 
 def _raise(error: OSError) -> None:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from myotag.core.errors import InputError
 from myotag.io import limits
 from myotag.io.files import beside
+from myotag.io.series.frames import Series, component_of
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,19 @@ class Sidecar:
     def text(self, *keys: str) -> str:
         """The words in these fields, joined by spaces."""
         return " ".join(value for key in keys for value in self._values(key) if isinstance(value, str))
+
+    def check_tagging(self, name: str) -> None:
+        """Refuse a lone image that it shows to be of no use. In a folder, such a series is just left out."""
+        names = Series(None, self.text("SeriesDescription"), self.text("ProtocolName", "SequenceName"))
+        if names.other_encoding:
+            raise InputError(
+                f"The sidecar of {name} names {names.other_encoding}, which encodes motion in another way. "
+                "Only tagged images (SPAMM, CSPAMM) can be analysed."
+            )
+        if (component := component_of(self.text("ImageType").split())) in ("phase", "imaginary"):
+            raise InputError(
+                f"The sidecar of {name} says that it holds {component} images. Give the magnitude."
+            )
 
     def _values(self, key: str) -> list[Any]:
         value = self.fields.get(key)
