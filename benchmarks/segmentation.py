@@ -1,6 +1,6 @@
 """Accuracy of the default model, unaided. Prints Markdown tables.
 
-python -m benchmarks.segmentation [ndm] [phantoms] [stacks] [flags]
+python -m benchmarks.segmentation [stills] [ndm] [phantoms] [stacks] [flags]
 
 Needs MYOTAG_DATA, and takes about two minutes.
 """
@@ -59,6 +59,18 @@ def insertion_miss_deg(result: SliceResult, phantom: Scan) -> float:
         return np.nan
     true = (truth - phantom.contours(phantom.reference_frame).center) @ [1, 1j]
     return abs(float(np.angle(true * np.exp(-1j * layout.insertion_angle), deg=True)))
+
+
+def stills(data: Path) -> None:
+    print_header("Myocardium Dice", "images", "mean", "median", "worst", "wall area's bias")
+    for model in ("paper", "default"):
+        scores, ratios = [], []
+        for still in load_dataset(data / "tagged/stills"):
+            found = myotag.segment(still.study, model=model).labels(0)
+            scores.append(dice(found, still.masks[0]).item())
+            ratios.append(np.sum(found == Label.MYOCARDIUM) / np.sum(still.masks[0] == Label.MYOCARDIUM))
+        figures = (f"{x:.3f}" for x in (np.mean(scores), np.median(scores), min(scores)))
+        print_row(f"`{model}`", len(scores), *figures, f"{np.mean(ratios) - 1:+.0%}")
 
 
 def ndm(data: Path) -> None:
@@ -193,4 +205,4 @@ def flags(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_sections(ndm, phantoms, stacks, flags)
+    run_sections(stills, ndm, phantoms, stacks, flags)

@@ -95,15 +95,10 @@ def test_noise_and_the_tip_are_no_ventricle(model):
         assert not result.labels(0).any()
 
 
-@pytest.mark.xfail(reason="An atrium in tagged fat is outlined as a ring")
 @pytest.mark.parametrize("model", ["default", "paper"])
 def test_atria_are_no_ventricle(model):
     result = myotag.segment(Study((beyond_the_ventricle(-0.15),)), model=model)
     assert result.slices[0].status == Status.NO_VENTRICLE
-
-
-def test_atria_are_never_ok():
-    assert myotag.segment(Study((beyond_the_ventricle(-0.15),))).slices[0].status != Status.OK
 
 
 def test_a_given_centre_chooses_between_two_hearts():

@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 
 import myotag
+from myotag.evaluation.scores import dice
 from myotag.measures import MEASURES
 from myotag.motion.field import Profiles
 from myotag.review.commands import Exclude
 from myotag.review.session import Session
+from myotag.segmentation.shape.control_points import wall_through
 
 SAMPLES = Path(__file__).parent / "format-1"
 
@@ -110,6 +112,7 @@ def test_a_model_keeps_its_hash_and_its_contours(folder, kind):
     study = myotag.Study((myotag.load_result(folder).study.slices[then["slice"]],))
     result = myotag.segment(study, model=SAMPLES / f"{kind}.npz", heart_size=68.0)
     assert result.model_hash == then["hash"]
-    assert result.slices[0].contours[then["frame"]].points == pytest.approx(
-        np.array(then["points_mm"]), abs=0.3
-    )
+    # The bundled network gives every model its start and its window, so the contours are alike but not equal.
+    cine, before = study.slices[0], wall_through(np.array(then["points_mm"]))
+    labels = before.labels(cine.frames.shape[1:], cine.spacing_mm)
+    assert dice(result.labels(0)[then["frame"]] == 2, labels == 2) > 0.9

@@ -109,6 +109,11 @@ class Slice:
         floor = self.frames.min()
         return self.frames - floor if abs(floor) > 0.01 * (self.frames.max() - floor) else self.frames
 
+    @cached_property
+    def mean_magnitude(self) -> Images:
+        """Over the frames."""
+        return self.magnitudes.mean(axis=0)
+
     @property
     def tag_images(self) -> tuple[Images, ...]:
         """The sequences that carry the tags: what is tracked."""

@@ -14,7 +14,7 @@ from myotag.segmentation.model import Model
 from myotag.segmentation.observing import observe
 from myotag.segmentation.pooling import shows_all_motion
 from myotag.segmentation.published import with_mixtures
-from myotag.segmentation.sequence import along_tracks, guesses, refined
+from myotag.segmentation.sequence import along_tracks, first_wall, guesses, guided, refined
 from myotag.segmentation.spokes import spoke_radii
 from myotag.segmentation.support import septum_ends, support
 from myotag.segmentation.walls import Segmentation
@@ -47,16 +47,15 @@ def _with_network(
     own, expected_dice = guesses(evidence, center)
     motion = None
     if tags and shows_all_motion(cine, tags):
-        # The reference frame's blood is still tagged, so a frame just after it may show the wall better.
-        early = slice(reference, reference + 1 + round(0.1 * len(own)))
-        wall = own[reference + int(np.argmax(expected_dice[early] > expected_dice[early].max() - 0.015))]
+        wall = first_wall(own, expected_dice, reference)
         for _ in range(2):
             motion = track(cine, tags, wall)
-            contours = along_tracks(evidence, model, solver, own, expected_dice, motion, wall)
-            change = np.abs(spoke_radii(contours[reference], wall.center) - spoke_radii(wall, wall.center))
-            wall = contours[reference]
+            pooled, strengths = along_tracks(evidence, expected_dice, motion, wall)
+            change = np.abs(spoke_radii(pooled[reference], wall.center) - spoke_radii(wall, wall.center))
+            wall = pooled[reference]
             if change.mean() < MAX_WALL_CHANGE_MM:
                 break
+        contours = guided(evidence, model, solver, own, pooled, strengths)
     else:
         contours = refined(evidence, model, solver, own)
     resting = slice(reference, reference + 1 + round(0.15 * len(contours)))

@@ -9,7 +9,14 @@ from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.motion import WallMotion, why_untrackable
 from myotag.segmentation.evidence.maps import Evidence
-from myotag.segmentation.spokes import DIRECTIONS, SPOKES, cheapest_borders, spoke_radii, valid_contours
+from myotag.segmentation.spokes import (
+    CORNER_GROWTH,
+    DIRECTIONS,
+    SPOKES,
+    cheapest_borders,
+    spoke_radii,
+    valid_contours,
+)
 from myotag.tags import TagPattern
 
 # Evidence is gathered this far on either side of the tracked wall, in this many samples.
@@ -57,7 +64,7 @@ def pool(
     borders = tracks[*along, lower] * (1 - fraction) + tracks[*along, lower + 1] * fraction
     contours = []
     for lines, middle in zip(borders, borders[:, 0].mean(axis=1), strict=True):
-        contours.append(valid_contours(middle, spoke_radii(Wall(*lines), middle)))
+        contours.append(valid_contours(middle, CORNER_GROWTH * spoke_radii(Wall(*lines), middle)))
     return contours, tracked
 
 

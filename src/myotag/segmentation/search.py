@@ -47,6 +47,7 @@ FROM_AFAR = Schedule((6.0, 3.0, 4.0, 2.0, 1.0, 0.5), labels=16, rough_steps=2)
 FROM_DETECTION = Schedule((2.0, 1.0, 0.5), labels=16)
 FROM_NEIGHBOUR = Schedule((1.0,), rounds=8)
 FROM_GUESS = Schedule((0.5,), rounds=4, whole_moves=False)
+FROM_BLEND = Schedule((0.4,), rounds=1, whole_moves=False)
 
 
 def search(

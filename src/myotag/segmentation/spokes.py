@@ -15,6 +15,8 @@ from myotag.segmentation.validity import MIN_RADIUS_MM, MIN_WALL_MM, is_valid
 SPOKES = 48
 DIRECTIONS = spokes(SPOKES)
 CONTROL_SPOKES = np.r_[0:SPOKES:3, 0:SPOKES:2]
+# The control points of each border lie this much further out than a circle of their polygon's area.
+CORNER_GROWTH = np.sinc(2 / np.array([[ENDOCARDIAL_POINTS], [POINTS - ENDOCARDIAL_POINTS]])) ** -0.5
 RADII_MM = np.arange(0.5, 58, 1.0)
 FIVE_NEIGHBOURS = (np.arange(SPOKES)[:, None] + np.arange(-2, 3)) % SPOKES
 # Pools further than about this from the point at hand do not draw its centre.
@@ -23,7 +25,9 @@ CAVITY_REACH_MM = 40.0
 
 def cavity_center(evidence: Evidence, near_mm: Floats) -> Floats:
     """The middle of the likely cavity around a point; of the wall, where there is hardly a cavity."""
-    return near_mm + _cavity_offset(evidence.shares, evidence.window.origin_mm - near_mm)
+    window = evidence.window
+    corner_mm = window.origin_mm - window.upright(near_mm)
+    return window.to_image((_cavity_offset(evidence.shares, corner_mm) - corner_mm) / STEP_MM)
 
 
 @kernel(fastmath=FAST)
@@ -82,7 +86,7 @@ def cheapest_borders(profiles: Images) -> Floats:
 def first_guess(evidence: Evidence, center_mm: Floats) -> Wall:
     """Valid contours from each spoke's own evidence."""
     radii = RADII_MM[0] + cheapest_borders(evidence.sample(evidence.log_ratios, fan(center_mm)))
-    return valid_contours(center_mm, np.sort(radii.take(FIVE_NEIGHBOURS, axis=1))[..., 2].copy())
+    return valid_contours(center_mm, CORNER_GROWTH * np.sort(radii.take(FIVE_NEIGHBOURS, axis=1))[..., 2])
 
 
 def valid_contours(center_mm: Floats, radii_mm: Floats) -> Wall:

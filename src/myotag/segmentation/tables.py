@@ -9,7 +9,7 @@ from myotag._runtime.compiling import FAST, kernel
 from myotag.core.arrays import Floats, Images
 from myotag.segmentation.evidence.window import STEP_MM
 from myotag.segmentation.integrals import edge_integrals
-from myotag.segmentation.shape.control_points import BETWEEN, layout_of
+from myotag.segmentation.shape.control_points import ARCH_BORDER, BETWEEN, ENDOCARDIAL_POINTS, layout_of
 from myotag.segmentation.shape.prior import REACH
 from myotag.segmentation.validity import forbid_tangles
 
@@ -97,7 +97,7 @@ def _prior_tables(spread: Images, costs: Images, weights: Images) -> Images:
 def _add_edge_integrals(tables: Images, spread: Images, sums: Images, boundary: Images) -> None:
     """The first and second terms."""
     layout, labels, entries = layout_of(spread), tables.shape[1], spread.shape[2]
-    split = np.searchsorted(layout.edges[:, 0], 1)
+    split = ENDOCARDIAL_POINTS if layout.closed else ARCH_BORDER
     for region, polygon in enumerate((layout.edges[:split], layout.edges[split:])):
         padded = -(-len(polygon) * entries // simd.LANES) * simd.LANES
         edges, totals = np.empty((4, padded), np.float32), np.empty(padded, np.float32)

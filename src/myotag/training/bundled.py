@@ -1,8 +1,7 @@
-"""Training the bundled models, from the Sunnybrook images and simulation."""
+"""Training the bundled models, from the Sunnybrook images, simulation and one real study."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -10,30 +9,30 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from myotag._runtime.progress import Item, Progress
+from myotag.core.study import Study
 from myotag.segmentation.energy import Weights
 from myotag.segmentation.evidence.sources import Network
 from myotag.segmentation.model import Model
-from myotag.segmentation.shape.prior import fit_prior
+from myotag.segmentation.shape.prior import ShapePrior, fit_prior
 from myotag.simulation import Scan, Tagging, scan_plane
 from myotag.simulation.cine import CineSlice
 from myotag.simulation.random_scans import draw_settings
 from myotag.tags import find_tags
 from myotag.training import examples
+from myotag.training.flat_phantoms import flat_phantom
 from myotag.training.long_axis_bundled import train_long_axis
 from myotag.training.long_axis_simulated import simulated_views
 from myotag.training.paper import WEIGHTS, fit_mixtures, sample_features
+from myotag.training.self_labelled import self_labelled
 from myotag.training.sunnybrook import load_sunnybrook
 from myotag.training.variety import draw_cut
 
 PAPER_PHANTOMS = 300
 PAPER_FRAMES = 5
-# The wall network ends its training on smooth walls. From trabeculated ones alone it learns to leave a tagged
-# rim in the cavity, which on real scans is wall: systolic cavities came out 2-3 mm too large.
-TRABECULATED_SEEDS, SMOOTH_SEEDS = range(7000), range(7000, 11_000)
-TRABECULATED_STEPS, WALL_STEPS = 20_000, 28_000
-LOCATOR_PHANTOMS, LOCATOR_STEPS = 4000, 8000
+WALL_PHANTOMS, CLINICAL_PHANTOMS, FLAT_PHANTOMS = 5000, 2000, 900
+WALL_STEPS = 40_000
+LOCATOR_PHANTOMS, LOCATOR_STEPS, LOCATOR_RATE = 4000, 8000, 3e-3
 LONG_AXIS_SEEDS = range(3400)
-LEARNING_RATE = 3e-3
 # Each task is sent all the cine images, so it makes many phantoms from them.
 SEEDS_FOR_EACH_TASK = 125
 # A network's evidence already has the wall's shape, so its prior is weak, and a boundary term adds nothing.
@@ -56,8 +55,13 @@ def paper_phantom(seed: int, cines: Sequence[CineSlice]) -> Scan:
     return scan_plane(subject, plane, protocol, view, rng)
 
 
-def train_bundled(sunnybrook: Path, output: Path, only: str | None, progress: Progress) -> None:
-    """Write the files of `myotag/bundled`. The networks resume from checkpoints in `output`."""
+def train_bundled(
+    sunnybrook: Path, real: Study | None, output: Path, only: str | None, progress: Progress
+) -> None:
+    """Write the files of `myotag/bundled`. The networks resume from checkpoints in `output`.
+
+    `real` is a healthy volunteer's tagged stack, which the short-axis network labels and then learns from.
+    """
     output.mkdir(parents=True, exist_ok=True)
     if only in (None, "long-axis"):
         made = _simulated(lambda seed, _: simulated_views(seed), LONG_AXIS_SEEDS, (), progress)
@@ -81,8 +85,7 @@ def train_bundled(sunnybrook: Path, output: Path, only: str | None, progress: Pr
         ]
         Model(fit_mixtures(samples, progress=progress), prior, WEIGHTS).save(output / "paper.npz")
     if only in (None, "default"):
-        wall = Network(_wall(cines, output / "wall.checkpoint", progress))
-        Model(wall, prior, NETWORK_WEIGHTS).save(output / "default.npz")
+        _wall(cines, real, prior, output / "wall.checkpoint", progress).save(output / "default.npz")
 
 
 def _simulated(
@@ -113,31 +116,32 @@ def _locator(cines: Sequence[CineSlice], checkpoint: Path, progress: Progress) -
         lambda step: examples.locator_batch(simulated, np.random.default_rng(step)),
         locator_loss,
         steps=LOCATOR_STEPS,
-        rate=LEARNING_RATE,
+        rate=LOCATOR_RATE,
         checkpoint=checkpoint,
         progress=progress,
     )
     return to_onnx(network)
 
 
-def _wall(cines: Sequence[CineSlice], checkpoint: Path, progress: Progress) -> bytes:
-    from myotag.training.descent import descend, wall_loss
-    from myotag.training.unet import to_onnx, wall_network
+def _wall(
+    cines: Sequence[CineSlice], real: Study | None, prior: ShapePrior, checkpoint: Path, progress: Progress
+) -> Model:
+    from myotag.training.ring_bundled import train_rings
 
-    trabeculated, smooth = (
-        _simulated(partial(examples.simulated_wall_example, smooth_walled=smooth), seeds, cines, progress)
-        for seeds, smooth in ((TRABECULATED_SEEDS, False), (SMOOTH_SEEDS, True))
+    def model(network: bytes) -> Model:
+        return Model(Network(network), prior, NETWORK_WEIGHTS)
+
+    flat = _simulated(lambda seed, _: flat_phantom(seed), range(FLAT_PHANTOMS), (), progress)
+    varied = _simulated(examples.simulated_wall_example, range(WALL_PHANTOMS), cines, progress)
+    clinical = _simulated(
+        lambda seed, _: examples.clinical_wall_example(seed), range(CLINICAL_PHANTOMS), (), progress
     )
-    network = wall_network()
-    descend(
-        network,
-        lambda step: examples.wall_batch(
-            trabeculated if step < TRABECULATED_STEPS else smooth, np.random.default_rng(step)
-        ),
-        wall_loss,
-        steps=WALL_STEPS,
-        rate=LEARNING_RATE,
-        checkpoint=checkpoint,
-        progress=progress,
+    return model(
+        train_rings(
+            flat + varied + 2 * clinical,
+            lambda network: self_labelled(real, model(network)) if real else [],
+            WALL_STEPS,
+            checkpoint,
+            progress,
+        )
     )
-    return to_onnx(network)

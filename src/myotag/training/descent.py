@@ -1,22 +1,19 @@
 """Gradient descent with checkpoints."""
 
 from collections.abc import Callable
-from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from myotag._runtime.progress import Progress, silent
-from myotag._runtime.threads import in_parallel
 from myotag.training.examples import UNSPECIFIED_BACKGROUND
 
 # The inputs, then all that the loss needs.
 Batch = tuple[np.ndarray, ...]
 CHECKPOINT_STEPS = 500
-# Batches that are drawn at once, on all cores.
-DRAWN_TOGETHER = 32
 
 
 def descend(
@@ -26,43 +23,54 @@ def descend(
     *,
     steps: int,
     rate: float,
+    until: int | None = None,
     checkpoint: Path | None = None,
     bfloat16: bool = False,
+    orthogonal: bool = False,
     progress: Progress = silent,
 ) -> None:
     """Train in place with AdamW; the rate warms up, holds, and falls to zero. Resumes from `checkpoint`.
 
+    It pauses after `until` steps, if that is given.
     `bfloat16` takes 40% less time on processors that have instructions for it, and far longer on others.
+    With `orthogonal`, the filters take Muon's steps, which needs those instructions too.
     """
     network.train().to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(
-        network.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.03, fused=True
-    )
+    filters = [weight for weight in network.parameters() if orthogonal and weight.ndim == 4]
+    # Muon takes matrices. These share their memory with the filters.
+    matrices = [_as_matrix(weight.detach()) for weight in filters]
+    others = [weight for weight in network.parameters() if not any(weight is own for own in filters)]
+    optimisers: list[torch.optim.Optimizer] = [
+        torch.optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=0.03, fused=True)
+    ]
+    if orthogonal:
+        optimisers.append(torch.optim.Muon(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"))
+    parts: list[Any] = [network, *optimisers]
     done = 0
     if checkpoint and checkpoint.exists():
-        saved = torch.load(checkpoint, weights_only=True)
-        network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
-        done = saved["done"]
-    remaining = range(done, steps)
-    batches = chain.from_iterable(
-        in_parallel(draw_batch, remaining[first : first + DRAWN_TOGETHER])
-        for first in range(0, len(remaining), DRAWN_TOGETHER)
-    )
-    for step, batch in zip(progress(remaining, "Training"), batches, strict=True):
-        for group in optimiser.param_groups:
-            group["lr"] = rate * min((step + 1) / min(200, 0.1 * steps), 1, (steps - step) / (0.6 * steps))
-        inputs, *targets = map(torch.from_numpy, batch)
-        optimiser.zero_grad()
+        done, states = torch.load(checkpoint, weights_only=True)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    for step in progress(range(done, until or steps), "Training"):
+        inputs, *targets = map(torch.from_numpy, draw_batch(step))
+        network.zero_grad()
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
             outputs = network(inputs.contiguous(memory_format=torch.channels_last))
         loss(outputs, *targets).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
-        optimiser.step()
-        if checkpoint and ((step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == steps):
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "done": step + 1}
-            torch.save(state, checkpoint.with_suffix(".part"))
+        for matrix, weight in zip(matrices, filters, strict=True):
+            matrix.grad = None if weight.grad is None else _as_matrix(weight.grad)
+        share = min((step + 1) / min(200, 0.1 * steps), 1, (steps - step) / (0.6 * steps))
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = rate * share
+            optimiser.step()
+        if checkpoint and ((step + 1) % CHECKPOINT_STEPS == 0 or step + 1 in (until, steps)):
+            torch.save((step + 1, [part.state_dict() for part in parts]), checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
+
+
+def _as_matrix(filters: Tensor) -> Tensor:
+    return filters.permute(0, 2, 3, 1).view(len(filters), -1)
 
 
 def wall_loss(logits: Tensor, labels: Tensor) -> Tensor:
@@ -76,6 +84,11 @@ def wall_loss(logits: Tensor, labels: Tensor) -> Tensor:
     shares, truth = log_shares[:, 1:3].exp(), torch.stack([labels == 1, labels == 2], dim=1)
     overlap = (2 * (shares * truth).sum(dim=(2, 3)) + 10) / ((shares + truth).sum(dim=(2, 3)) + 10)
     return 2 * entropy + ((1 - overlap) * overlap.new_tensor([0.2, 0.6])).sum(dim=1).mean()
+
+
+def ring_loss(logits: Tensor, labels: Tensor, head_starts: Tensor) -> Tensor:
+    """`wall_loss`, with a head start for each image's classes. The network learns to draw less of those."""
+    return wall_loss(logits + head_starts[..., None, None], labels)
 
 
 def locator_loss(logits: Tensor, peaks: Tensor) -> Tensor:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-import cv2
 import numpy as np
 
 from myotag.core.arrays import Floats, Images, Labels
@@ -13,17 +13,18 @@ from myotag.segmentation.evidence.network_inputs import (
     LOCATOR_INTERVAL,
     LOCATOR_STEP_MM,
     locator_inputs,
-    wall_inputs,
 )
-from myotag.segmentation.evidence.window import SIZE, Window
 from myotag.simulation import Scan, scan_plane
 from myotag.simulation.cine import CineSlice
 from myotag.simulation.heart import Part
 from myotag.simulation.random_scans import draw_settings
-from myotag.training.variety import draw_cut
+from myotag.training.degrading import displayed
+from myotag.training.variety import draw_clinical, draw_cut, draw_scanning
 
-# Windows are stored this much larger on each side, so that training can shift them.
-MARGIN_PX = 6
+# A lab's images are kept this far around the ventricle, which leaves room to turn and shift the window.
+KEPT_MM = 95.0
+# The side of a simulated image.
+FIELD_MM = 140.0
 # The label for "background or right ventricle", on scans where the latter is not drawn.
 UNSPECIFIED_BACKGROUND = 4
 LOCATOR_CROP = 64
@@ -32,32 +33,53 @@ PEAK_WIDTH_MM = 6.0
 
 @dataclass(frozen=True, eq=False)
 class WallExample:
-    """A window's frames and labels, and which frames have labels."""
+    """Frames around a ventricle, their labels, and which frames have labels."""
 
     frames: np.ndarray
+    spacing_mm: tuple[float, float]
+    center_mm: Floats
     labels: Labels
     labelled: np.ndarray
 
+    @cached_property
+    def radii_mm(self) -> tuple[float, float]:
+        """Of a round wall with the first frame's areas."""
+        counts = np.cumsum([np.sum(self.labels[0] == part) for part in (Part.CAVITY, Part.MYOCARDIUM)])
+        inner, outer = np.sqrt(counts * np.prod(self.spacing_mm) / np.pi)
+        return inner, outer
+
+
+def packed(frames: Images) -> np.ndarray:
+    """Frames in half the memory."""
+    return (frames / (frames.mean() + 1e-20)).astype(np.float16)
+
 
 def wall_example(cine: Slice, labels: Labels, center_mm: Floats, labelled: np.ndarray) -> WallExample:
-    """Cut a labelled slice to a window."""
-    window = Window.around(center_mm, SIZE + 2 * MARGIN_PX)
-    frames = window.cut(cine.magnitudes, cine.spacing_mm)
-    frames = (frames / (frames.mean() + 1e-20)).astype(np.float16)
-    return WallExample(frames, window.cut_labels(labels, cine.spacing_mm), labelled)
+    """Keep the part of a labelled slice that lies around the ventricle."""
+    left, top = np.maximum((center_mm - KEPT_MM) / cine.spacing_mm, 0).astype(int)
+    right, bottom = ((center_mm + KEPT_MM) / cine.spacing_mm).astype(int) + 1
+    box = np.s_[:, top:bottom, left:right]
+    center_mm = center_mm - np.multiply([left, top], cine.spacing_mm)
+    return WallExample(packed(cine.magnitudes[box]), cine.spacing_mm, center_mm, labels[box].copy(), labelled)
 
 
-def simulated_wall_example(
-    seed: int, cines: Sequence[CineSlice], *, smooth_walled: bool = True
-) -> WallExample:
-    """A random phantom; one in twenty looks at the chest beside the heart."""
+def simulated_wall_example(seed: int, cines: Sequence[CineSlice]) -> WallExample:
+    """A random phantom; one in thirty looks at the chest beside the heart."""
     rng = np.random.default_rng([seed, 1])
-    subject, plane = draw_cut(rng, cines, without_ring=0.11, smooth_walled=smooth_walled)
-    protocol, view = draw_settings(rng, subject.beat.cycle_ms, 142, off_center_mm=110 * (seed % 20 == 0))
-    scan = scan_plane(subject, plane, protocol, view, rng)
-    return wall_example(
-        scan.slice, _ring_parts(scan), view.center_mm - view.offset_mm, np.arange(protocol.frames)
-    )
+    subject, plane = draw_cut(rng, cines, without_ring=0.11, smooth_walled=seed % 4 > 0)
+    protocol, view = draw_scanning(rng, subject.beat.cycle_ms, FIELD_MM, 110 * (seed % 30 == 0))
+    return _scanned(scan_plane(subject, plane, protocol, view, rng))
+
+
+def clinical_wall_example(seed: int) -> WallExample:
+    """A random phantom from `draw_clinical`."""
+    rng = np.random.default_rng([seed, 10])
+    return _scanned(scan_plane(*draw_clinical(rng, FIELD_MM), rng))
+
+
+def _scanned(scan: Scan) -> WallExample:
+    center_mm = scan.view.center_mm - scan.view.offset_mm
+    return wall_example(scan.slice, _ring_parts(scan), center_mm, np.arange(scan.protocol.frames))
 
 
 def _ring_parts(scan: Scan) -> Labels:
@@ -68,43 +90,10 @@ def _ring_parts(scan: Scan) -> Labels:
     return scan.parts * np.isin(scan.parts, wanted)
 
 
-def wall_batch(
-    examples: Sequence[WallExample], rng: np.random.Generator, size: int = 16
-) -> tuple[Images, Labels]:
-    """Network inputs and labels: shifted, flipped, windowed, and sometimes cropped or a lone image."""
-    inputs, targets = [], []
-    for index in rng.integers(len(examples), size=size):
-        example = examples[index]
-        top, left = rng.integers(0, 2 * MARGIN_PX + 1, 2)
-        # The first two frames are the hardest and the ones that tracking starts from.
-        chosen = int(rng.choice(example.labelled[:2] if rng.random() < 0.12 else example.labelled))
-        kept = slice(chosen, chosen + 1) if rng.random() < 0.06 else slice(None)
-        turn = rng.integers(8)
-        box = np.s_[..., top : top + SIZE, left : left + SIZE]
-        frames = displayed(_turned(example.frames[kept][box], turn).astype(np.float32, order="C"), rng)
-        labels = _turned(example.labels[chosen][box], turn).copy()
-        if rng.random() < 0.06:
-            edge = rng.integers(4, 18)
-            frames[:, :edge], labels[:edge] = 0, 0
-            frames[:, :, -edge:], labels[:, -edge:] = 0, 0
-        inputs.append(wall_inputs(frames, [min(chosen, len(frames) - 1)])[0])
-        targets.append(labels)
-    return np.stack(inputs), np.stack(targets)
-
-
 def _turned(images: np.ndarray, turn: int | np.integer) -> np.ndarray:
     """One of the eight symmetries of the square."""
     images = images[..., :: -1 if turn & 1 else 1, :: -1 if turn & 2 else 1]
     return images.swapaxes(-1, -2) if turn & 4 else images
-
-
-def displayed(frames: Images, rng: np.random.Generator) -> Images:
-    """Half the time, the frames as a viewer would export them: with a gamma and a window that clips."""
-    if rng.random() < 0.5:
-        return frames
-    top = float(np.percentile(frames[:, ::4, ::4], rng.uniform(88, 100))) + 1e-6
-    shown = np.clip(frames / top - np.float32(rng.uniform(0, 0.08)), 1e-4, 1)
-    return cv2.pow(shown.reshape(-1, frames.shape[-1]), rng.uniform(0.7, 1.3)).reshape(frames.shape)
 
 
 def simulated_locator_examples(seed: int, cines: Sequence[CineSlice]) -> list[np.ndarray]:

@@ -25,14 +25,15 @@ from myotag.training.examples import (
     UNSPECIFIED_BACKGROUND,
     WallExample,
     simulated_wall_example,
-    wall_batch,
     wall_example,
 )
 from myotag.training.long_axis_batches import ViewExample
 from myotag.training.long_axis_labelled import fine_tune_long_axis, view_example, with_own_shapes
 from myotag.training.paper import WEIGHTS, fit_mixtures, sample_features
+from myotag.training.ring_batches import ring_batches
 
 MIN_IMAGES = 3
+BATCH = 16
 FINE_TUNING_RATE = 2e-4
 # Half of what fine-tuning sees is simulated, so that the network keeps what a small data set does not show:
 # the right ventricle, and slices without a ventricle.
@@ -78,7 +79,7 @@ def fine_tune(studies: Iterable[LabelledStudy], *, steps: int, progress: Progres
 
 
 def _fine_tune_rings(own: list[WallExample], seeds: range, steps: int, progress: Progress) -> Model:
-    from myotag.training.descent import descend, wall_loss
+    from myotag.training.descent import descend, ring_loss
     from myotag.training.unet import to_onnx, wall_network, with_weights
 
     simulated = in_parallel(lambda seed: simulated_wall_example(seed, ()), seeds, progress, "Simulating")
@@ -88,8 +89,8 @@ def _fine_tune_rings(own: list[WallExample], seeds: range, steps: int, progress:
     network = with_weights(wall_network(), base.source.onnx)
     descend(
         network,
-        lambda step: wall_batch(examples, np.random.default_rng(step)),
-        wall_loss,
+        ring_batches(examples, BATCH),
+        ring_loss,
         steps=steps,
         rate=FINE_TUNING_RATE,
         progress=progress,

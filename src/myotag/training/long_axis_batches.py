@@ -7,7 +7,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from myotag.core.arrays import Floats, Images, Labels
+from myotag.core.arrays import Floats, Images, Labels, Mask
 from myotag.core.polygons import headings
 from myotag.core.wall import Wall
 from myotag.segmentation.evidence.maps import RIGHT_VENTRICLE
@@ -21,7 +21,8 @@ from myotag.segmentation.evidence.network_inputs import (
 )
 from myotag.segmentation.long_axis.pose import SHAPE, USUAL_LENGTH_MM, Pose
 from myotag.segmentation.shape.control_points import ENDS, wall_through
-from myotag.training.examples import LOCATOR_CROP, UNSPECIFIED_BACKGROUND, displayed
+from myotag.training.degrading import degraded, displayed
+from myotag.training.examples import LOCATOR_CROP, UNSPECIFIED_BACKGROUND
 
 BATCH = 16
 # Cutting a sequence costs as much as learning from a frame, so each cut serves this many batches.
@@ -59,11 +60,6 @@ class ViewExample:
     foreshortened: float = np.nan
 
 
-def packed(frames: Images) -> np.ndarray:
-    """Frames in half the memory."""
-    return (frames / (frames.mean() + 1e-20)).astype(np.float16)
-
-
 def view_batches(examples: Sequence[ViewExample]) -> Callable[[int], tuple[np.ndarray, ...]]:
     """For each step: inputs, labels, maps of the borders' ends, and verdicts."""
 
@@ -92,7 +88,8 @@ def _cut(example: ViewExample, rng: np.random.Generator) -> list[tuple[np.ndarra
     frames = np.stack(
         [cv2.remap(each.astype(np.float32), places, None, cv2.INTER_CUBIC) for each in example.frames]
     )
-    frames, seen = _degraded(np.maximum(frames, 0), rng)
+    seen = _crop(rng)
+    frames = degraded(np.maximum(frames, 0), rng) * seen
     if rng.random() < 0.04:
         inputs = np.concatenate([wall_inputs(frames[[frame]]) for frame in chosen])
     else:
@@ -148,19 +145,14 @@ def _placement(
     return window.to_image((_GRID + bend(_GRID) - middle) @ matrix + middle + shift), to_pixels
 
 
-def _degraded(frames: Images, rng: np.random.Generator) -> tuple[Images, np.ndarray]:
-    """Frames as other scanners and exports give them, and which pixels a crop has left."""
-    shading = cv2.resize(rng.normal(0, 0.2 * rng.random(), (4, 4)).astype(np.float32), SHAPE[::-1])
-    frames = frames * np.exp(shading)
-    if rng.random() < 0.25:
-        tall = cv2.GaussianBlur(frames.reshape(-1, SHAPE[1]), (3, 3), rng.uniform(0.3, 0.65))
-        frames = tall.reshape(frames.shape)
-    frames, seen = displayed(frames, rng), np.ones(SHAPE, bool)
+def _crop(rng: np.random.Generator) -> Mask:
+    """The pixels that the image covers: now and then not all."""
+    seen = np.ones(SHAPE, bool)
     if rng.random() < 0.12:
         for direction in headings(rng.uniform(0, 7) + np.arange(4) * np.pi / 2):
             reach = np.hypot(*(direction * SHAPE[::-1])) * rng.uniform(0.36, 0.55)
             seen &= (_GRID - _GRID.mean(axis=(0, 1))) @ direction < reach
-    return frames * seen, seen
+    return seen
 
 
 def _blobs(points_px: Floats) -> Images:

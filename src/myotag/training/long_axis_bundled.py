@@ -70,6 +70,7 @@ def train_wall(examples: Sequence[ViewExample], steps: int, checkpoint: Path, pr
     import torch
 
     from myotag.training.descent import descend, long_axis_loss
+    from myotag.training.quantising import CALIBRATION_STEPS, quantised
     from myotag.training.unet import LongAxisNet, started_from, to_onnx
 
     batch, start = view_batches(examples), load_model().source
@@ -85,4 +86,4 @@ def train_wall(examples: Sequence[ViewExample], steps: int, checkpoint: Path, pr
         bfloat16=True,
         progress=progress,
     )
-    return to_onnx(network)
+    return quantised(to_onnx(network), (batch(step)[0] for step in CALIBRATION_STEPS))

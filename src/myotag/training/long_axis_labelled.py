@@ -17,7 +17,8 @@ from myotag.segmentation.model import Model
 from myotag.segmentation.shape.control_points import wall_through
 from myotag.segmentation.shape.prior import fit_prior
 from myotag.tags import find_tags
-from myotag.training.long_axis_batches import ViewExample, packed, view_batches
+from myotag.training.examples import packed
+from myotag.training.long_axis_batches import ViewExample, view_batches
 from myotag.training.long_axis_simulated import simulated_views
 
 # The networks are shown hearts outside this range of lengths, in mm, at the usual one.

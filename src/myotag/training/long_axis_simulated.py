@@ -12,7 +12,8 @@ from myotag.segmentation.shape.control_points import resampled
 from myotag.simulation.heart import Part
 from myotag.simulation.random_scans import random_scan
 from myotag.simulation.scan import Scan
-from myotag.training.long_axis_batches import ViewExample, packed
+from myotag.training.examples import packed
+from myotag.training.long_axis_batches import ViewExample
 from myotag.training.plain_surroundings import in_plain_surroundings
 
 # Short-axis slices, from the atria to beyond the tip, teach both networks what to refuse.

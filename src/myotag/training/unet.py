@@ -18,6 +18,18 @@ def _unit(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1), nn.BatchNorm2d(outputs), nn.ReLU())
 
 
+class Residual(nn.Module):
+    """Two convolutions that correct their input. They start by adding nothing."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first, self.second = _unit(width, width), _unit(width, width)[:2]
+        nn.init.zeros_(self.second[1].weight)  # type: ignore[arg-type]
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (features + self.second(self.first(features))).relu()
+
+
 class UNet(nn.Module):
     """Each width is one level at half the resolution of the last. Skips are added, which is cheap."""
 
@@ -71,7 +83,11 @@ class LongAxisNet(UNet):
 
 def wall_network() -> UNet:
     """Logits of background, cavity, myocardium and right ventricle, at twice the inputs' resolution."""
-    return UNet(*_wall_parts())
+    network = UNet(*_wall_parts())
+    # The coarse levels weigh the ring as a whole, and cost little.
+    for level, width in ((network.down[1], 64), (network.down[2], 96), (network.up[2], 64)):
+        level.append(Residual(width))
+    return network
 
 
 def _wall_parts() -> tuple[nn.Sequential, Sequence[int], nn.Sequential]:
@@ -145,5 +161,13 @@ def started_from(network: UNet, exported: bytes, inputs: Tensor) -> UNet:
 
 
 def _weights(exported: bytes) -> dict[str, Tensor]:
+    """By their names in the network. Those in integers are scaled back."""
     tensors = onnx.load_from_string(exported).graph.initializer
-    return {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in tensors}
+    stored = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in tensors}
+    weights = {name: tensor for name, tensor in stored.items() if name.endswith((".weight", ".bias"))}
+    for name, tensor in stored.items():
+        if name.endswith(("weight_quantized", "bias_quantized")):
+            plain = name.removesuffix("_quantized")
+            scales = stored[f"{plain}_scale" if tensor.ndim > 1 else f"{name}_scale"]
+            weights[plain] = tensor * scales.view(-1, *[1] * (tensor.ndim - 1))
+    return weights

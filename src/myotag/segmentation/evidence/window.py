@@ -26,9 +26,9 @@ class Window:
     turn: Floats | None = None
 
     @classmethod
-    def around(cls, center_mm: Floats, size: int = SIZE) -> Self:
-        """The square window centred on a point."""
-        return cls(center_mm - STEP_MM * (size - 1) / 2, (size, size))
+    def around(cls, center_mm: Floats, *, turn: Floats | None = None) -> Self:
+        """The square window centred on a point of the image."""
+        return cls((center_mm if turn is None else center_mm @ turn) - STEP_MM * (SIZE - 1) / 2, turn=turn)
 
     def upright(self, points_mm: Floats) -> Floats:
         """Image mm, shape (..., 2), to upright mm."""
@@ -55,11 +55,14 @@ class Window:
 
     def cut_labels(self, labels: Labels, spacing_mm: tuple[float, float]) -> Labels:
         """Resample label images onto the window."""
-        shares = [
-            self._warp((labels == value).astype(np.float32), spacing_mm, cv2.INTER_LINEAR)
-            for value in range(1, max(1, int(labels.max())) + 1)
-        ]
-        return np.argmax(np.array([1 - sum(shares), *shares]), axis=0).astype(np.uint8)
+        values = np.arange(1, max(1, int(labels.max())) + 1, dtype=np.uint8)
+        masks = (labels == values[:, None, None, None]).reshape(-1, *labels.shape[1:]).astype(np.float32)
+        shares = self._warp(masks, spacing_mm, cv2.INTER_LINEAR).reshape(len(values), -1, *self.shape)
+        best, cut = 1 - shares.sum(axis=0), np.zeros(shares.shape[1:], np.uint8)
+        for value, share in zip(values, shares, strict=True):
+            np.putmask(cut, share > best, value)
+            np.maximum(best, share, out=best)
+        return cut
 
     def _matrix(self, spacing_mm: tuple[float, float]) -> Floats:
         """From the window's pixels to the image's."""
