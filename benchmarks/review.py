@@ -1,6 +1,6 @@
 """How fast and how well review corrects contours, and what the report costs.
 
-MYOTAG_DATA=... python -m benchmarks.review [report] [latency] [pins]
+MYOTAG_DATA=... python -m benchmarks.review [report] [latency] [costs] [pins] [slips]
 
 `screenshots`, which runs only when named, redraws the pictures of the viewer in docs/images.
 """
@@ -10,7 +10,9 @@ import os
 import sys
 import tempfile
 import time
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,23 +20,35 @@ from PIL import Image
 
 import myotag
 from benchmarks.phantoms import frozen_cases
+from myotag.correction import Pin
+from myotag.export.documents import as_json
 from myotag.report.page import report_html
+from myotag.review.commands import DragNode, DragPoint
+from myotag.review.nodes import tag_nodes
 from myotag.review.session import Session
+from myotag.review.studies import OpenStudy
+from myotag.review.tabs import Step
 from myotag.segmentation.model import load_model
+from myotag.simulation import Protocol, simulate_study
 from tests.browsing import chromium, drag, serving, settle, watched_page
-from tests.review.hand import FAULTS, correct, spoiled
+from tests.motion.slips import segment_errors, slipping
+from tests.review.hand import FAULTS, correct, drag_worst_node, spoiled
 
 DATA = Path(os.environ["MYOTAG_DATA"])
 PINS, GOOD_DICE, DRAGS = 5, 0.85, 40
-# From the pointer's release to the first animation frame after the contour's points have changed.
+SLIP_SUBJECTS, SLIP_PLACES, MAX_SEGMENT_ERROR = 8, (0.6, 2.7, 4.8), 0.02
+# From the pointer's release to the first animation frame with the new shapes, and to that with the numbers.
 STOPWATCH = """() => {
   window.waits = [];
-  const lines = () => [...document.querySelectorAll("#stage .contour")].map((each) => each.outerHTML).join();
-  addEventListener("pointerup", ({ timeStamp }) => {
-    const before = lines();
-    const stop = () => waits.push(performance.now() - timeStamp);
-    const look = () => (lines() === before ? requestAnimationFrame(look) : stop());
-    look();
+  addEventListener("pointerup", async ({ timeStamp }) => {
+    const until = async (done) => {
+      do await new Promise(requestAnimationFrame);
+      while (!done());
+      return performance.now() - timeStamp;
+    };
+    const shapes = document.querySelector("#stage .contour");
+    const drawn = await until(() => !shapes.isConnected);
+    waits.push([drawn, await until(() => !document.body.matches(".waiting"))]);
   }, true);
 }"""
 
@@ -53,29 +67,113 @@ def report() -> None:
     )
 
 
-def latency() -> None:
-    """Drags of 15 to 40 screen pixels on amrg, through Chromium, the server and the disk."""
+def drags(kind: str) -> Iterator[tuple[int, int, int, complex]]:
+    """The view, frame, point or node, and step in mm of each drag. Every eighth goes on to another view."""
     rng = np.random.default_rng(0)
-    slices = [index for index, each in enumerate(amrg().slices) if each.status == "ok"]
-    with tempfile.TemporaryDirectory() as folder:
-        amrg().save(folder)
-        with serving(Session(folder)) as address, chromium() as browser, watched_page(browser) as page:
-            page.goto(address)
-            page.evaluate(STOPWATCH)
-            for count in range(DRAGS):
-                if count % 8 == 0:
-                    with page.expect_response("**/prepare"):
-                        page.click(f'[data-slice="{slices[count // 8 % len(slices)]}"]')
-                page.get_by_label("Frame", exact=True).fill(str(rng.integers(20)))
-                step = rng.uniform(15, 40) * np.exp(2j * np.pi * rng.random())
-                drag(page, f'[data-point="{rng.integers(40)}"]', step.real, step.imag)
-                page.wait_for_function("(count) => waits.length > count", arg=count)
-                settle(page)
-            waits = page.evaluate("waits")
-    median, high, worst = np.percentile(waits, [50, 90, 100])
-    print(
-        f"release to contours: median {median:.0f} ms, 90% {high:.0f} ms, worst {worst:.0f} ms, {DRAGS} drags"
-    )
+    views = [index for index, view in enumerate(amrg().views) if view.status == "ok" and view.strain]
+    for count in range(DRAGS):
+        index = views[round(count // 8 * (len(views) - 1) / (DRAGS // 8 - 1))]
+        view = amrg().views[index]
+        points = (
+            view.wall.points
+            if kind == "point"
+            else tag_nodes(amrg().study.views[index], view.tags, view.wall).points
+        )
+        handle = rng.integers(len(points))
+        yield (
+            index,
+            int(rng.integers(3, 14)),
+            int(handle),
+            rng.uniform(3, 7) * np.exp(2j * np.pi * rng.random()),
+        )
+
+
+def spread(values_ms: Sequence[float]) -> str:
+    return "median {:.0f} ms, 90% {:.0f}, worst {:.0f}".format(*np.percentile(values_ms, [50, 90, 100]))
+
+
+def latency() -> None:
+    """Drags of 3 to 7 mm on all of amrg, through Chromium, the server and the disk, by the clock."""
+    for kind in ("point", "node"):
+        with tempfile.TemporaryDirectory() as folder:
+            amrg().save(folder, report=False)
+            with serving(folder) as address, chromium() as browser, watched_page(browser) as page:
+                page.goto(address)
+                page.evaluate(STOPWATCH)
+                if kind == "node":
+                    page.keyboard.press("g")
+                for count, (index, frame, handle, step) in enumerate(drags(kind)):
+                    if count % 8 == 0:
+                        with page.expect_response(f"**/prepare/{index}"):
+                            page.click(f'[data-slice="{index}"]')
+                    page.get_by_label("Frame", exact=True).fill(str(frame))
+                    step *= page.evaluate("document.querySelector('#stage').getScreenCTM().a")
+                    drag(page, f'[data-{kind}="{handle}"]', step.real, step.imag)
+                    page.wait_for_function("(count) => waits.length > count", arg=count)
+                shapes, numbers = np.transpose(page.evaluate("waits"))
+                page.goto("about:blank")
+        print(
+            f"{DRAGS} drags of a {kind}. To its shapes: {spread(shapes)}. To all numbers: {spread(numbers)}."
+        )
+
+
+def costs() -> None:
+    """The same drags without a browser, in the server's processor time, which a busy machine hardly changes."""
+    for kind in ("point", "node"):
+        with tempfile.TemporaryDirectory() as folder:
+            amrg().save(folder, report=False)
+            study, times = OpenStudy(Path(folder)), []
+            shown = study.document()
+            for number, (index, frame, handle, step) in enumerate(drags(kind), 1):
+                study.session.prepare(index)
+                if kind == "point":
+                    at = shown["slices"][index]["contours"][frame][handle] + [step.real, step.imag]
+                    action = DragPoint(slice=index, pin=Pin(frame, handle), at=tuple(at))
+                else:
+                    point, at = shown["editable"][index]["nodes"]["positions"][[0, frame], handle]
+                    at = at + np.array([step.real, step.imag])
+                    action = DragNode(slice=index, point=tuple(point), frame=frame, at=tuple(at))
+                start = time.process_time()
+                as_json(
+                    {
+                        "outcomes": study.tabs[""].take(
+                            [Step(number=number, shown=shown["revision"], action=action)]
+                        )
+                    }
+                )
+                drawn = time.process_time()
+                as_json(shown := study.document())
+                times.append((drawn - start, time.process_time() - start))
+        shapes, numbers = 1000 * np.transpose(times)
+        print(
+            f"Processor time for a {kind}. To its shapes: {spread(shapes)}. To all numbers: {spread(numbers)}."
+        )
+
+
+def slips() -> None:
+    """The worst segment's error in Ecc at end-systole, as a hand undoes a slip of one tag with the page's nodes."""
+    rows = []
+    for seed, along in product(range(SLIP_SUBJECTS), SLIP_PLACES):
+        scan = simulate_study(seed, slices=1, protocol=Protocol(frames=18, frame_ms=32.0))
+        (phantom,), end = scan.phantoms, scan.phantoms[0].end_systole
+        cine = slipping(phantom.slice, phantom.contours(0), phantom.track, along, frames=2)
+        with tempfile.TemporaryDirectory() as folder:
+            myotag.analyze(myotag.Study((cine,))).save(folder, report=False)
+            session, errors = Session(folder), []
+            while True:
+                (view,) = session.result().slices
+                errors.append(segment_errors(view.motion, view.wall, phantom.track)[end].max())
+                if len(errors) == 3 or errors[-1] < MAX_SEGMENT_ERROR:
+                    break
+                drag_worst_node(session, 0, phantom.track, end)
+        if len(errors) > 1:
+            rows.append((errors[0], errors[1], errors[-1], view.status == "ok"))
+    before, first, second, ok = np.transpose(rows)
+    print(f"{len(rows)} of {SLIP_SUBJECTS * len(SLIP_PLACES)} slices slipped; {ok.sum():.0f} end as ok.")
+    for name, errors in {"No drag": before, "One drag": first, "Two at most": second}.items():
+        print(
+            f"| {name} | {np.median(errors):.3f} | {errors.max():.3f} | {np.sum(errors < MAX_SEGMENT_ERROR)} |"
+        )
 
 
 def pins() -> None:
@@ -113,9 +211,9 @@ def screenshots() -> None:
         shoot("report")
         page.click("text=Whole heart")
         shoot("whole-heart")
-        with serving(Session(folder)) as address:
+        with serving(folder) as address:
             page.goto(address)
-            with page.expect_response("**/5/prepare"):
+            with page.expect_response("**/prepare/5"):
                 page.click('[data-slice="5"]')
             page.get_by_label("Frame", exact=True).fill("3")
             drag(page, '[data-point="4"]', 0, 6)
@@ -124,6 +222,6 @@ def screenshots() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (report, latency, pins, screenshots)}
-    for name in sys.argv[1:] or ("report", "latency", "pins"):
+    parts = {part.__name__: part for part in (report, latency, costs, pins, slips, screenshots)}
+    for name in sys.argv[1:] or ("report", "latency", "costs", "pins", "slips"):
         parts[name]()
