@@ -118,7 +118,7 @@ def latency() -> None:
 
 
 def costs() -> None:
-    """The same drags without a browser, in the server's processor time, which a busy machine hardly changes."""
+    """The same drags without a browser, in the server's processor time."""
     for kind in ("point", "node"):
         with tempfile.TemporaryDirectory() as folder:
             amrg().save(folder, report=False)
@@ -145,13 +145,11 @@ def costs() -> None:
                 as_json(shown := study.document())
                 times.append((drawn - start, time.process_time() - start))
         shapes, numbers = 1000 * np.transpose(times)
-        print(
-            f"Processor time for a {kind}. To its shapes: {spread(shapes)}. To all numbers: {spread(numbers)}."
-        )
+        print(f"Processor time, {kind}. To its shapes: {spread(shapes)}. To all numbers: {spread(numbers)}.")
 
 
 def slips() -> None:
-    """The worst segment's error in Ecc at end-systole, as a hand undoes a slip of one tag with the page's nodes."""
+    """The worst segment's error in end-systolic Ecc, as a hand drags the page's nodes to undo a slip."""
     rows = []
     for seed, along in product(range(SLIP_SUBJECTS), SLIP_PLACES):
         scan = simulate_study(seed, slices=1, protocol=Protocol(frames=18, frame_ms=32.0))
@@ -171,9 +169,8 @@ def slips() -> None:
     before, first, second, ok = np.transpose(rows)
     print(f"{len(rows)} of {SLIP_SUBJECTS * len(SLIP_PLACES)} slices slipped; {ok.sum():.0f} end as ok.")
     for name, errors in {"No drag": before, "One drag": first, "Two at most": second}.items():
-        print(
-            f"| {name} | {np.median(errors):.3f} | {errors.max():.3f} | {np.sum(errors < MAX_SEGMENT_ERROR)} |"
-        )
+        within = np.sum(errors < MAX_SEGMENT_ERROR)
+        print(f"| {name} | {np.median(errors):.3f} | {errors.max():.3f} | {within} |")
 
 
 def pins() -> None:

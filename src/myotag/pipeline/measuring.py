@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from myotag._runtime.remembering import remembered
 from myotag._runtime.threads import in_parallel, one_blas_thread
 from myotag.checks import NOT_ONE_CINE, motion_reasons
 from myotag.checks.clock import late_reference
@@ -129,6 +130,7 @@ def _with_long_axis_strain(cine: Slice, view: SliceResult) -> SliceResult:
     )
 
 
+@remembered(1)
 def _with_strain(cine: Slice, view: SliceResult, layout: Layout | None) -> SliceResult:
     view = replace(without_bad_segments(view, layout), layout=layout, strain=None, strain_reasons=())
     tags, wall, motion = view.tags, view.wall, view.motion

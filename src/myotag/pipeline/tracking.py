@@ -3,9 +3,13 @@
 from dataclasses import replace
 
 from myotag import motion
+from myotag._runtime.remembering import remembered
 from myotag._runtime.threads import in_parallel
 from myotag.core.study import Slice
 from myotag.result import Result, SliceResult
+
+# A drag of the grid starts from the motion that its wall already had.
+_track = remembered(2)(motion.track)
 
 
 def track(outlined: Result) -> Result:
@@ -22,4 +26,4 @@ def tracked_view(cine: Slice, view: SliceResult) -> SliceResult:
         return view
     if view.motion or not (view.wall and view.tags) or motion.why_untrackable(cine, view.tags):
         return view
-    return replace(view, motion=motion.track(cine, view.tags, view.wall))
+    return replace(view, motion=_track(cine, view.tags, view.wall))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from myotag._runtime.remembering import remembered
 from myotag.core.arrays import Floats, Mask
 from myotag.core.errors import with_flags
 from myotag.core.reasons import Reason
@@ -36,7 +37,9 @@ def content(result: Result) -> Document:
         "summary": _with_flags(summary(result)),
         "analyzed": result.analyzed,
         "to_look_at": result.to_look_at,
-        "slices": [_slice(*pair, measures) for pair in zip(result.study.views, result.views, strict=True)],
+        "slices": [
+            _slice(*pair, tuple(measures)) for pair in zip(result.study.views, result.views, strict=True)
+        ],
         "bullseye": _bullseye(bullseye(result, measures)),
         "twist": twist
         and {
@@ -116,7 +119,8 @@ def _global_curves(strain: HeartStrain) -> Document:
     }
 
 
-def _slice(cine: Slice, view: SliceResult, measures: list[str]) -> Document:
+@remembered(1)
+def _slice(cine: Slice, view: SliceResult, measures: tuple[str, ...]) -> Document:
     # A tenth of a mm in an adult.
     digits = 1 + max(0, round(-np.log10(min(cine.spacing_mm))))
     strain, layout, wall = view.strain, view.layout, view.wall

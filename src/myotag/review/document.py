@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from myotag._runtime.remembering import remembered
 from myotag.core.study import Slice
 from myotag.correction import Correction
 from myotag.export.documents import Document, rounded
@@ -41,6 +42,7 @@ def preview(session: Session, command: Command, correction: Correction) -> Docum
     return {}
 
 
+@remembered(1)
 def _nodes(cine: Slice, view: SliceResult) -> Document | None:
     """`held` lists the node and the frame of each anchor. One that lies on no node becomes one."""
     if not (view.tags and view.wall and view.motion):

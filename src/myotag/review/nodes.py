@@ -1,11 +1,11 @@
 """The nodes that a person drags. They lie where the tags cross, so the image shows where each belongs."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from scipy.ndimage import map_coordinates
 
+from myotag._runtime.remembering import remembered
 from myotag.core.arrays import Floats, Indices
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
@@ -16,8 +16,6 @@ from myotag.tags import TagPattern
 PHASE_REACH, MARGIN, MAX_GAP = 0.9, 0.1, 1.2
 # Two nodes are neighbours on a tag line if they are within this many spacings of one step along it.
 LINK_TOLERANCE = 0.35
-# An edit changes one view of a study, so the others' nodes are kept.
-_VIEWS_KEPT = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +26,7 @@ class Nodes:
     links: Indices
 
 
-@lru_cache(_VIEWS_KEPT)
+@remembered(2)
 def tag_nodes(cine: Slice, tags: TagPattern, wall: Wall) -> Nodes:
     """The dark crossings in the reference frame's wall. With lines in one direction, points on the lines."""
     spacing, chart = tags.spacing_mm, wall.chart
