@@ -1,6 +1,6 @@
 """How fast and how well review corrects contours, and what the report costs.
 
-MYOTAG_DATA=... python -m benchmarks.review [report] [latency] [costs] [pins] [slips]
+MYOTAG_DATA=... python -m benchmarks.review [report] [latency] [costs] [pins] [slips] [off_muscle]
 
 `screenshots`, which runs only when named, redraws the pictures of the viewer in docs/images.
 """
@@ -20,10 +20,12 @@ from PIL import Image
 
 import myotag
 from benchmarks.phantoms import frozen_cases
-from myotag.correction import Pin
+from myotag.correction import OFF_MUSCLE, Correction, Pin
 from myotag.export.documents import as_json
 from myotag.report.page import report_html
+from myotag.review.bending import outwards
 from myotag.review.commands import DragNode, DragPoint
+from myotag.review.edits import SliceEditor
 from myotag.review.nodes import tag_nodes
 from myotag.review.session import Session
 from myotag.review.studies import OpenStudy
@@ -173,6 +175,26 @@ def slips() -> None:
         print(f"| {name} | {np.median(errors):.3f} | {errors.max():.3f} | {within} |")
 
 
+def off_muscle() -> None:
+    """How many drags of amrg's epicardium, straight outwards in the reference frame, are flagged."""
+    rng, views = (
+        np.random.default_rng(0),
+        [index for index, view in enumerate(amrg().views) if view.status == "ok"],
+    )
+    flagged: dict[int, list[bool]] = {2: [], 5: [], 10: [], 20: []}
+    for index in views:
+        editor, view = SliceEditor(amrg(), index, load_model()), amrg().views[index]
+        for distance_mm, flags in flagged.items():
+            point = int(rng.integers(len(view.wall.endocardium), len(view.wall.points)))
+            to_mm = view.wall.points[point] + distance_mm * outwards(view.wall)[point]
+            drawing = editor.carry(
+                editor.pin(Correction(), Pin(view.reference_frame, point), tuple(to_mm))
+            ).drawing
+            flags.append(OFF_MUSCLE in [reason.code for reason in drawing.reasons])
+    for distance_mm, flags in flagged.items():
+        print(f"{distance_mm} mm: {sum(flags)} of {len(flags)} flagged")
+
+
 def pins() -> None:
     """Mean myocardial Dice over all frames of the frozen phantoms, as a simulated hand pins points."""
     scores: dict[str, list[list[float]]] = {fault: [] for fault in ("automatic", *FAULTS)}
@@ -210,15 +232,15 @@ def screenshots() -> None:
         shoot("whole-heart")
         with serving(folder) as address:
             page.goto(address)
-            with page.expect_response("**/prepare/5"):
-                page.click('[data-slice="5"]')
-            page.get_by_label("Frame", exact=True).fill("3")
-            drag(page, '[data-point="4"]', 0, 6)
+            page.click('[data-slice="6"]')
+            page.keyboard.press("t")
+            page.click(".segments button >> nth=3")
             settle(page)
             shoot("review")
+            page.goto("about:blank")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (report, latency, costs, pins, slips, screenshots)}
-    for name in sys.argv[1:] or ("report", "latency", "costs", "pins", "slips"):
+    parts = {part.__name__: part for part in (report, latency, costs, pins, slips, off_muscle, screenshots)}
+    for name in sys.argv[1:] or ("report", "latency", "costs", "pins", "slips", "off_muscle"):
         parts[name]()

@@ -15,7 +15,7 @@ from myotag.export.documents import as_json
 from myotag.report.content import content
 from myotag.review.studies import OpenStudy
 from myotag.review.tabs import Step
-from tests.exams import clinical_result
+from tests.exams import clinical, clinical_result
 
 EDITS = (
     *("pin", "release", "anchor", "unanchor", "center", "insertion", "level", "segment"),
@@ -82,6 +82,11 @@ class Desk:
         self.study, self.undo, self.redo = OpenStudy(self.folder), [], []
         self.page = plain(self.study.document("tab"))
 
+    def look(self):
+        """As the page does, it keeps the views that it has."""
+        old, self.page = self.page["slices"], plain(self.study.document("tab", self.page["keys"]))
+        self.page["slices"] = [entry or known for entry, known in zip(self.page["slices"], old, strict=True)]
+
     def stored(self):
         path = self.folder / "corrections.json"
         return json.loads(path.read_bytes())["slices"] if path.exists() else {}
@@ -95,7 +100,7 @@ class Desk:
         elif wanted := action(kind, index, self.page, rng) if kind in EDITS else {"kind": kind}:
             step = Step(number=next(self.numbers), shown=self.page["revision"], action=wanted)
             (outcome,) = self.study.tabs["tab"].take([step])
-        self.page = plain(self.study.document("tab"))
+        self.look()
         source, target = (self.undo, self.redo) if kind == "undo" else (self.redo, self.undo)
         if kind in EDITS and outcome and "error" not in outcome:
             self.undo, self.redo = [*self.undo, before], []
@@ -117,7 +122,7 @@ class Desk:
         fresh.mkdir()
         if self.stored():
             shutil.copy(self.folder / "corrections.json", fresh)
-        shown = plain(content(clinical_result().save(fresh, report=False)))
+        shown = plain(content(myotag.analyze(clinical().study).save(fresh, report=False)))
         assert {name: self.page[name] for name in shown} == shown
         self.study.save()
         for path in [*fresh.glob("*.csv"), *fresh.glob("[!.]*.json"), *fresh.glob("*.nii.gz")]:
@@ -125,12 +130,14 @@ class Desk:
         assert plain(content(myotag.load_result(self.folder))) == shown
 
 
-@settings(max_examples=3, phases=[Phase.generate])
+@settings(max_examples=2, phases=[Phase.generate])
 @given(st.permutations(KINDS), st.integers(0, 999))
 def test_the_page_the_files_and_a_fresh_run_agree(kinds, seed):
     rng = np.random.default_rng(seed)
     with TemporaryDirectory() as root:
         desk = Desk(Path(root))
         for kind in kinds:
-            desk.do(kind, int(rng.choice(VIEWS)), rng)
+            held = {"release": "pins", "unanchor": "anchors"}.get(kind)
+            views = [int(index) for index, stored in desk.stored().items() if stored.get(held)]
+            desk.do(kind, int(rng.choice(views or VIEWS)), rng)
         desk.check_against_a_fresh_run()

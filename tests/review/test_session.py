@@ -53,6 +53,7 @@ def test_saving_rewrites_every_output_and_keeps_the_automatic_result(tmp_path):
         ".myotag-lock",
         "heart.pvd",
         "labels.json",
+        "maps/maps.json",
         "wall.pvd",
     }
     assert all(

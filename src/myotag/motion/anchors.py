@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from myotag._runtime.remembering import remembered
 from myotag._runtime.threads import one_blas_thread
+from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
 from myotag.core.options import Point
 from myotag.core.study import Slice
@@ -36,7 +38,7 @@ def anchored(cine: Slice, tags: TagPattern, motion: WallMotion, anchors: Sequenc
         return motion
     for anchor in anchors:
         _check(anchor, motion)
-    scale = motion.chart.scale
+    scale, known = motion.chart.scale, _relockings(cine, tags, motion)
     cine, tags, motion = cine.scaled(1 / scale), tags.scaled(1 / scale), motion.scaled(1 / scale)
     latest = {(anchor.point_mm, anchor.frame): anchor for anchor in anchors}.values()
     frames = np.array([anchor.frame for anchor in latest])
@@ -44,8 +46,13 @@ def anchored(cine: Slice, tags: TagPattern, motion: WallMotion, anchors: Sequenc
     positions = np.array([anchor.position_mm for anchor in latest]) / scale
 
     wall = Relocking(cine, replace(tags, reference_frame=motion.reference_frame), motion)
-    relocked = list(map(wall.relock, points, frames, positions))
-    if any(relocked):
+    relocked, so_far = False, b""
+    for point, frame, position in zip(points, frames, positions, strict=True):
+        so_far += np.r_[point, frame, position].tobytes()
+        if so_far not in known:
+            known[so_far] = wall.relock(point, frame, position) or relocked, wall.unknowns
+        relocked, wall.unknowns = known[so_far][0], known[so_far][1].copy()
+    if relocked:
         joint = Joint(wall.count, wall.elasticity)
         for frame, unknowns in enumerate(wall.unknowns):
             joint.add(frame, wall.equations(frame, unknowns))
@@ -58,6 +65,12 @@ def anchored(cine: Slice, tags: TagPattern, motion: WallMotion, anchors: Sequenc
         unknowns = unknowns + bending(wall.mesh, unknowns, wall.reference, points, frames, misses)
         motion = wall.motion(unknowns, motion.bend, wall.fit(wall.read(range(wall.count), unknowns)))
     return motion.scaled(scale)
+
+
+@remembered(2)
+def _relockings(cine: Slice, tags: TagPattern, motion: WallMotion) -> dict[bytes, tuple[bool, Floats]]:
+    """By the anchors so far: whether any relocked, and the unknowns. So later drags are as quick."""
+    return {}
 
 
 def _check(anchor: Anchor, motion: WallMotion) -> None:

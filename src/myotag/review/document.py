@@ -1,5 +1,8 @@
 """What the editor shows beyond the report's content, for JSON. Lengths are image mm."""
 
+from collections.abc import Collection
+from itertools import count
+
 import numpy as np
 
 from myotag._runtime.remembering import remembered
@@ -18,6 +21,7 @@ from myotag.review.session import Session
 
 # A micrometre: a mouse's pixels are a hundred times that.
 _DIGITS = 3
+_KEYS = count(1)
 
 
 def editable(result: Result) -> list[Document]:
@@ -28,6 +32,23 @@ def editable(result: Result) -> list[Document]:
         {"nodes": _nodes(cine, view), "segments": _segments(view), "plane": _plane(cine, shift)}
         for cine, view, shift in zip(result.study.views, result.views, shifts, strict=True)
     ]
+
+
+def only_news(document: Document, result: Result, known: Collection[int]) -> Document:
+    """The report's content with a key for each view's shapes and curves, and without the `known` ones."""
+    slices, style = document["slices"], document["style"]
+    assert isinstance(slices, list)
+    assert isinstance(style, dict)
+    keys = [_key(view, tuple(measure["key"] for measure in style["measures"])) for view in result.views]
+    return document | {
+        "keys": keys,
+        "slices": [None if key in known else entry for key, entry in zip(keys, slices, strict=True)],
+    }
+
+
+@remembered(0)
+def _key(view: SliceResult, measures: tuple[str, ...]) -> int:
+    return next(_KEYS)
 
 
 def preview(session: Session, command: Command, correction: Correction) -> Document:

@@ -7,12 +7,14 @@ import secrets
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import cache
 from html import escape
 from pathlib import Path
 from threading import Timer
+from typing import Annotated
 
 import uvicorn
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
 from myotag.core.errors import InputError, with_flags
@@ -109,8 +111,10 @@ def _routes(studies: Studies) -> APIRouter:
         )
 
     @router.get("/{number}/content")
-    def current(number: int, tab: str | None = None) -> Response:
-        return _json(studies.open(number).document(tab))
+    def current(
+        number: int, tab: str | None = None, known: Annotated[tuple[int, ...], Query()] = ()
+    ) -> Response:
+        return _json(studies.open(number).document(tab, known))
 
     @router.get("/{number}/revision")
     def revision(number: int) -> int:
@@ -123,8 +127,7 @@ def _routes(studies: Studies) -> APIRouter:
     @router.post("/{number}/prepare/{index}")
     def prepare(number: int, index: int) -> None:
         studies.open(number).session.prepare(index)
-        # A full collection over the libraries now loaded takes 70 ms, five times what a pin does.
-        gc.freeze()
+        _spare_libraries()
 
     @router.post("/{number}/steps")
     def take(number: int, tab: str, steps: list[Step]) -> Response:
@@ -134,6 +137,12 @@ def _routes(studies: Studies) -> APIRouter:
         return _json({"outcomes": outcomes})
 
     return router
+
+
+@cache
+def _spare_libraries() -> None:
+    """A full collection over them takes five times what a pin does. Only once, or no study would be freed."""
+    gc.freeze()
 
 
 def _settle(session: Session) -> None:

@@ -1,7 +1,7 @@
 """What one review goes through: a study's folder, or the studies of a cohort."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache, lru_cache
 from pathlib import Path
 from threading import Lock
@@ -15,7 +15,7 @@ from myotag.report.content import content, image
 from myotag.report.sheets import Sheet, sheet
 from myotag.result import Result, Status
 from myotag.review import folder
-from myotag.review.document import editable
+from myotag.review.document import editable, only_news
 from myotag.review.session import Session
 from myotag.review.tabs import Tab
 from myotag.segmentation.model import Model
@@ -49,11 +49,11 @@ class OpenStudy:
         self.session.automatic.study.slice_at(index)
         return self._found(self.session.automatic)[1](index)
 
-    def document(self, tab: str | None = None) -> Document:
-        """All that the page shows."""
+    def document(self, tab: str | None = None, known: Collection[int] = ()) -> Document:
+        """All that the page shows, but for the views whose keys it says are `known`."""
         snapshot = self.session.snapshot()
         result, history = snapshot.result, self.tabs[tab] if tab else None
-        return content(result) | {
+        return only_news(content(result), result, known) | {
             "images": [image(f"images/{index}", self.sheet(index)) for index in range(len(result.views))],
             "images_hash": self.session.images_hash,
             "name": printable(self._name),

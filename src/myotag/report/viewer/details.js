@@ -24,13 +24,13 @@ export function strainChart({ strain, times, systole }, options, { measure, laye
   return chart(series.reverse(), { times, label: `${measures[measure].name}, ${layers[layer]} layer`, systole, ...options });
 }
 
-export function segmentTable({ strain }, { measure, layer } = state) {
+export function segmentTable({ strain, review }, { measure, layer } = state) {
   const style = state.content.style.measures[measure];
   const pairs = strain.segments.map((_, slot) => ["end_systolic", "peak"].map((summary) => estimateAt(strain, slot, { summary, measure, layer })));
   const least = 1 + weakest(pairs.slice(1).map(([, peak]) => peak), style.key);
   const rows = strain.segments.map((name, slot) => {
     const badge = el("i", { class: "badge", style: `background:${segmentColour(slot)}` }, slot ? segmentNumber(strain, slot) : "");
-    const shown = pairs[slot].map((each) => (each.value === null ? note("tags lost") : estimate(each, style)));
+    const shown = pairs[slot].map((each) => (each.value === null ? note(review?.bad_segments.includes(name) ? "marked bad" : "tags lost") : estimate(each, style)));
     return el("tr", { class: slot ? null : "global", "data-segment": name }, cells([badge, name, slot > 0 && slot === least && weakestMark()], ...shown));
   });
   return table(["Segment", "End-systolic", "Peak"], rows, "numbers");

@@ -18,6 +18,11 @@ const distance = ([x, y], [toX, toY]) => Math.hypot(x - toX, y - toY);
 
 export const editableAt = (index = state.slice) => state.content.editable[index];
 
+function drawnOn(index) {
+  state.content.keys[index] = null;
+  return state.content.slices[index];
+}
+
 function controlPoints() {
   const [{ contours, pins, closed, endocardial_points: inner, index }, { frame }] = [sliceAt(), state];
   const points = contours[frame] ?? [];
@@ -28,8 +33,9 @@ function controlPoints() {
     // The solved frame shows at once. Its strain, and the other frames, follow with the next content.
     const show = ({ contour }) => {
       if (!contour) return;
-      state.content.slices[index].contours[frame] = contour;
-      state.content.slices[index].pins.push(pin);
+      const drawn = drawnOn(index);
+      drawn.contours[frame] = contour;
+      drawn.pins.push(pin);
       update({ solved: pin });
     };
     return {
@@ -46,7 +52,7 @@ function controlPoints() {
 function dragTissue(point) {
   const { slice: index, frame } = state;
   const show = ({ nodes, grid }) => {
-    const { wall } = state.content.slices[index];
+    const { wall } = drawnOn(index);
     if (!nodes || !wall) return;
     [editableAt(index).nodes, wall.nodes] = [nodes, grid];
     update({ solved: nodes });

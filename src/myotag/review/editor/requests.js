@@ -39,8 +39,10 @@ async function busy(work) {
 }
 
 async function refresh() {
-  const turn = tab.sent;
-  const content = await ask(`content?tab=${tab.name}`);
+  const [turn, { slices, keys }] = [tab.sent, state.content];
+  // The server leaves out the views that the page has. One that a drag has drawn on has no key.
+  const content = await ask(`content?tab=${tab.name}${keys.map((key) => (key ? `&known=${key}` : "")).join("")}`);
+  content.slices = content.slices.map((entry, index) => entry ?? slices[index]);
   if (content.images_hash !== state.content.images_hash) location.reload();
   else if (turn === tab.sent && content.revision >= state.content.revision) update({ content });
 }
