@@ -19,6 +19,7 @@ from myotag.core.options import Options
 from myotag.core.study import Slice, Study
 from myotag.evaluation.scores import dice
 from myotag.io.dataset import load_dataset
+from myotag.measures import lay_out_arch, measure_strain
 from myotag.mrf import trws
 from myotag.segmentation.finding import find_ventricle
 from myotag.segmentation.long_axis import Detection, LongAxisOutline, detect_long_axis, outline_long_axis
@@ -57,11 +58,10 @@ def codes(outline: LongAxisOutline) -> str:
     return ", ".join(reason.code for reason in outline.reasons) or "none"
 
 
-def peak_ell(outline: LongAxisOutline) -> float:
-    motion = outline.motion
-    middle = outline.contours[motion.reference_frame].at(np.linspace(0, 2 * np.pi, 81), np.zeros(1))[:, 0]
-    squared = (np.diff(motion.positions(middle), axis=1) ** 2).sum(axis=2)
-    return float(np.mean(squared / squared[motion.reference_frame] - 1, axis=1).min() / 2)
+def peak_ell(outline: LongAxisOutline, view: Slice) -> float:
+    wall = outline.contours[outline.motion.reference_frame]
+    strain = measure_strain(outline.motion, wall, view.times_ms, lay_out_arch(wall, outline.sides))
+    return strain.summary("peak", "ell") or np.nan
 
 
 def amrg_views(data: Path) -> dict[str, Slice]:
@@ -95,7 +95,7 @@ def real(data: Path) -> None:
                 outline.view,
                 outline.sides,
                 codes(outline),
-                f"{peak_ell(outline):.3f}",
+                f"{peak_ell(outline, view):.3f}",
                 f"{spent:.1f}",
             )
 

@@ -1,8 +1,10 @@
 """A study's row where no heart was fitted: single views stand in for it, with wider intervals."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import hypot
 
 import numpy as np
 
@@ -23,9 +25,23 @@ from myotag.uncertainty.estimates import HALF_WIDTH, NOT_FOLLOWED, WIDE
 ONE_PLANE = Reason(
     "one-plane", "A single plane stands in for the heart, which leaves it too uncertain. Add more views."
 )
-# How far one view's value lies from the whole heart's, as a multiple of the errors of a fitted heart. It was
-# measured on simulated hearts.
-WIDENING = 3.0
+# The standard deviation of one plane's value about the whole heart's: a constant, and a share of the value.
+# Times count in systoles, so rates are per systole. They were chosen on 15 simulated hearts, and for the
+# plane's radial strain, which can be far too low, on a real one. The first name that fits a measure's counts.
+DEVIATIONS = {
+    "gcs_(basal|mid|apical)": (0.015, 0.06),
+    "g.s_time_to_peak_ms": (0.04, 0),
+    "grs_.*_per_s": (0.4, 0),
+    "grs.*": (0.2, 0),
+    "gcs.*": (0.015, 0.13),
+    "gls.*": (0.006, 0.07),
+    "cure|post_systolic_index": (0.012, 0),
+    "time_to_peak_sd_ms": (0.06, 0),
+    "septal_to_lateral_delay_ms": (0.1, 0),
+    "wall_thickness_mm": (0, 0.15),
+    "wall_thickening": (0.12, 0),
+    ".*": (0, 0.3),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +75,15 @@ class StandIn:
         own_error = np.nan_to_num(measure.among(strain.errors, otherwise=0)) if strain.errors else 0.0
         # Limits are for Green-Lagrange strain.
         slope = measure.among(slopes(strain.summaries, strain.definition), otherwise=1)
-        spread, systole_ms = own_error / HALF_WIDTH / slope, strain.times_ms[strain.end_systolic_frame]
-        estimate = judged(measure.name, value / slope, spread, WIDENING, systole_ms, self.fault)
+        systole_ms = strain.times_ms[strain.end_systolic_frame]
+        constant, share = next(own for names, own in DEVIATIONS.items() if re.fullmatch(names, measure.name))
+        constant *= {"ms": systole_ms, "per second": 1000 / max(systole_ms, 1)}.get(measure.unit, 1)
+        spread = hypot(own_error / HALF_WIDTH / slope, constant, share * value / slope)
+        estimate = judged(measure.name, value / slope, spread, 0, systole_ms, self.fault)
         estimate = replace(estimate, value=float(value), error=estimate.error and slope * estimate.error)
-        return replace(estimate, reason=ONE_PLANE) if estimate.reason is WIDE else estimate
+        # Only the fit knows that the wall keeps its volume, which is most of what shows its thickening.
+        unsure = estimate.reason is WIDE or (estimate.trusted and measure.rests_on_prior)
+        return replace(estimate, trusted=False, reason=ONE_PLANE) if unsure else estimate
 
     @cached_property
     def _readings(self) -> Readings:
