@@ -1,7 +1,7 @@
 """The whole heart in summary.json, in tables, and as VTK volume cells."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,14 @@ import numpy as np
 
 from myotag.core.reasons import Reason
 from myotag.export.segments import ENDINGS, SEGMENT_COLUMNS, estimate_cells, segment_rows
-from myotag.export.strain_tables import PEAK_COLUMNS, peak_rows
+from myotag.export.strain_tables import (
+    CURVE_MARKS,
+    CURVE_PLACES,
+    PEAK_COLUMNS,
+    Segments,
+    curve_rows,
+    peak_rows,
+)
 from myotag.export.table import Table
 from myotag.export.vtk import write_volume_series
 from myotag.heart import HEART_MEASURES, Heart, HeartStrain
@@ -82,33 +89,17 @@ def heart_tables(result: Result) -> dict[str, Table]:
         "heart-segments": (SEGMENT_COLUMNS, segment_rows(result)),
     }
     if strain := result.heart_strain:
-        place, measures = ("segment", "aha_segment", "layer"), strain.curves.labels("measure")
-        columns = ("frame", "time", *place, *measures, "confidence", "trusted", "status", "strain_definition")
-        tables["strain-heart"] = (
-            columns,
-            ([*row, block["status"], strain.definition] for row in _curve_rows(strain)),
-        )
-        rows = peak_rows(
-            _segments(strain), strain.peaks, strain.errors, strain.trusted_peaks, block["status"]
-        )
-        tables["peaks-heart"] = PEAK_COLUMNS, ([*row, strain.definition] for row in rows)
+        segments, columns = _segments(strain), (*CURVE_PLACES, *strain.curves.labels("measure"), *CURVE_MARKS)
+        tables["strain-heart"] = columns, curve_rows(segments, [strain.curves], strain, block["status"])
+        rows = peak_rows(segments, strain.peaks, strain.trusted_peaks, strain, block["status"])
+        tables["peaks-heart"] = PEAK_COLUMNS, rows
     return tables
 
 
-def _segments(strain: HeartStrain) -> list[tuple[str, int | None]]:
+def _segments(strain: HeartStrain) -> Segments:
     names = strain.curves.labels("segment")
     numbered = any("sector" in name for name in names)
     return [(name, None if numbered else number or None) for number, name in enumerate(names)]
-
-
-def _curve_rows(strain: HeartStrain) -> Iterator[list[object]]:
-    values = strain.curves.ordered("frame", "segment", "layer", "measure").round(5).tolist()
-    confidence, trusted = (table.ordered("frame", "segment") for table in (strain.confidence, strain.trusted))
-    for frame, time in enumerate(strain.times_ms.tolist()):
-        for slot, segment in enumerate(_segments(strain)):
-            marks = [confidence[frame, slot].round(3), str(trusted[frame, slot]).lower()]
-            for layer, measures in zip(strain.curves.labels("layer"), values[frame][slot], strict=True):
-                yield [frame, time, *segment, layer, *measures, *marks]
 
 
 def write_heart_cells(directory: Path, result: Result) -> None:

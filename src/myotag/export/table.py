@@ -4,13 +4,20 @@ import csv
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from io import StringIO
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
+import orjson
 
-Row = Sequence[object] | Mapping[str, object]
+
+class Line(str):
+    """A row as text, joined from what `cells` and `number_cells` give. Large tables are written faster so."""
+
+
+Row = Sequence[object] | Mapping[str, object] | Line
 # Its columns, and its rows.
 Table = tuple[Sequence[str], Iterable[Row]]
 SIGNIFICANT_DIGITS = 8
@@ -32,8 +39,26 @@ def write_rows(file: TextIO, columns: Sequence[str], rows: Iterable[Row]) -> Non
     """Some rows of a table, as `write_table` writes them."""
     writer = csv.writer(file)
     for row in rows:
+        if isinstance(row, Line):
+            file.write(row + writer.dialect.lineterminator)
+            continue
         values = [row.get(name) for name in columns] if isinstance(row, Mapping) else row
         writer.writerow([_cell(value) for _, value in zip(columns, values, strict=True)])
+
+
+def cells(*values: object) -> str:
+    """These values as a part of a `Line`."""
+    text = StringIO()
+    csv.writer(text, lineterminator="").writerow(map(_cell, values))
+    return text.getvalue()
+
+
+def number_cells(values: np.ndarray, decimals: int) -> list[str]:
+    """The same for each row of an array, whose last axis has the columns."""
+    rows = np.ascontiguousarray(values, np.float64).reshape(-1, values.shape[-1]).round(decimals) + 0.0
+    return (
+        orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY).decode().replace("null", "")[2:-2].split("],[")
+    )
 
 
 def _cell(value: object) -> object:

@@ -37,5 +37,4 @@ def data_frame(result: Result, name: str) -> "DataFrame":
 
 
 def _tables(result: Result) -> dict[str, Table]:
-    """Their rows are made only as they are read."""
     return heart_tables(result) | view_tables(result)

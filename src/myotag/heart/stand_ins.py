@@ -114,6 +114,9 @@ def stand_in_measures(views: Sequence[StandIn], unfitted: Reason) -> dict[str, E
 def pooled(estimates: Sequence[Estimate]) -> Estimate:
     """The mean of the best of these. Views share their errors, so it is no surer than each of them."""
 
+    if len(estimates) == 1:
+        return estimates[0]
+
     def rank(estimate: Estimate) -> tuple[bool, bool, bool]:
         return estimate.value is not None, estimate.reason in (None, ONE_PLANE), estimate.trusted
 

@@ -62,9 +62,11 @@ class Measure:
 
 
 def _rotation_deg(tissue: Kinematics) -> Floats:
-    spots, middle = tissue.positions @ [1, 1j], len(tissue.depths) // 2
-    spots -= np.average(spots[..., middle], axis=1, weights=tissue.lengths[:, middle])[:, None, None]
-    return tissue.turn * np.angle(spots * spots[tissue.motion.reference_frame].conj(), deg=True)
+    spots, middle = np.moveaxis(tissue.positions, -1, 0), len(tissue.depths) // 2
+    shares = tissue.lengths[:, middle] / tissue.lengths[:, middle].sum()
+    x, y = spots - (spots[..., middle] @ shares)[..., None, None]
+    first_x, first_y = x[tissue.motion.reference_frame], y[tissue.motion.reference_frame]
+    return tissue.turn * np.degrees(np.arctan2(y * first_x - x * first_y, x * first_x + y * first_y))
 
 
 def _displacement_across_lines(tissue: Kinematics) -> Floats:

@@ -66,14 +66,18 @@ class Strain:
 
     def principal(self, sign: int) -> Floats:
         """The larger eigenvalue for a `sign` of 1, and the smaller for -1."""
-        return (self.along + self.across) / 2 + sign * np.hypot((self.along - self.across) / 2, self.shear)
+        return (self.along + self.across) / 2 + sign * np.sqrt(
+            (self.along - self.across) ** 2 / 4 + self.shear**2
+        )
 
 
 def green_lagrange(gradients: Floats, tangents: Floats) -> Strain:
     """E = (FᵀF - I) / 2, along unit tangents and across them."""
-    x, y = tangents[..., None, 0], tangents[..., None, 1]
-    along = gradients[..., 0] * x + gradients[..., 1] * y
-    across = gradients[..., 1] * x - gradients[..., 0] * y
+    x, y = tangents[..., 0], tangents[..., 1]
+    (xx, xy), (yx, yy) = np.ascontiguousarray(np.moveaxis(gradients, (-2, -1), (0, 1)))
+    along_x, along_y, across_x, across_y = xx * x + xy * y, yx * x + yy * y, xy * x - xx * y, yy * x - yx * y
     return Strain(
-        (np.vecdot(along, along) - 1) / 2, (np.vecdot(across, across) - 1) / 2, np.vecdot(along, across) / 2
+        (along_x**2 + along_y**2 - 1) / 2,
+        (across_x**2 + across_y**2 - 1) / 2,
+        (along_x * across_x + along_y * across_y) / 2,
     )

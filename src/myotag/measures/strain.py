@@ -200,8 +200,7 @@ def _narrowing(tissue: Kinematics) -> Floats:
 
 def _by_segment(values: Floats, inside: Mask, tissue: Kinematics) -> tuple[Floats, Floats]:
     """Means of shape (measures, frames, segments, LAYERS), and the areas, shape (segments, LAYERS)."""
-    weights = inside[..., None] * tissue.lengths
-    sums, areas = np.einsum("mfal,sal->mfsl", values, weights, optimize=True), weights.sum(axis=1)
+    sums, areas = inside.astype(np.float64) @ (values * tissue.lengths), inside @ tissue.lengths
     sums, areas = (
         np.concatenate([total, total.sum(axis=-1, keepdims=True)], axis=-1) for total in (sums, areas)
     )

@@ -214,6 +214,8 @@ def _volumes(result: Result) -> Volumes | Reason:
 
 def _atria(views: Sequence[SliceResult]) -> list[int]:
     """Doubted rings that hardly shorten while the others do."""
+    if not any(view.motion and view.segmentation.reasons for view in views):
+        return []
     peaks = {
         index: peak_strain(view.motion, view.wall)
         for index, view in enumerate(views)
