@@ -9,8 +9,13 @@ from contextlib import contextmanager
 from itertools import count
 
 FIREFOX = os.environ.get("MYOTAG_FIREFOX") or shutil.which("firefox-esr") or shutil.which("firefox")
-# It looks up no host, and starts no process ahead of need.
-PREFERENCES = {"network.dns.disabled": True, "dom.ipc.processPrelaunch.enabled": False}
+# It looks up no host, uses no proxy, asks for no experiments, and starts no process ahead of need.
+PREFERENCES = {
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "app.shield.optoutstudies.enabled": False,
+    "dom.ipc.processPrelaunch.enabled": False,
+}
 
 
 class Tab:
@@ -55,7 +60,9 @@ def firefox(profile):
     (profile / "user.js").write_text("".join(lines))
     command = [FIREFOX, "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0"]
     environment = os.environ | {"HOME": str(profile)}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, env=environment
+    ) as process:
         try:
             address = next(found[0] for line in process.stderr if (found := re.search(r"ws://\S+", line)))
             with connect(f"{address}/session", max_size=None, proxy=None, open_timeout=120) as socket:

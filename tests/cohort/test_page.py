@@ -113,7 +113,7 @@ def test_reasons_stand_apart_and_in_sight_beside_a_long_name_on_screen_and_on_pa
 
 def test_one_study_is_singular_and_two_definitions_of_strain_are_pointed_out(page, tmp_path):
     page.goto((cohort(tmp_path, ["a"]) / "index.html").as_uri())
-    assert page.inner_text("h1") == "1 study"
+    assert page.inner_text("h1 span") == "1 study"
     assert "Green-Lagrange" in page.inner_text("main")
     text = (tmp_path / "studies/a/summary.json").read_text()
     (tmp_path / "studies/b").mkdir()

@@ -21,8 +21,8 @@ MIXED = (
     "strain_definition, and analyze them with one --strain."
 )
 _OF_THE_VIEWS = {
-    "peak_ecc": "Peak Ecc, mean of the OK slices",
-    "peak_ell": "Peak Ell, mean of the OK long axes",
+    "peak_ecc": {"title": "Peak Ecc, mean of the OK slices", "symbol": "Peak Ecc", "stands_for": "gcs"},
+    "peak_ell": {"title": "Peak Ell, mean of the OK long axes", "symbol": "Peak Ell", "stands_for": "gls"},
 }
 _MEASURES = (*HEART_MEASURES, *_OF_THE_VIEWS)
 
@@ -44,10 +44,7 @@ def write_index(folder: Path, members: Sequence[Member], kept: Sequence[str], ta
     """`kept` names the members' own columns, and `tables` are the files to link to."""
     members = sorted(members, key=lambda member: STATUSES.index(member.status))
     links = [one.shown["link"] and f"{STUDIES}/{quote(one.name)}/{one.shown['link']}" for one in members]
-    styles = heart_styles() | {
-        name: {"title": title, "symbol": title.partition(",")[0], "unit": "", "digits": 3}
-        for name, title in _OF_THE_VIEWS.items()
-    }
+    styles = heart_styles() | {name: {"unit": "", "digits": 3, **own} for name, own in _OF_THE_VIEWS.items()}
     strains = {one.shown["strain"] for one in members if one.shown["link"]}
     document: dict[str, object] = {
         "statuses": STATUSES,

@@ -15,6 +15,8 @@ const KEY = "Box: quartiles and median of the trusted values. Orange: beyond 1.5
 
 const total = cohort.studies.filter(({ status }) => status !== "skipped").length;
 const [plots, table, pager] = [el("div", { class: "plots" }), el("div", { class: "card scrolls" }), el("span", { class: "note", role: "status" })];
+// Ejection fraction stands for the two volumes, so that the first plots take one line.
+const usualPlots = headlines.filter(({ unit }) => unit !== "ml");
 const pressed = new Map();
 let studies;
 
@@ -23,7 +25,7 @@ function distributions() {
   const members = new Map((by?.groups ?? [""]).map((label) => [label, []]));
   for (const study of studies) members.get(by?.groupOf(study) ?? "").push(study);
   const groups = [...members].map(([label, within]) => ({ label, studies: within }));
-  return measures.filter((each) => state.every || headlines.includes(each) || each.key === state.extra).map((each) => spread(each, groups));
+  return (state.every ? measures : [...new Set([...usualPlots, ...measures.filter(({ key }) => key === state.extra)])]).map((each) => spread(each, groups));
 }
 
 function showRows() {
@@ -83,7 +85,7 @@ function filters() {
 }
 
 function plotChoices() {
-  const others = measures.filter((each) => !headlines.includes(each)).map(({ key, title }) => [key, title]);
+  const others = measures.filter((each) => !usualPlots.includes(each)).map(({ key, title }) => [key, title]);
   return el(
     "div",
     { class: "bar" },
@@ -108,7 +110,7 @@ const later = el("button", { onclick: () => turn({ page: state.page + 1 }) }, "N
 const files = cohort.tables.map((name) => el("a", { href: name }, name));
 document.title = `Cohort of ${counted(total)} · myotag`;
 document.body.append(
-  el("header", {}, el("h1", {}, counted(total)), el("div", { class: "tally" }, tally()), el("div", { class: "bar" }, files), el("span", { class: "note" }, "For research only")),
+  el("header", {}, el("h1", {}, "myotag ", el("span", {}, counted(total))), el("div", { class: "tally" }, tally()), el("div", { class: "bar" }, files), el("span", { class: "note" }, "For research only")),
   el(
     "main",
     {},

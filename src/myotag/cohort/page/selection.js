@@ -42,9 +42,13 @@ export const measures = cohort.measures
   .map((style, slot) => ({ ...style, slot, valueOf: ({ values }) => values[slot] }))
   .filter(({ valueOf }) => cohort.studies.some((study) => valueOf(study) !== null));
 
-// Results of the first release have only their slices' mean.
-const usual = measures.filter(({ headline }) => headline);
-export const headlines = usual.some(({ key }) => key === "gcs") ? usual : [...measures.filter(({ key }) => key === "peak_ecc"), ...usual];
+// The views' own means stand in where few studies have a heart to trust, as in a cohort of lone slices.
+const usable = (key) => {
+  const slot = cohort.measures.findIndex((each) => each.key === key);
+  return cohort.studies.filter(({ values, doubted }) => values[slot] !== null && !doubted.includes(slot)).length;
+};
+const standIns = measures.filter(({ key, stands_for }) => stands_for && usable(key) > 2 * usable(stands_for));
+export const headlines = [...standIns, ...measures.filter(({ headline }) => headline)];
 
 export const estimateOf = ({ values, errors, doubted }, { slot }) => ({ value: values[slot], error: errors[slot], trusted: !doubted.includes(slot) });
 

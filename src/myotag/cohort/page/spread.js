@@ -56,7 +56,7 @@ function row(group, index, x, measure) {
 // Each of `groups` has a `label` and `studies`.
 export function spread(measure, groups) {
   const rows = groups.map((group) => described(group, measure)).filter(({ points }) => points.length);
-  const title = el("h2", {}, measure.title, measure.unit && el("span", { class: "note" }, ` ${measure.unit}`));
+  const title = el("h2", { title: measure.title }, measure.symbol, measure.unit && el("span", { class: "note" }, ` ${measure.unit}`));
   const figure = (...contents) => el("figure", { class: "card spread", "data-measure": measure.key }, title, contents);
   if (!rows.length) return figure(el("p", { class: "note" }, "None of these studies has it."));
   const ends = rows.flatMap(({ points }) => [Math.min, Math.max].map((end) => points.reduce((so, { value }) => end(so, value), points[0].value)));

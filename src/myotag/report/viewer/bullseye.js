@@ -64,7 +64,7 @@ export function bullseye(at = state) {
   );
   const key = [
     `${style.key in fitted ? "From the fitted heart" : "Means over the views"}, ${state.content.style.layers[at.layer]} layer.`,
-    least >= 0 && `Framed: the weakest, ${wedges[least].name}.`,
+    least >= 0 && `Framed: the weakest of 1 to 16, ${wedges[least].name}.`,
     estimates.some(({ trusted }) => !trusted) && "Hatched: not trusted.",
     estimates.some(({ value }) => value === null) && "Grey: no view follows it.",
   ];
