@@ -57,7 +57,7 @@ STOPWATCH = """() => {
 
 @cache
 def amrg() -> myotag.Result:
-    return myotag.analyze(myotag.load(DATA / "tagged" / "amrg"))
+    return myotag.analyze(myotag.load(DATA / "tagged" / "amrg"), name="Auckland volunteer")
 
 
 def report() -> None:
@@ -224,11 +224,15 @@ def screenshots() -> None:
 
         amrg().save(folder := Path(scratch, "amrg"))
         page.goto((folder / "report.html").as_uri())
+        # The picture must not show this run's scratch folder.
+        page.evaluate("document.querySelector('.command').textContent = 'myotag review DIR'")
+        shoot("summary")
+        page.click("header >> text=Slices")
         page.click('[data-slice="6"]')
         page.keyboard.press("End")
         page.click("button:text-is('Strain')")
         shoot("report")
-        page.click("text=Whole heart")
+        page.click("header >> text=Whole heart")
         shoot("whole-heart")
         with serving(folder) as address:
             page.goto(address)

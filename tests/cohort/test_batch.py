@@ -99,7 +99,10 @@ def test_running_again_does_only_what_changed(cohort, finished, tmp_path):
     assert tables(output) == tables(finished)
 
     settings = Settings(
-        {}, {"model": "default", "solver": "trws"}, myotag.load_result(output / "studies/b").model_hash, True
+        {},
+        {"model": "default", "solver": "trws", "strain": "green-lagrange"},
+        myotag.load_result(output / "studies/b").model_hash,
+        True,
     )
     job = Job(Entry("b", cohort / "b.nii.gz"), settings, output / "studies/b")
     assert job.is_done()
@@ -172,11 +175,21 @@ def test_a_study_that_fails_on_a_rerun_has_its_result_set_aside_until_it_works_a
     assert not rows(output, "segments.csv")
     assert refresh(output) == {"failed": 1}
     manifest.write_text(f"study,path,level,export,Group\nb,{cohort / 'b.nii.gz'},apical,points,control\n")
-    myotag.batch(manifest, output, workers=1, keep=["group"])
+    myotag.batch(manifest, output, workers=1, keep=["group"], analysis={"strain": "engineering"})
+    assert rows(output)[0]["strain_definition"] == "engineering"
     assert not (folder / "earlier").exists()
     assert (folder / "points.csv").exists()
     assert myotag.load_result(folder).options.level == "apical"
     assert [(member.kept, member.corrected) for member in members(output)] == [({"group": "control"}, True)]
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"export": ["pdf"]}, {"analysis": {"strain": "x"}}, {"analysis": {"name": "x"}}]
+)
+def test_an_option_that_every_study_would_fail_on_is_refused_at_once(cohort, tmp_path, wrong):
+    with pytest.raises(myotag.InputError):
+        myotag.batch(cohort, tmp_path, **wrong)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_full_disk_fails_the_study_and_leaves_nothing(cohort, tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 from pypdf import PdfReader
 
+import myotag
 from myotag.core.study import Study
 from myotag.report.page import report_html
 from tests.exams import clinical_result
@@ -46,9 +47,11 @@ def test_a_whole_study_in_chromium(page, saved):
     assert check_page(page.evaluate(READ_PAGE), saved) > 2000
 
 
-def test_a_lone_slice_without_times_in_chromium(page, tmp_path):
-    bare().save(tmp_path)
+def test_a_lone_slice_without_times_in_engineering_strain_in_chromium(page, tmp_path):
+    myotag.analyze(bare().study, strain="engineering").save(tmp_path)
     page.goto((tmp_path / "report.html").as_uri())
+    assert "Engineering strain" in page.inner_text(".summary")
+    assert "Green-Lagrange strain," not in page.text_content("main")
     assert check_page(page.evaluate(READ_PAGE), tmp_path) > 200
 
 

@@ -13,6 +13,7 @@ from myotag.cohort.listing import list_studies, other_files
 from myotag.cohort.roster import STUDIES, Member, Roster, check_cohort, read_roster
 from myotag.cohort.workers import on_cores
 from myotag.core.errors import InputError
+from myotag.core.options import StrainDefinition
 from myotag.store.folder import check_writable
 
 LOCK = ".myotag-cohort-lock"
@@ -58,12 +59,15 @@ def batch(
     with on_cores(workers, len(entries)) if scheduler is None else on_cluster(scheduler, output) as run:
         # These take a second to import, which the workers spend on the same.
         from myotag.cohort import tables
+        from myotag.export.extras import check_export_names
         from myotag.mrf import solver_named
         from myotag.segmentation.model import BUNDLED_MODELS, load_model
 
         solver_named(solver)
+        check_export_names({*export, *(name for entry in entries for name in entry.export)})
         check_writable(output, [cohort], names=tables.NAMES)
         common = {"model": model, "solver": solver} | _given(analysis, "analyze")
+        common["strain"] = StrainDefinition.named(common.get("strain", StrainDefinition.GREEN_LAGRANGE))
         if (model := common["model"]) not in BUNDLED_MODELS:
             common["model"] = Path(model).absolute()
         settings = Settings(_given(reading, "load"), common, load_model(model).digest, report, tuple(export))

@@ -14,11 +14,17 @@ from myotag.result import Result
 EXTRAS = ("seg", "points", "vtk", "maps", "animation")
 
 
-def check_extras(extras: Collection[str], study: Study, *, analyzed: bool) -> None:
-    """Refuse, before any long work, exports that could not be written."""
+def check_export_names(extras: Collection[str]) -> None:
+    """Refuse a name that is none of `EXTRAS`."""
     for extra in extras:
         if extra not in EXTRAS:
             raise InputError(f"There is no export {extra!r}. Give any of {', '.join(EXTRAS)}.")
+
+
+def check_extras(extras: Collection[str], study: Study, *, analyzed: bool) -> None:
+    """Refuse, before any long work, exports that could not be written."""
+    check_export_names(extras)
+    for extra in extras:
         if extra != "seg" and not analyzed:
             raise InputError(f"The {extra} export needs motion. Use analyze in place of segment.")
     if "seg" in extras:

@@ -57,22 +57,26 @@ class HeartMesh:
 
 
 @one_blas_thread()
-def heart_mesh(heart: Heart, definition: StrainDefinition = StrainDefinition.GREEN_LAGRANGE) -> HeartMesh:
-    """The beating wall, for showing and exporting."""
+def heart_mesh(
+    heart: Heart, definition: StrainDefinition = StrainDefinition.GREEN_LAGRANGE, depths: int = DEPTHS
+) -> HeartMesh:
+    """The beating wall, for showing and exporting. `depths` is odd; 1 gives the mid-wall alone."""
     turns = np.arange(AROUND) / AROUND
     basis, around = heart.basis, heart.start_angle + 2 * np.pi * turns
-    points = heart.shape.lattice(basis, around, ALONG, np.linspace(-1, 1, DEPTHS))
+    points = heart.shape.lattice(
+        basis, around, ALONG, np.linspace(-1, 1, depths) if depths > 1 else np.zeros(1)
+    )
     displacements, gradients = deformation(basis.at(points.reshape(-1, 3)), heart.coefficients)
     axes = heart.shape.wall_axes(
         basis, heart.shape.lattice(basis, around, np.minimum(ALONG, 1.99), np.zeros(1))
     )
-    strain = tensor_in(definition, gradients, np.repeat(axes, DEPTHS, axis=2).reshape(-1, 3, 3))
+    strain = tensor_in(definition, gradients, np.repeat(axes, depths, axis=2).reshape(-1, 3, 3))
     strain[undetermined(heart)] = np.nan
     names = {"measure": tuple(TENSOR), **dict.fromkeys(("frame", "around", "along", "depth"))}
     return HeartMesh(
         basis.to_patient(points + displacements.reshape(-1, *points.shape)),
         Labelled(strain.reshape(len(TENSOR), -1, *points.shape[:3]), names),
-        heart.confidence(basis.to_patient(points[:, :, DEPTHS // 2].reshape(-1, 3))).reshape(
+        heart.confidence(basis.to_patient(points[:, :, depths // 2].reshape(-1, 3))).reshape(
             -1, *points.shape[:2]
         ),
         segment_numbers(turns + 1e-9, ALONG + 1e-9),

@@ -6,7 +6,7 @@ from myotag.core.arrays import Floats
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.export.documents import Document, rounded
-from myotag.heart import Heart
+from myotag.heart import Heart, heart_mesh
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.result import Result
 
@@ -18,12 +18,12 @@ PLANE_SIDE = 1.1
 
 def heart_scene(result: Result) -> Document | None:
     """Positions are about the heart's middle, with z towards the base, in hundredths of its length."""
-    if isinstance(heart := result.heart, Reason) or (mesh := result.heart_mesh) is None:
+    if isinstance(heart := result.heart, Reason):
         return None
-    middle = mesh.positions.shape[3] // 2
-    strain = mesh.strain.at(depth=middle)
+    mesh = heart_mesh(heart, result.options.strain, depths=1)
+    strain = mesh.strain.at(depth=0)
     return {
-        "points": rounded(_upright(heart, mesh.positions[:, ::STRIDE, :, middle]), 1),
+        "points": rounded(_upright(heart, mesh.positions[:, ::STRIDE, :, 0]), 1),
         "values": {
             name: rounded(_cell_means(strain.at(measure=name).values), 2) for name in strain.labels("measure")
         },
