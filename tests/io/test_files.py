@@ -3,8 +3,10 @@
 import shutil
 
 import nibabel as nib
+import nrrd
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from pydicom import uid
@@ -27,6 +29,9 @@ DICOM = [
 IMAGES = [
     *DICOM,
     "heart.zip",
+    "heart.tar.gz",
+    "heart.nrrd",
+    "hyperstack.tif",
     "heart.nii",
     "heart.nii.gz",
     "heart.npy",
@@ -43,6 +48,13 @@ def folder(tmp_path_factory):
         syntax = name.split("/")[0]
         save(folder / syntax, [compressed(enhanced(cine()), getattr(uid, syntax))])
     shutil.make_archive(folder / "heart", "zip", folder / "classic")
+    shutil.make_archive(folder / "heart", "gztar", folder / "classic")
+    nrrd.write(
+        str(folder / "heart.nrrd"), tagged().T[:, :, None], {"space directions": np.diag([*SPACING, 8, 40])}
+    )
+    tifffile.imwrite(
+        folder / "hyperstack.tif", np.stack([tagged()] * 2, 1), imagej=True, metadata={"axes": "TZYX"}
+    )
     write_images(folder / "heart.nii", study)
     write_images(folder / "heart.nii.gz", study)
     for name, write in WRITERS.items():
