@@ -6,6 +6,7 @@ import pytest
 import myotag
 from myotag import Status
 from myotag.io.masks import load_masks
+from tests.io.converting import assert_same_in_the_patient, dcm2niix
 from tests.studies import wall_dice
 
 
@@ -36,8 +37,30 @@ def test_a_healthy_volunteer_has_normal_strain_and_only_the_ventricle_is_ok(data
     assert result.twist.peak_deg > 5
 
 
-def test_six_long_axis_views_of_one_heart_agree_with_each_other_and_with_the_heart(data):
-    result = myotag.analyze(myotag.load(data / "tagged/amrg"))
+@pytest.fixture(scope="module")
+def whole_examination(data):
+    return myotag.analyze(myotag.load(data / "tagged/amrg"))
+
+
+def test_dcm2niix_keeps_the_pixels_and_the_strain(tmp_path, data, whole_examination):
+    study = myotag.load(dcm2niix(data / "tagged/amrg", tmp_path / "nifti"))
+    assert_same_in_the_patient(study, whole_examination.study)
+    converted = myotag.analyze(study)
+    views = [
+        pair
+        for pair in zip(converted.views, whole_examination.views, strict=True)
+        if pair[1].status == Status.OK
+    ]
+    assert len(views) >= 12
+    for ours, theirs in views:
+        assert (ours.peak_ecc, ours.peak_ell) == pytest.approx((theirs.peak_ecc, theirs.peak_ell), abs=0.003)
+    for name in ("gcs", "gls"):
+        expected = whole_examination.heart_strain.measures[name].value
+        assert converted.heart_strain.measures[name].value == pytest.approx(expected, abs=0.003)
+
+
+def test_six_long_axis_views_of_one_heart_agree_with_each_other_and_with_the_heart(whole_examination):
+    result = whole_examination
     peaks = [view.peak_ell for view in result.long_axis]
     assert len(peaks) == 6
     assert sum(view.status == Status.OK for view in result.long_axis) >= 5

@@ -1,8 +1,6 @@
-"""Folders of NIfTI files, made by hand and by dcm2niix."""
+"""Folders of NIfTI files, written by nibabel and by dcm2niix."""
 
 import json
-import shutil
-import subprocess
 
 import nibabel as nib
 import nrrd
@@ -13,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from myotag.core.errors import InputError
 from myotag.export.nifti import write_labels
 from myotag.io import load, load_masks
+from tests.io.converting import assert_same_in_the_patient, dcm2niix
 from tests.io.exports import (
     SPACING,
     STEP_MM,
@@ -47,32 +46,6 @@ def by_slice(folder, array=VOLUME, levels=(0, 1, 2)):
     return folder
 
 
-def dcm2niix(source, folder, *options):
-    if not shutil.which("dcm2niix"):
-        pytest.skip("dcm2niix is not installed")
-    folder.mkdir()
-    subprocess.run(["dcm2niix", *options, "-o", folder, source], check=True, capture_output=True)
-    return folder
-
-
-def assert_same_in_the_patient(converted, original):
-    """Each pixel has its value and its place, however the grid is turned."""
-    assert (len(converted.slices), len(converted.long_axis)) == (
-        len(original.slices),
-        len(original.long_axis),
-    )
-    for ours, theirs in zip(converted.views, original.views, strict=True):
-        y, x = np.indices(theirs.frames.shape[1:])
-        places = theirs.plane.to_patient(np.stack([x, y], axis=-1) * theirs.spacing_mm)
-        pixels = ours.plane.to_image(places) / ours.spacing_mm
-        np.testing.assert_allclose(
-            ours.plane.to_patient(np.rint(pixels) * ours.spacing_mm), places, atol=0.01
-        )
-        np.testing.assert_array_equal(ours.frames[:, *np.rint(pixels).astype(int).T[::-1]].mT, theirs.frames)
-        np.testing.assert_allclose(np.diff(ours.times_ms), np.diff(theirs.times_ms), atol=2.6)
-        assert (ours.warnings, ours.series_number) == (theirs.warnings, theirs.series_number)
-
-
 @pytest.mark.parametrize("options", [(), ("-z", "y", "-ba", "n", "-f", "%s")], ids=["usual", "named"])
 @pytest.mark.parametrize("manufacturer", ["SIEMENS", "Philips Medical Systems"])
 def test_an_examination_from_dcm2niix_is_the_study_that_its_dicom_is(tmp_path, manufacturer, options):
@@ -87,11 +60,6 @@ def test_an_examination_from_dcm2niix_is_the_study_that_its_dicom_is(tmp_path, m
         image.TriggerTime -= 20
     dicom = save(tmp_path / "dicom", images)
     assert_same_in_the_patient(load(dcm2niix(dicom, tmp_path / "nifti", *options)), load(dicom))
-
-
-def test_the_real_examination_from_dcm2niix_has_the_strain_of_its_dicom(tmp_path, data):
-    converted = load(dcm2niix(data / "tagged/amrg", tmp_path / "nifti"))
-    assert_same_in_the_patient(converted, load(data / "tagged/amrg"))
 
 
 def test_a_file_a_slice_is_assembled_by_its_affines(tmp_path):

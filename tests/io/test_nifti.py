@@ -96,6 +96,12 @@ def test_a_volume_that_was_turned_to_ras_is_sliced_as_it_was_acquired(write, ord
     np.testing.assert_allclose(study.slices[0].plane.x_axis, X_AXIS, atol=1e-5)
 
 
+def test_slices_that_turning_to_ras_reversed_run_from_base_to_apex(write):
+    turned = AFFINE @ [[0, 1, 0, 0], [0, 0, 1, 0], [-1, 0, 0, 2], [0, 0, 0, 1]]
+    path = write(VOLUME.transpose(2, 0, 1, 3)[::-1], turned, (STEP_MM, *SPACING, 40))
+    assert_clean(load(path), times=40 * np.arange(5))
+
+
 @pytest.mark.parametrize("given", ["a.hdr", "a.img", "."])
 def test_a_header_and_image_pair_is_read_from_either_file(write, tmp_path, given):
     image = nib.load(write(VOLUME))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from myotag.core.arrays import Floats
 from myotag.core.errors import InputError
-from myotag.core.study import Plane, Slice, Study
+from myotag.core.study import TOWARDS_BASE, Plane, Slice, Study
 from myotag.io import limits
 from myotag.io.overrides import Overrides
 from myotag.io.scans import LPS_TO_RAS, Scan, in_patient
@@ -34,6 +34,7 @@ class Layout:
     affine: Floats | None
     planes: list[Plane] | None
     times_ms: Floats | None
+    is_reversed: bool = False
 
     @property
     def thickness_mm(self) -> float | None:
@@ -45,8 +46,8 @@ class Layout:
         return self.planes[index] if self.planes else None
 
     def voxels(self) -> NDArray:
-        """As stored, with the axes of `shape`."""
-        return arrange(self.scan.name, self.scan.voxels, self.axes)
+        """With the axes of `shape`, and the values as stored."""
+        return arrange(self.scan.name, self.scan.voxels, self.axes)[:: -1 if self.is_reversed else 1]
 
     def study(self) -> Study:
         """With its pixels, which are read now."""
@@ -83,6 +84,12 @@ def layout_of(scan: Scan, overrides: Overrides, *, is_still: bool = False) -> La
             stated is not None and letters.find("t") != order[2] and 0 < stated[2] <= limits.MAX_SLICE_STEP_MM
         )
         step = float(stated[2]) if stated is not None and known else None
+    # Turning a volume to RAS can reverse its slices, so there the file's order is not the user's.
+    is_reversed = False
+    if affine is not None and scan.is_placed and not overrides.axes and slice_axis(scan) != 2:
+        along = (LPS_TO_RAS @ affine)[:3, 2]
+        if is_reversed := bool(along @ TOWARDS_BASE > 0):
+            affine = affine @ np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, -1, slices - 1], [0, 0, 0, 1]])
     planes = planes_of(affine, spacing, slices) if affine is not None and in_patient(affine) else None
     # Writers put 1 when they do not know. It counts in a stack that has geometry, or a rodent's pixels in mm.
     rodent = scan.unit_mm and 2 * _THINNEST_STEP_PX * max(spacing) <= 1
@@ -104,6 +111,7 @@ def layout_of(scan: Scan, overrides: Overrides, *, is_still: bool = False) -> La
         affine,
         planes,
         overrides.times(frames, stated_times),
+        is_reversed,
     )
 
 
