@@ -37,7 +37,8 @@ def assert_holds(new, old):
         for pair in zip(new, old, strict=True):
             assert_holds(*pair)
     else:
-        assert new == old
+        # A table may spell the same number another way, as 0.0 for -0.
+        assert new == old or (isinstance(old, str) and float(new) == float(old))
 
 
 def table(path):
