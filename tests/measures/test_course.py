@@ -69,6 +69,16 @@ def test_a_rotation_that_passes_nothing_at_end_systole_peaks_the_way_it_went_fur
     assert summaries(np.arange(first_ms, 900.0, 75), turn, 0)["peak"] == pytest.approx(4.4, abs=0.4)
 
 
+def test_a_wall_that_peaks_early_and_holds_on_has_its_whole_filling_wave():
+    held = np.interp(np.interp(FINE_MS, [0, 190, 370, 900], [0, 330, 370, 900]), FINE_MS, ECC)
+    times_ms, usable = np.arange(0, 750.0, 35), np.ones((22, 1), bool)
+    curve = np.interp(times_ms, FINE_MS, held)
+    phases = Phases.of(curve, usable[:, 0], times_ms, int(curve.argmin()))
+    found = Course(curve[None, :, None, None], usable, phases).summaries(-np.ones(1)).ravel()
+    assert phases.end < 220
+    assert found[SUMMARIES.index("early_diastolic_rate")] == pytest.approx(RATES.max(), rel=0.06)
+
+
 def test_the_post_systolic_index_is_the_share_of_the_peak_that_comes_late():
     times_ms = np.arange(0, 900.0, 30)
     late, early = (np.interp(FINE_MS + shift, FINE_MS, ECC) for shift in (-120, 60))

@@ -11,6 +11,10 @@ from myotag.measures.spline import Spline
 
 # Early filling is over, and the atrium has yet to contract, this share of systole's length after its end.
 EARLY_DIASTOLE = 0.9
+# A wall may reach its peak early and hold it, as a basal slice's does. Early filling then lasts until this
+# multiple of the time at which it lets go, which is when its shortening falls to the second share of its
+# peak. In a normal beat both rules give about the same time.
+AFTER_LETTING_GO, HELD_SHARE = 1.5, 0.85
 # Rates leave out ripples whose period is under this share of systole. On phantoms the worst early-diastolic
 # rate is 17% off without that, and 9% with it; at 0.45 the filling wave itself is blunted.
 RIPPLE_SHARE = 0.38
@@ -30,12 +34,15 @@ class Phases:
     end_frame, end
         The frame with the most shortening, and the time of the most beside it. Any other frame, as a person
         may choose, is taken as it is.
+    diastasis
+        The time that parts early from late diastole.
     """
 
     times: Floats
     timed: bool
     end_frame: int
     end: float
+    diastasis: float
     atrial: bool = False
 
     @classmethod
@@ -45,17 +52,13 @@ class Phases:
         spline, end = Spline.of(times, shortening, usable), times[end_frame]
         if usable[end_frame] and shortening[end_frame] == shortening[usable].min():
             end = spline.peak(-1, times[max(end_frame - 1, 0)], times[: end_frame + 2][-1])[1].item()
-        phases = cls(times, times is times_ms, end_frame, end)
+        diastasis = max((1 + EARLY_DIASTOLE) * end, AFTER_LETTING_GO * _letting_go(spline, end_frame))
+        phases = cls(times, times is times_ms, end_frame, end, diastasis)
         return replace(phases, atrial=phases.timed and phases._shows_atrial_beat(spline))
-
-    @property
-    def diastasis(self) -> float:
-        """The time that parts early from late diastole."""
-        return (1 + EARLY_DIASTOLE) * self.end
 
     def steadied(self, spline: Spline) -> Spline:
         """The curves from which rates are read."""
-        return spline.smoothed(RIPPLE_SHARE * self.end)
+        return spline.smoothed(RIPPLE_SHARE * self.diastasis / (1 + EARLY_DIASTOLE))
 
     def _shows_atrial_beat(self, spline: Spline) -> bool:
         late = self.times > self.diastasis
@@ -141,6 +144,16 @@ def return_rate(spline: Spline, signs: Floats | float, start_ms: float, stop_ms:
     """The fastest change a second against `signs`. One that is still rising where frames end is unknown."""
     rate, time = spline.fastest(-signs, start_ms, stop_ms)
     return np.where(spline.goes_on(time), 1000 * rate, np.nan)
+
+
+def _letting_go(spline: Spline, end_frame: int) -> float:
+    """When a curve of shortening first comes back to `HELD_SHARE` of its peak; 0 if that is not seen."""
+    strain, usable = spline.values.ravel(), spline.usable.ravel()
+    level = HELD_SHARE * strain[end_frame]
+    frame = end_frame + int(np.argmax((strain[end_frame:] > level) | ~usable[end_frame:]))
+    if frame == end_frame or not usable[frame]:
+        return 0.0
+    return float(np.interp(level, strain[frame - 1 : frame + 1], spline.times[frame - 1 : frame + 1]))
 
 
 def _clock(times_ms: Floats) -> Floats:

@@ -88,7 +88,7 @@ DEFINITIONS = {
     ),
     "early_diastolic_rate": Definition(
         f"The fastest return after end-systole, within {EARLY_DIASTOLE:.0%} "
-        "of the time from the trigger to end-systole",
+        "of the time from the trigger to end-systole; or longer, if the wall holds its peak",
         _OWN_RATE,
         "opposite to the peak",
         _FRESH,
