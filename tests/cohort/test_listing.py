@@ -4,7 +4,7 @@ from typer.main import get_command
 from myotag import InputError
 from myotag.cli import app
 from myotag.cohort.columns import OPPOSITES, option_columns
-from myotag.cohort.listing import Entry, list_studies
+from myotag.cohort.listing import Entry, list_studies, other_files
 from tests.io.exports import cine, enhanced, save
 
 
@@ -162,3 +162,4 @@ def test_a_header_with_its_pixels_is_one_study_and_sidecars_and_segmentations_ar
     for name in names.split():
         (tmp_path / name).write_bytes(b"\x08\x00\x01\x00" if name in ("a.img", "b.REC") else b"{}")
     assert [entry.name for entry in list_studies(tmp_path, tmp_path / "out")] == list("abcdefgh")
+    assert other_files(tmp_path) == ["e.seg.nrrd"]

@@ -8,7 +8,7 @@ from myotag.cohort.entry import Entry, name_of
 from myotag.cohort.manifest import read_manifest
 from myotag.core.errors import InputError
 from myotag.core.names import printable
-from myotag.io.files import is_dicom, is_hidden, reading
+from myotag.io.files import companions, is_dicom, is_hidden, reading
 from myotag.io.formats import STUDY_SUFFIXES, is_segmentation, suffix
 
 
@@ -33,9 +33,11 @@ def list_studies(cohort: Path, output: Path, keep: Sequence[str] = ()) -> list[E
 
 
 def other_files(cohort: Path) -> list[str]:
-    """The names of the files in a folder of studies that are no study."""
+    """The names of the files in a folder of studies that are no study, nor part of one."""
     paths = _visible(cohort) if cohort.is_dir() else []
-    return [printable(path.name) for path in paths if not _is_study(path)]
+    studies = list(filter(_is_study, paths))
+    read = {*studies, *(file for study in studies for file in companions(study))}
+    return [printable(path.name) for path in paths if path not in read]
 
 
 def _visible(folder: Path) -> list[Path]:
