@@ -33,7 +33,7 @@ def test_long_axis_views_follow_their_series_numbers_and_leave_the_stack_as_it_i
 
 @pytest.mark.parametrize("angles", [(0, 90), (0, 60), (0, 60, 120), (0, 30, 90)])
 def test_a_clinical_set_is_told_apart_with_no_names_however_the_heart_lies(tmp_path, angles):
-    for index, rotation in enumerate(Rotation.random(8, rng=1)):
+    for index, rotation in enumerate(Rotation.random(8, np.random.default_rng(1))):
         study = load(save(tmp_path / str(index), turned(stack() + fan(angles), rotation)))
         assert sorted(numbers(study.slices)) == [1, 2, 3]
         assert len(study.long_axis) == len(angles)

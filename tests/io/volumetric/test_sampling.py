@@ -8,7 +8,7 @@ from myotag.io.volumetric.volume import Volume
 
 def test_a_slab_is_exact_on_a_quadratic_field_and_empty_outside():
     affine = np.eye(4)
-    affine[:3] = np.c_[Rotation.random(rng=0).as_matrix() * [1, 2, 5], [3, -4, 9]]
+    affine[:3] = np.c_[Rotation.random(None, np.random.default_rng(0)).as_matrix() * [1, 2, 5], [3, -4, 9]]
 
     def field(points):
         return points[..., 0] * points[..., 1] / 20 + points[..., 2]
