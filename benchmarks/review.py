@@ -5,6 +5,7 @@ MYOTAG_DATA=... python -m benchmarks.review [report] [latency] [costs] [pins] [s
 `screenshots`, which runs only when named, redraws the pictures of the viewer in docs/images.
 """
 
+import gc
 import io
 import os
 import sys
@@ -42,7 +43,7 @@ SLIP_SUBJECTS, SLIP_PLACES, MAX_SEGMENT_ERROR = 8, (0.6, 2.7, 4.8), 0.02
 # From the pointer's release to the first animation frame with the new shapes, and to that with the numbers.
 STOPWATCH = """() => {
   window.waits = [];
-  addEventListener("pointerup", async ({ timeStamp }) => {
+  document.querySelector("#stage").addEventListener("pointerup", async ({ timeStamp }) => {
     const until = async (done) => {
       do await new Promise(requestAnimationFrame);
       while (!done());
@@ -104,6 +105,8 @@ def latency() -> None:
                 page.evaluate(STOPWATCH)
                 if kind == "node":
                     page.keyboard.press("g")
+                meter = page.context.new_cdp_session(page)
+                meter.send("Performance.enable", {"timeDomain": "threadTicks"})
                 for count, (index, frame, handle, step) in enumerate(drags(kind)):
                     if count % 8 == 0:
                         with page.expect_response(f"**/prepare/{index}"):
@@ -113,7 +116,11 @@ def latency() -> None:
                     drag(page, f'[data-{kind}="{handle}"]', step.real, step.imag)
                     page.wait_for_function("(count) => waits.length > count", arg=count)
                 shapes, numbers = np.transpose(page.evaluate("waits"))
+                metrics = {
+                    each["name"]: each["value"] for each in meter.send("Performance.getMetrics")["metrics"]
+                }
                 page.goto("about:blank")
+        print(f"The page's own processor time: {1000 * metrics['TaskDuration'] / DRAGS:.0f} ms a drag.")
         print(
             f"{DRAGS} drags of a {kind}. To its shapes: {spread(shapes)}. To all numbers: {spread(numbers)}."
         )
@@ -126,6 +133,7 @@ def costs() -> None:
             amrg().save(folder, report=False)
             study, times = OpenStudy(Path(folder)), []
             shown = study.document()
+            gc.freeze()  # as the server does
             for number, (index, frame, handle, step) in enumerate(drags(kind), 1):
                 study.session.prepare(index)
                 if kind == "point":
@@ -144,7 +152,9 @@ def costs() -> None:
                     }
                 )
                 drawn = time.process_time()
-                as_json(shown := study.document())
+                as_json(news := study.document(known=shown["keys"]))
+                slices = [new or old for new, old in zip(news["slices"], shown["slices"], strict=True)]
+                shown = news | {"slices": slices}
                 times.append((drawn - start, time.process_time() - start))
         shapes, numbers = 1000 * np.transpose(times)
         print(f"Processor time, {kind}. To its shapes: {spread(shapes)}. To all numbers: {spread(numbers)}.")

@@ -58,9 +58,10 @@ function segmentButtons() {
 }
 
 function hint() {
-  const [{ review, contours, pins, wall, reference_frame: reference }, { nodes }] = [sliceAt(), editableAt()];
+  const [{ review, status, contours, pins, wall, reference_frame: reference }, { nodes }] = [sliceAt(), editableAt()];
   if (review?.excluded) return "Press Exclude again to bring this view back, with its edits.";
   if (!contours.length) return "If the ventricle was missed, use Set centre.";
+  if (review?.accepted && status === "review") return "Accepting has not cleared the doubt below. Correct it, drop the strain, or exclude the view.";
   const tracking = state.grid && wall && nodes;
   const frames = [...new Set(tracking ? nodes.held.map(([, frame]) => frame) : pins.map((pin) => pin.frame))].sort((a, b) => a - b);
   const links = frames.map((frame) => el("button", { class: "link", onclick: () => update({ playing: false, frame }) }, frame));
