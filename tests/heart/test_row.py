@@ -1,9 +1,12 @@
 """Every number of a study's row, against the simulator's truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from myotag.heart import HEART_MEASURES, fit_heart, measure_heart
+from myotag.heart.akinesis import with_akinesis
 from myotag.simulation import Beat, Build, Delay, Protocol, View, draw_subject, scan_subject, true_row
 from tests.heart.views import true_views
 
@@ -58,6 +61,15 @@ def test_a_delay_of_100_ms_between_walls_is_recovered(late):
     assert (true["cure"] < 0.99, true["post_systolic_index"] > 0.016, true["time_to_peak_sd_ms"] > 24) == (
         True,
     ) * 3
+
+
+@pytest.mark.parametrize(("segment", "doubted"), [(7, [True, False]), (9, [True, True])])
+def test_a_segment_that_does_not_shorten_casts_doubt_on_the_times_that_rest_on_it(late, segment, doubted):
+    strain, names = late[0], ("time_to_peak_sd_ms", "septal_to_lateral_delay_ms")
+    peaks = replace(strain.peaks, values=strain.peaks.values.copy())
+    peaks.at(summary="peak", measure="ecc", segment=segment).values[:] = -0.01
+    assert all(strain.measures[name].trusted for name in names)
+    assert [not with_akinesis(name, strain.measures[name], peaks).trusted for name in names] == doubted
 
 
 def test_segments_have_their_own_thickness_and_thickening(late):

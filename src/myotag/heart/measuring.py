@@ -11,6 +11,7 @@ from myotag.core.estimate import Estimate
 from myotag.core.labelled import Labelled
 from myotag.core.options import StrainDefinition
 from myotag.core.reasons import Reason
+from myotag.heart.akinesis import with_akinesis
 from myotag.heart.beat import Gauges
 from myotag.heart.catalogue import HEART_MEASURES
 from myotag.heart.definitions import TENSOR
@@ -107,6 +108,7 @@ def measure_heart(heart: Heart, end_systole: int | None = None) -> HeartStrain:
     frame_axes = {name: curves.axes[name] for name in ("frame", "segment")}
     twisting = np.nan if headlines.missing("twist_deg") else 1.0
     measures, errors = heart_errors(headlines, summaries, times)
+    measures = {name: with_akinesis(name, estimate, summaries) for name, estimate in measures.items()}
     return HeartStrain(
         reference_frame=reference,
         end_systolic_frame=end_systole or end,

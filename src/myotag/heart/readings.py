@@ -95,12 +95,7 @@ class Readings:
     @cached_property
     def _regions(self) -> Labelled:
         names = self.curves.labels("segment")
-        members = np.array(
-            [
-                [name.startswith(levels) and name.endswith(ending) for name in names]
-                for levels, ending in REGIONS.values()
-            ]
-        )
+        members = np.array([[lies_in(region, name) for name in names] for region in REGIONS])
         weights = members * self.areas
         weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
         usable = self.usable[:, :1] & (
@@ -112,6 +107,12 @@ class Readings:
         signs = np.array([_SIGNS[name] for name in measures])
         peaks = Course(curves[..., None], usable, self.phases).summaries(signs)
         return Labelled(peaks[..., 0], {"summary": SUMMARIES, "measure": measures, "segment": tuple(REGIONS)})
+
+
+def lies_in(region: str, segment: str) -> bool:
+    """Whether a segment, by its name, is in one of `REGIONS`."""
+    levels, ending = REGIONS[region]
+    return segment.startswith(levels) and segment.endswith(ending)
 
 
 def uniformity(ecc: Floats) -> Floats:

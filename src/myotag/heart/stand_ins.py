@@ -14,6 +14,7 @@ from myotag.core.options import Level
 from myotag.core.polygons import area
 from myotag.core.reasons import Reason
 from myotag.core.wall import Wall
+from myotag.heart.akinesis import with_akinesis
 from myotag.heart.catalogue import HEART_MEASURES, HeartMeasure
 from myotag.heart.errors import judged
 from myotag.heart.readings import Readings
@@ -81,6 +82,7 @@ class StandIn:
         spread = hypot(own_error / HALF_WIDTH / slope, constant, share * value / slope)
         estimate = judged(measure.name, value / slope, spread, 0, systole_ms, self.fault)
         estimate = replace(estimate, value=float(value), error=estimate.error and slope * estimate.error)
+        estimate = with_akinesis(measure.name, estimate, strain.summaries)
         # Only the fit knows that the wall keeps its volume, which is most of what shows its thickening.
         unsure = estimate.reason is WIDE or (estimate.trusted and measure.rests_on_prior)
         return replace(estimate, trusted=False, reason=ONE_PLANE) if unsure else estimate
