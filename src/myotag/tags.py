@@ -1,14 +1,14 @@
 """The tag pattern, read from the images' spectrum: spacing, angles and the frame with fresh tags."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache, reduce
-from itertools import chain
+from functools import lru_cache
 from typing import Self
 
 import cv2
 import numpy as np
 
 from myotag.core.arrays import Floats, Images
+from myotag.core.spectra import fourier_transform, power_spectrum, summit_between
 from myotag.core.study import Slice
 
 # Tags are sought in pixels, so that they are found in a heart of any size. The usual ones end at the second
@@ -27,6 +27,8 @@ FRESH_SHARE = 0.65
 ALWAYS_FRESH = 0.88
 # Inverted tags fold over in a magnitude image, leaving an overtone of 2/3 the contrast that they unfold to.
 OVERTONE_WEIGHT = 1.5
+# The fresh frame's spectrum is searched in so many steps to either side of a peak, each this share of a bin.
+ZOOM_STEPS, ZOOM_STEP = 4, 0.33
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,15 +85,28 @@ def find_tags(cine: Slice) -> TagPattern | None:
     ]
     if not any(found):
         return None
-    contrast = sum(
-        _contrast(frames, np.array(vectors) * cine.spacing_mm)
-        for frames, vectors in zip(cine.tag_images, found, strict=True)
-        if vectors
-    )
-    low, high = np.min(contrast), np.max(contrast)
-    fresh = int(np.argmax(contrast >= min(ALWAYS_FRESH * high, low + FRESH_SHARE * (high - low))))
-    sources = tuple(source for source, vectors in enumerate(found) for _ in vectors)
-    return TagPattern(np.array([*chain(*found)]), sources, fresh)
+    tagged = [index for index, vectors in enumerate(found) if vectors]
+    sources = tuple(source for source in tagged for _ in found[source])
+    images = [cine.tag_images[source] for source in tagged]
+    vectors = [np.array(found[source]) * cine.spacing_mm for source in tagged]
+    contrast = np.sum(list(map(_contrast, images, vectors)), axis=0)
+    fresh = _first_fresh(contrast)
+    if cine.tag_waves is None or cine.plane is None:
+        # Where a tight crop shows little but the heart, the spectrum of several frames is that of tags that
+        # have turned. They are measured again in the fresh frame, and in the one before, which may be it.
+        sharpened = {}
+        for frame in {max(fresh - 1, 0), fresh}:
+            own = [each[frame : frame + 1] for each in images]
+            sharpened[frame] = list(map(_sharpened, own, vectors))
+            contrast[frame] = np.sum(list(map(_contrast, own, sharpened[frame])))
+        fresh = int(np.clip(_first_fresh(contrast), min(sharpened), fresh))
+        vectors = sharpened[fresh]
+    return TagPattern(np.concatenate(vectors) / cine.spacing_mm, sources, fresh)
+
+
+def _first_fresh(contrast: Floats) -> int:
+    low, high = contrast.min(), contrast.max()
+    return int(np.argmax(contrast >= min(ALWAYS_FRESH * high, low + FRESH_SHARE * (high - low))))
 
 
 def _known_wave_vectors(cine: Slice) -> list[list[Floats]]:
@@ -104,16 +119,28 @@ def _known_wave_vectors(cine: Slice) -> list[list[Floats]]:
 
 def _contrast(frames: Images, radians_per_px: Floats) -> Floats:
     """Each frame's amplitude at these frequencies and their overtones, over its brightness."""
-    rows, columns = frames.shape[1:]
     weights = np.repeat([1, OVERTONE_WEIGHT], len(radians_per_px))
-    radians_per_px = np.concatenate([radians_per_px, 2 * radians_per_px])
-    along_x, along_y = (
-        np.exp(1j * np.outer(np.arange(n), k)) for n, k in zip((columns, rows), radians_per_px.T, strict=True)
-    )
-    along_rows = frames @ np.c_[along_x.real, along_x.imag].astype(np.float32)
-    real, imaginary = np.split(along_rows, 2, axis=-1)
-    amplitudes = np.abs(((real + 1j * imaginary) * along_y).sum(axis=1)) @ weights
+    along_x, along_y = np.concatenate([radians_per_px, 2 * radians_per_px]).T
+    amplitudes = np.abs(np.diagonal(fourier_transform(frames, along_x, along_y), axis1=1, axis2=2)) @ weights
     return amplitudes / np.array([cv2.norm(frame, cv2.NORM_L1) + 1e-30 for frame in frames])
+
+
+def _sharpened(frame: Images, radians_per_px: Floats) -> Floats:
+    """The frequencies near these at which one frame, shape (1, rows, columns), has most contrast."""
+    count, steps = len(radians_per_px), 2 * np.pi * ZOOM_STEP / np.array(frame.shape[:0:-1])
+    offsets = np.arange(-ZOOM_STEPS, ZOOM_STEPS + 1)
+    trials = radians_per_px[:, None] + offsets[:, None] * steps
+    along_x, along_y = np.concatenate([trials, 2 * trials]).reshape(-1, 2).T
+    blocks = np.abs(fourier_transform(frame - frame.mean(), along_x, along_y)).reshape(
+        2 * (2 * count, len(offsets))
+    )
+    fundamentals, overtones = np.split(np.einsum("dydx->dyx", blocks), 2)
+    sharpened = []
+    for vector, power in zip(radians_per_px, fundamentals**2 + overtones**2 + 1e-30, strict=True):
+        down, right = np.add(np.unravel_index(power[1:-1, 1:-1].argmax(), (len(power) - 2,) * 2), 1)
+        near = np.stack([power[down, right - 1 : right + 2], power[down - 1 : down + 2, right]], axis=1)
+        sharpened.append(vector + steps * (offsets[[right, down]] + summit_between(*np.log(near))))
+    return np.array(sharpened)
 
 
 @lru_cache(maxsize=4)
@@ -139,23 +166,15 @@ def _wave_vectors(frames: Images, spacing_mm: tuple[float, float]) -> list[Float
 
 def _radians_per_pixel(frames: Images, aspect: tuple[float, float]) -> list[Floats]:
     """`aspect` is the pixels' sides over their geometric mean."""
-    rows, columns = frames.shape[1:]
-    shape = (cv2.getOptimalDFTSize(rows), cv2.getOptimalDFTSize(columns))
-    along_x, along_y, rings = _frequency_grid(shape, aspect)
     # Early frames have the strongest tags; the mean finds them in still tissue wherever they start.
-    images = np.concatenate([frames[:3], frames.mean(axis=0, keepdims=True)])
-    images -= images.mean(axis=(1, 2), keepdims=True)
-    images *= np.outer(*(np.sqrt(np.hanning(size), dtype=np.float32) for size in (rows, columns)))
-    images /= cv2.norm(images.ravel(), cv2.NORM_INF) + np.float32(1e-30)
-    padded = np.pad(images, ((0, 0), (0, shape[0] - rows), (0, shape[1] - columns)))
-    halves = (cv2.dft(image, flags=cv2.DFT_COMPLEX_OUTPUT)[:, : len(along_x)] for image in padded)
-    squares = reduce(np.add, (half * half for half in halves))
-    power = squares[..., 0] + squares[..., 1] + np.float32(1e-12)
-
+    mean = np.tensordot(np.full(len(frames), 1 / len(frames), np.float32), frames, 1)
+    power = power_spectrum([*frames[:3], mean])
+    along_x, along_y, rings = _frequency_grid((len(power), 2 * power.shape[1] - 2), aspect)
     summit = (power == cv2.dilate(power, np.ones((5, 5), np.uint8))).ravel()
     prominence = np.zeros(power.size, np.float32)
     for members in rings:
-        prominence[members] = power.ravel()[members] / np.median(power.ravel()[members])
+        ring = power.ravel()[members]
+        prominence[members] = ring / np.sort(ring)[len(ring) // 2]
     peaks = np.flatnonzero(summit & (prominence > MIN_PROMINENCE))
     peaks = peaks[np.argsort(-power.ravel()[peaks])[:40]]
     row, column = np.unravel_index(peaks, power.shape)
@@ -198,8 +217,8 @@ def _sub_bin_offsets(power: Images, row: np.ndarray, column: np.ndarray) -> Floa
         down = np.where(right < 0, -down, down) % power.shape[0]
         return np.log(power[down, np.minimum(np.abs(right), power.shape[1] - 1)]).astype(np.float64)
 
-    offsets = []
-    for down, right in ((0, 1), (1, 0)):
-        before, at, after = (log_power(row + step * down, column + step * right) for step in (-1, 0, 1))
-        offsets.append(0.5 * (after - before) / np.maximum(2 * at - before - after, 1e-9))
-    return np.clip(np.stack(offsets, axis=1), -0.5, 0.5)
+    offsets = [
+        summit_between(*(log_power(row + step * down, column + step * right) for step in (-1, 0, 1)))
+        for down, right in ((0, 1), (1, 0))
+    ]
+    return np.stack(offsets, axis=1)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from myotag.core.arrays import Floats, Images
+from myotag.core.spectra import phasors
 from myotag.motion.mesh import Smoother
 
 # Multiples of each direction's phase that make up a pattern, fundamentals first and overtones last.
@@ -112,9 +113,3 @@ class Pattern:
         power = np.vecdot(own * own, (evenly * evenly / precision)[:, None]) @ along
         contrast = shown / np.sqrt(power * (weights @ along) + TINY)
         return np.maximum(contrast, 0) * self.in_step(pattern_fit)[..., None]
-
-
-def phasors(phases: Floats) -> np.ndarray:
-    """exp(-i phases), in single precision."""
-    single = phases.astype(np.float32)
-    return np.stack([np.cos(single), -np.sin(single)], axis=-1).view(np.complex64)[..., 0]

@@ -6,10 +6,10 @@ import numpy as np
 
 from myotag.core.arrays import Floats, Images
 from myotag.core.polygons import headings
+from myotag.core.spectra import phasors
 from myotag.core.wall import Chart
 from myotag.motion.field import PROFILES
 from myotag.motion.mesh import Mesh
-from myotag.motion.pattern import phasors
 
 # Slips of the tags' phase are tried in steps of this many radians.
 SLIP_STEP = 0.6
