@@ -57,4 +57,5 @@ def _bridged(contrast: Floats) -> Floats:
     """
     padded = np.concatenate([contrast[:1], contrast, contrast[-1:]])
     with_neighbours = (contrast + np.minimum(padded[:-2], padded[2:])) / 2
-    return np.maximum(contrast, np.minimum(with_neighbours, np.median(contrast, axis=-1, keepdims=True)))
+    usual = np.sort(contrast)[..., contrast.shape[-1] // 2, None]
+    return np.maximum(contrast, np.minimum(with_neighbours, usual))

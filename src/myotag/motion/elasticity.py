@@ -5,7 +5,9 @@ in area across a ring, because muscle keeps its volume and its layers shorten al
 In an arch that direction lies in the plane, so it is the length that changes alike in all layers.
 """
 
+from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -34,6 +36,14 @@ AREA_RATIOS = (0.35, 0.6, 1.7, 2.2)
 LENGTH_RATIOS = (1.15, 1.3)
 
 
+class CoupledPrior(NamedTuple):
+    """Its gradient, shape (frames, size), the product of its matrix with a step, and its mean Jacobian."""
+
+    gradient: Images
+    product: Callable[[Floats], Images]
+    usual_rows: Images
+
+
 class Elasticity:
     """Residuals whose squares sum to twice the negative log prior of an end-systolic deformation."""
 
@@ -50,15 +60,38 @@ class Elasticity:
         self._gradient_by_value = np.tile(self._gradient, 3)
         self._axes = np.concatenate([x, y, -y, x], axis=1)
         self._root = _precision_root(step, mesh.chart.closed)
-        self.rows_in_a_cell = len(self._root)
 
     def linearise(self, local: Images) -> tuple[Images, Images]:
         """One frame's Jacobian, shape (cells, 2 * WEIGHTS, rows), and residuals, shape (cells, rows)."""
         values, slopes = shape_changes(self._gradient, self._axes, local[None])
-        rows = np.empty((len(local), 2, WEIGHTS, len(self._root)), np.float32)
-        jacobians(self._gradient_by_value, slopes.reshape(len(local), 4, -1), rows)
-        weighted = (rows.reshape(-1, len(self._root)) @ self._root).reshape(len(local), 2 * WEIGHTS, -1)
-        return weighted, values.reshape(len(local), -1) @ self._root
+        return self._rows(slopes[0]), values.reshape(len(local), -1) @ self._root
+
+    def over_time(self, local: Images, coupling: Floats) -> CoupledPrior:
+        """The prior of many frames, whose residuals have this precision from frame to frame."""
+        values, slopes = shape_changes(self._gradient, self._axes, local)
+        # With cells, frames and nodes as the last axes, each sum runs along one long row in memory.
+        by_part = np.ascontiguousarray(slopes.transpose(2, 3, 1, 0, 4))
+        to_nodes = np.ascontiguousarray(self._gradient.swapaxes(0, 1)[:, None])
+        from_nodes, nodes = np.ascontiguousarray(to_nodes.mT), values.shape[-1]
+        precisions = np.einsum("kikj->kij", (self._root @ self._root.T).reshape(3, nodes, 3, nodes)).copy()
+        in_time = coupling.astype(np.float32)
+
+        def pull(changes: Images) -> Images:
+            weighted = ((in_time @ changes).reshape(3, -1, nodes) @ precisions).reshape(changes.shape)
+            at_nodes = np.einsum("pk...,k...->p...", by_part, weighted).reshape(2, 2, *changes.shape[1:])
+            shares = np.add(*(at_nodes @ from_nodes)).transpose(2, 1, 0, 3)
+            return self.mesh.gathered(shares.reshape(*shares.shape[:2], -1))
+
+        def product(step: Floats) -> Images:
+            moved = self.mesh.local(step).transpose(2, 1, 0, 3) @ to_nodes
+            return pull(np.einsum("pk...,p...->k...", by_part, moved.reshape(4, *moved.shape[2:])))
+
+        return CoupledPrior(pull(values.transpose(2, 1, 0, 3)), product, self._rows(slopes.mean(axis=0)))
+
+    def _rows(self, slopes: Images) -> Images:
+        rows = np.empty((len(slopes), 2, WEIGHTS, len(self._root)), np.float32)
+        jacobians(self._gradient_by_value, slopes.reshape(len(slopes), 4, -1), rows)
+        return (rows.reshape(-1, len(self._root)) @ self._root).reshape(len(slopes), 2 * WEIGHTS, -1)
 
     def residuals(self, local: Images) -> Images:
         """Shape (frames, cells, rows)."""

@@ -15,8 +15,8 @@ from myotag.motion.elasticity import Elasticity
 from myotag.motion.equations import FrameEquations, allow_for_rounding
 from myotag.motion.pattern import PatternFit
 
-# More steps, or a second Gauss-Newton round, gained nothing on the tuning phantoms.
-CONJUGATE_GRADIENT_STEPS = 12
+# More steps, or a second Gauss-Newton round, gained nothing on the tuning phantoms. An arch's ends are loose.
+RING_STEPS, ARCH_STEPS = 9, 20
 # Unevenness as a share of that at end-systole: the part that follows the wall's overall motion, the part
 # that wanders smoothly on its own, the part new in each frame, and the error of the reference frame.
 SHARED, WANDERING, FRESH, STANDING = 0.6, 0.25, 0.03, 0.15
@@ -34,18 +34,15 @@ class Joint:
 
     def __init__(self, count: int, elasticity: Elasticity) -> None:
         self._elasticity, self._mesh = elasticity, elasticity.mesh
-        size, (cells, width), rows = self._mesh.size, self._mesh.slots.shape, elasticity.rows_in_a_cell
+        size = self._mesh.size
         self._unknowns, self._gradient = np.empty((2, count, size))
         self._squares = np.empty((count, size, size), np.float32)
-        self._rows = np.empty((count, cells, width, rows), np.float32)
-        self._residuals = np.empty((count, cells, rows), np.float32)
         self._fits: dict[int, list[PatternFit]] = {}
 
     def add(self, frame: int, equations: FrameEquations) -> None:
         """The wall must be on the right tags already."""
         self._unknowns[frame], self._fits[frame] = equations.unknowns, equations.fits
         self._squares[frame], self._gradient[frame] = equations.matrix, equations.gradient
-        self._rows[frame], self._residuals[frame] = equations.rows, equations.residuals
 
     def fits(self) -> list[PatternFit]:
         """Each channel's fit to all the frames."""
@@ -58,29 +55,23 @@ class Joint:
         deformations = self._elasticity.deformations(mesh.local(unknowns - unknowns[reference]))
         coupling = np.linalg.inv(_covariance(deformations))
         allow_for_rounding(self._squares)
-
-        def elastic_pull(residuals: Images) -> Images:
-            coupled = (coupling @ residuals.reshape(len(residuals), -1)).astype(np.float32)
-            return mesh.pull(self._rows, coupled.reshape(residuals.shape))
+        prior = self._elasticity.over_time(mesh.local(unknowns), coupling)
 
         def product(step: Floats) -> Images:
-            change = mesh.local(step).reshape(len(step), mesh.cells, 1, -1) @ self._rows
-            return (self._squares @ step[..., None].astype(np.float32))[..., 0] + elastic_pull(
-                change[:, :, 0]
-            )
+            return (self._squares @ step[..., None].astype(np.float32))[..., 0] + prior.product(step)
 
-        operators = (product, self._near_inverse(coupling))
+        operators = (product, self._near_inverse(coupling, prior.usual_rows))
         matrix, inverse = (_flattened(operator, unknowns.shape) for operator in operators)
-        gradient = (self._gradient + elastic_pull(self._residuals)).ravel()
-        step, _ = cg(matrix, gradient, maxiter=CONJUGATE_GRADIENT_STEPS, M=inverse)
+        gradient = (self._gradient + prior.gradient).ravel()
+        step, _ = cg(matrix, gradient, maxiter=RING_STEPS if mesh.chart.closed else ARCH_STEPS, M=inverse)
         return unknowns - step.reshape(unknowns.shape)
 
-    def _near_inverse(self, coupling: Floats) -> Operator:
+    def _near_inverse(self, coupling: Floats, usual_rows: Images) -> Operator:
         """Exact if all frames had one matrix up to a factor, for then space and time would separate."""
         strength = np.trace(self._squares, axis1=1, axis2=2, dtype=np.float64)
         in_time, times = linalg.eigh(coupling, np.diag(strength), check_finite=False)
         elastic = np.zeros_like(self._squares[0])
-        self._mesh.add_normal_matrix(self._rows.mean(axis=0), 1.0, elastic)
+        self._mesh.add_normal_matrix(usual_rows, 1.0, elastic)
         usual = self._squares.sum(axis=0) / np.float32(strength.sum())
         allow_for_rounding(usual)
         in_space, shapes = linalg.eigh(elastic, usual, check_finite=False)

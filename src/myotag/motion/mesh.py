@@ -13,7 +13,7 @@ CELL_RANGE = (8, 16)
 # Images are read this far beyond the contours, which may be drawn too tight.
 SAMPLE_MARGIN_MM = 1.0
 # Samples for each tag, along and across the wall. Thickening pulls them apart across it.
-SAMPLES_PER_TAG = (5.0, 6.5)
+SAMPLES_PER_TAG = (4.5, 6.5)
 MAX_LAYERS = 20
 # A step is expected to move the wall by about this, which holds it still where there are no tags.
 STEP_MM = 2.0
@@ -50,9 +50,9 @@ class Mesh:
         self.knots = self.cells + spare_knots(chart)
         self.size = self.knots * PROFILES * 2
         unknowns = np.arange(self.size).reshape(self.knots, PROFILES, 2)
-        members = unknowns[(np.arange(self.cells)[:, None] + np.arange(4)) % self.knots]
-        self.slots = np.moveaxis(members, -1, 1).reshape(self.cells, -1)
-        self._scatter = np.eye(self.size, dtype=np.float32)[self.slots.ravel()]
+        members = (np.arange(self.cells)[:, None] + np.arange(4)) % self.knots
+        self.slots = np.moveaxis(unknowns[members], -1, 1).reshape(self.cells, -1)
+        self._to_knots = np.eye(self.knots, dtype=np.float32)[:, members.ravel()]
 
         width_mm = 2 * (chart.half_mm.mean() + SAMPLE_MARGIN_MM)
         along, across = np.array(SAMPLES_PER_TAG) / np.clip(tag_spacing_mm, 5, 8)
@@ -114,8 +114,13 @@ class Mesh:
 
     def pull(self, rows: Images, residuals: Images) -> Images:
         """Jᵀr, with any leading axes on both."""
-        local = rows @ residuals[..., None]
-        return local.reshape(*local.shape[:-3], -1) @ self._scatter
+        return self.gathered((rows @ residuals[..., None])[..., 0])
+
+    def gathered(self, local: Images) -> Images:
+        """The sum of the cells' shares, from shape (..., cells, 2 * WEIGHTS) to (..., size)."""
+        leading = local.shape[:-2]
+        by_knot = local.reshape(-1, 2, WEIGHTS).mT.reshape(*leading, -1, 2 * PROFILES)
+        return (self._to_knots @ by_knot).reshape(*leading, -1)
 
     def at_stations(self, values: Floats) -> Floats:
         """Values of equal stretches of the wall, along the last axis, at as many stations as the mesh has."""

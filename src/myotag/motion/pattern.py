@@ -64,7 +64,8 @@ class Pattern:
         self._vectors = (self._orders @ wave_vectors).T.astype(np.float32)
         self._shares = weights.ravel() / weights.sum()
         weighted = self._waves * self._shares
-        self._projector = weighted.T @ np.linalg.pinv(weighted @ self._waves.T, hermitian=True)
+        squares = weighted @ self._waves.T + np.float32(1e-6) * np.eye(len(harmonics), dtype=np.float32)
+        self._projector = weighted.T @ np.linalg.inv(squares)
 
     def fit(self, images: Images) -> PatternFit:
         """The amplitudes and local gain that best explain images without their local mean."""

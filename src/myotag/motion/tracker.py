@@ -18,13 +18,14 @@ from myotag.motion.search import Candidates, search_for, sidesteps
 from myotag.tags import TagPattern
 
 # Weight of the prior in each Gauss-Newton step of the reference frame, which is barely bent.
-REFERENCE_STIFFNESS = (200.0, 20.0, 20.0)
+REFERENCE_STIFFNESS = (200.0, 20.0)
 # A wall of another frame is taken back to the fresh tags this often. One of end-systole needs two rounds.
 ROUNDS = 2
 # A guess is in step if it shows this share of the last frame's tags all along the wall. At 0.6, arches slip.
 IN_STEP = 0.75
-# A frame gets up to so many more steps, while they move the wall this far. The joint fit does the rest.
-MORE_STEPS, SETTLED_MM = 2, 0.4
+# Where a stretch's tags change by more than this factor, that frame and the next get up to so many more
+# steps, while those move the wall this far. Giving them to every frame fitted the noise of faded ones.
+ALIKE, MORE_STEPS, SETTLED_MM = 0.6, 2, 0.4
 
 
 def why_untrackable(cine: Slice, tags: TagPattern | None) -> Reason | None:
@@ -67,15 +68,18 @@ class _Tracker(Registration):
         joint.add(self.reference, fresh)
         # Frames before the reference end the previous cycle, whose tags were laid in the same place.
         for frames in (range(self.reference + 1, self.count), reversed(range(self.reference))):
-            last, velocity = fresh, at_rest
+            last, velocity, changed = fresh, at_rest, False
             for frame in frames:
                 unknowns = self._follow(frame, last, velocity)
                 for steps in self._sidesteps:
                     images = self.read([frame] * len(steps), unknowns + steps)
                     unknowns = unknowns + steps[self.agreement(images, fresh.fits).argmax()]
-                last, before = self._settled(frame, unknowns), last.unknowns
-                velocity = last.unknowns - before
-                joint.add(frame, last)
+                own = self.equations(frame, unknowns)
+                unsettled, changed = changed, self._differ(own, last)
+                if unsettled or changed:
+                    own = self._settled(frame, own)
+                last, velocity = own, own.unknowns - last.unknowns
+                joint.add(frame, own)
         return self.motion(joint.solved(self.reference), bend, joint.fits())
 
     def _find_bend(self) -> Floats:
@@ -106,14 +110,20 @@ class _Tracker(Registration):
         best = found.best(1)
         return last.fitted(best.unknowns, best.images)[0]
 
-    def _settled(self, frame: int, unknowns: Floats) -> FrameEquations:
-        """The frame's own equations. Tags that the last frame did not show may need more steps."""
-        equations = self.equations(frame, unknowns)
+    def _differ(self, one: FrameEquations, other: FrameEquations) -> bool:
+        """Whether some stretch of wall shows its tags in only one of two frames."""
+        return any(
+            min(channel.least_match(first.tags, second), channel.least_match(second.tags, first)) < ALIKE
+            for channel, first, second in zip(self.channels, one.fits, other.fits, strict=True)
+        )
+
+    def _settled(self, frame: int, equations: FrameEquations) -> FrameEquations:
+        """After steps towards the frame's own tags, some of which the last frame may not have shown."""
         for _ in range(MORE_STEPS):
             unknowns = equations.solved()
             if (
-                np.square(self.mesh.middle(unknowns - equations.unknowns[None])).sum(axis=-1).max()
-                < SETTLED_MM**2
+                np.linalg.norm(self.mesh.middle(unknowns - equations.unknowns[None]), axis=-1).max()
+                < SETTLED_MM
             ):
                 break
             equations = self.equations(frame, unknowns)
