@@ -168,6 +168,7 @@ PEERS = {
     "SimpleITK B-splines": (b_splines, {"knot_px": 7, "iterations": 30, "contrast_px": 3}),
     "HARP": (harp, {"bandwidth": 0.4}),
 }
+FLOW_PEERS = ("OpenCV DIS", "scikit-image TV-L1", "scikit-image ILK")
 LONG_AXIS_PEERS = ("OpenCV DIS", "scikit-image TV-L1", "HARP")
 
 

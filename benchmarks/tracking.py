@@ -1,6 +1,6 @@
 """Accuracy and CPU time of the tracker, beside its peers. Prints Markdown tables.
 
-python -m benchmarks.tracking [phantoms] [stacks] [lines] [one-direction] [long-axis] [ndm] [--cache DIR]
+python -m benchmarks.tracking [PART ...] [--cache DIR]
 
 Needs the `benchmark` extra and MYOTAG_DATA. The peers take ten minutes; --cache keeps their tracks.
 """
@@ -14,10 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.landmarks import compare_on_landmarks
+from benchmarks.tracking_stability import check_stability
 from benchmarks.line_phantoms import check_line_phantoms
 from benchmarks.long_axis_tracking import compare_on_long_axis
 from benchmarks.one_direction import check_one_direction
-from benchmarks.peers import LONG_AXIS_PEERS, PEERS, Peers
+from benchmarks.peers import FLOW_PEERS, PEERS, Peers
 from benchmarks.phantoms import SEED, frozen_cases
 from benchmarks.tables import print_header, print_row
 from benchmarks.timing import threads
@@ -172,7 +174,7 @@ def overlap(carried: list[Wall], labels: np.ndarray, spacing_mm: tuple[float, fl
 def compare_on_ndm(data: Path, peers: Peers) -> None:
     compare_on_masks(data / "tagged" / "ndm", peers, PEERS)
     print()
-    compare_on_masks(data / "tagged" / "ndm-long-axis", peers, LONG_AXIS_PEERS)
+    compare_on_masks(data / "tagged" / "ndm-long-axis", peers, (*FLOW_PEERS, "HARP"))
 
 
 def compare_on_masks(folder: Path, peers: Peers, names: Iterable[str]) -> None:
@@ -209,6 +211,8 @@ PARTS: dict[str, Callable[[Path, Peers], None]] = {
     "one-direction": lambda *_: check_one_direction(),
     "long-axis": lambda _, peers: compare_on_long_axis(peers),
     "ndm": compare_on_ndm,
+    "landmarks": compare_on_landmarks,
+    "stability": lambda data, _: check_stability(data),
 }
 
 

@@ -120,8 +120,9 @@ def track(
     (view,) = pipeline.outline(Study((cine,)), Options(heart_size=heart_size), load_model()).views
     if view.tags is None:
         raise InputError("No tags were found in this slice, so its tissue cannot be followed.")
-    # The final wall tracks better than the first guess at it, which the segmentation followed.
-    positions, confidence = track_points(cine, view.tags, points_mm, frame=frame, wall=view.wall)
+    positions, confidence = track_points(
+        cine, view.tags, points_mm, frame=frame, wall=view.wall, motion=view.motion
+    )
     return positions / cine.spacing_mm, confidence
 
 

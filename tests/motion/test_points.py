@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from myotag.motion import track, track_points
-from tests.motion.rings import POINTS, TAGS, WALL, TaggedRing, rms_mm
+from tests.motion.rings import OUTER_MM, POINTS, TAGS, WALL, TaggedRing, rms_mm
 
 RING = TaggedRing()
 STILL = np.array([[14.0, 15.0], [17.0, 13.0], [100.0, 98.0]])
@@ -45,3 +47,43 @@ def test_points_in_a_mouse_are_followed_as_well(wall):
         positions, confidence = track_points(part, tags, 0.1 * points, wall=wall)
         assert rms_mm(10 * positions, true) < 0.35
         assert confidence.mean() > 0.9
+
+
+def signed_areas(positions, shape):
+    """Of the cells of a grid of tracks, shape (frames, rows - 1, columns - 1)."""
+    grid = positions.reshape(len(positions), *shape, 2) @ [1, 1j]
+    return ((grid[:, 1:, 1:] - grid[:, :-1, :-1]).conj() * (grid[:, 1:, :-1] - grid[:, :-1, 1:])).imag / 2
+
+
+def test_tracks_pass_smoothly_from_the_wall_to_still_tissue_and_are_trusted_only_where_right():
+    radii = np.arange(22, 50, 0.25)
+    line = WALL.center + np.outer(radii, [-0.8, 0.6])
+    positions, confidence = track_points(RING.slice(), TAGS, line, wall=WALL)
+    assert np.linalg.norm(np.diff(positions, axis=1), axis=-1).max() < 0.7
+    true = np.where(radii[:, None] < OUTER_MM, RING.track(line), line)
+    errors = np.linalg.norm(positions - true, axis=-1)
+    # The contours may be 2 mm off, so tissue that near moves with the wall.
+    judged = (radii < OUTER_MM) | (radii > OUTER_MM + 4)
+    assert errors[:, judged][confidence[:, judged] > 0.5].max() < 1.5
+    assert confidence[:, (radii < OUTER_MM) | (radii > 44)].min() > 0.7
+
+
+@pytest.mark.parametrize("frame", [0, 3])
+def test_a_cavity_that_closes_does_not_fold(frame):
+    motion = track(RING.slice(), TAGS, WALL)
+    crossing = replace(motion, coefficients=3.3 * motion.coefficients)
+    endocardium = crossing.positions(WALL.endocardium)[6]
+    assert np.vecdot(endocardium - endocardium.mean(axis=0), WALL.endocardium - WALL.center).min() < 0
+    side = np.arange(-20, 20.1, 0.5)
+    grid = WALL.center + np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2)
+    positions, confidence = track_points(RING.slice(), TAGS, grid, frame=frame, motion=crossing)
+    assert signed_areas(positions, (len(side),) * 2).min() > 0
+    assert confidence[6, np.linalg.norm(grid - WALL.center, axis=1) < 12].max() < 0.5
+
+
+def test_a_track_does_not_depend_on_the_other_points():
+    points = WALL.center + np.outer([26, 35, 42], [0.6, -0.8])
+    motion = track(RING.slice(), TAGS, WALL)
+    together = track_points(RING.slice(), TAGS, points, motion=motion)[0]
+    alone = [track_points(RING.slice(), TAGS, point[None], motion=motion)[0] for point in points]
+    assert np.concatenate(alone, axis=1) == pytest.approx(together, abs=0.3)

@@ -6,16 +6,25 @@ from dataclasses import replace
 import numpy as np
 
 from myotag.core.arrays import Floats
-from myotag.core.polygons import spokes
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.motion.field import WallMotion
+from myotag.motion.lattice import Lattice
+from myotag.motion.patches import Patches
 from myotag.motion.tracker import track
 from myotag.tags import TagPattern
 
 # Lengths in mm are an adult's, and scale with the heart.
-# Points this near the wall move with it: the contours may be off by as much.
-WALL_REACH_MM = 3.0
+# The side of the lattice's cells, which keeps a healthy wall within about 0.01 mm of its own motion.
+CELL_MM = 1.25
+# The lattice reaches this far beyond the wall and the points, or further if those have yet to be taken back.
+MARGIN_MM, TRAVEL_MM = 4.0, 10.0
+# Tissue this near the wall moves with it: the contours may be off by as much.
+WALL_REACH_MM = 2.0
+# Between these distances outside the wall, tissue comes to follow its own tags, to within the third length.
+FREE_MM, YIELD_MM = (3.0, 8.0), 1.5
+# Confidence is gone once a point has been moved this far from where its tags put it.
+MAX_COMPROMISE_MM = 2.0
 # Points outline a wall if they circle their centre at so many tag spacings, with no wider gap or scatter.
 RING_RADII = (0.7, 15.0)
 MAX_GAP_DEG = 65.0
@@ -24,13 +33,6 @@ MIN_HALF_WALL_MM = 4.0
 # With no wall to tell the heart's size, a ring's radius or else the tags' spacing does. These are an adult's
 # least, typical and greatest.
 ADULT_RADII_MM, ADULT_TAGS_MM = (8.0, 25.0, 45.0), (2.8, 7.0, 16.0)
-# Elsewhere a disc is tracked, as a ring with a small hole. Lengths are in tag spacings.
-PATCH_RADII = (0.25, 1.3)
-PATCH_REACH = 0.8
-# Finer tags count as this, so that a patch holds enough pixels.
-LEAST_TAG_MM = 6.0
-# A patch moves its points affinely, and has no confidence once its own tissue departs this far from that.
-MAX_WARP_MM = 2.0
 
 
 def track_points(
@@ -46,36 +48,26 @@ def track_points(
 
     The points lie on `frame`, by default the reference frame; `wall` always lies on the reference frame.
     Give its `motion` instead if it has been tracked already. With neither, points that form a ring stand in
-    for a wall. The rest are followed in small patches, which suits solid tissue but is much less accurate
-    in a heart wall.
+    for a wall. Tissue outside it is followed in small patches, which suits solid tissue but is much less
+    accurate in a heart wall.
+
+    All tracks belong to one motion of the plane, which is continuous and never folds. Where that has to
+    depart from the tags, as where the heart slides along the liver or its cavity closes, confidence falls.
 
     Lines in one direction show nothing of the motion along them, so points then move only across the lines:
     read ``positions @ direction``, and take the other component as unknown, not as zero. A warning says so.
     """
     start = tags.reference_frame if frame is None else frame
-    positions = np.empty((len(cine.frames), *points.shape))
-    confidence = np.empty(positions.shape[:2])
-    waiting = np.ones(len(points), bool)
-
     if motion is None and wall is None and _form_a_ring(points, tags.spacing_mm):
         wall = _wall_through(points)
         if start != tags.reference_frame:
             wall = _wall_through(track(cine, tags, wall).origins(points, start))
     if motion is None and wall is not None:
         motion = track(cine, tags, wall)
-    scale = motion.chart.scale if motion else _scale(tags.spacing_mm, ADULT_TAGS_MM)
-    if motion is not None:
-        origins = motion.origins(points, start)
-        tracks = motion.positions(origins)
-        misses = points - tracks[start]
-        positions[:], confidence[:] = tracks + misses, motion.confidence(origins)
-        away_mm = motion.chart.distance_mm(origins) + np.linalg.norm(misses, axis=1)
-        waiting = away_mm > WALL_REACH_MM * scale
-    tag_mm = max(tags.spacing_mm, LEAST_TAG_MM * scale)
-    while waiting.any():
-        near = waiting & (np.linalg.norm(points - points[waiting][0], axis=1) < PATCH_REACH * tag_mm)
-        positions[:, near], confidence[:, near] = _in_a_patch(cine, tags, points[near], start, tag_mm, scale)
-        waiting &= ~near
+    lattice, moves, sure = _plane_motion(cine, tags, motion, points, start)
+    origins = points if start == tags.reference_frame else lattice.origins(moves[start], points)
+    tracks, confidence = lattice.at(moves, origins), lattice.at(sure, origins)
+    positions = points + (tracks - tracks[start])
     if len(tags.wave_vectors) == 1:
         positions = points + (positions - points) @ np.linalg.pinv(tags.wave_vectors) @ tags.wave_vectors
         warnings.warn(
@@ -87,21 +79,39 @@ def track_points(
     return positions, np.minimum(confidence, confidence[start])
 
 
-def _in_a_patch(
-    cine: Slice, tags: TagPattern, points: Floats, frame: int, tag_mm: float, scale: float
-) -> tuple[Floats, Floats]:
-    """Positions of a few neighbouring points, and the confidence that they share, shape (frames, 1)."""
-    center = points.mean(axis=0)
-    inner_mm, outer_mm = tag_mm * np.array(PATCH_RADII)
-    disc = Wall.from_radii(center, np.full(16, inner_mm), np.full(24, outer_mm))
-    motion = track(cine, tags, replace(disc, scale=scale))
-    seeds = center + PATCH_REACH * tag_mm * spokes(16)
-    rim = motion.positions(seeds)
-    affine = np.linalg.pinv(np.c_[rim[frame], np.ones(len(seeds))]) @ rim
-    positions, fitted = (np.c_[places, np.ones(len(places))] @ affine for places in (points, rim[frame]))
-    warp_mm = np.linalg.norm(fitted - rim, axis=-1).max(axis=1)
-    evenness = np.maximum(1 - warp_mm / (MAX_WARP_MM * scale), 0)
-    return positions, np.minimum(motion.confidence(seeds).mean(axis=1), evenness)[:, None]
+def _plane_motion(
+    cine: Slice, tags: TagPattern, motion: WallMotion | None, points: Floats, frame: int
+) -> tuple[Lattice, Floats, Floats]:
+    """A lattice over the wall and this frame's points, and its nodes' moves and confidence in each frame."""
+    scale = motion.chart.scale if motion else _scale(tags.spacing_mm, ADULT_TAGS_MM)
+    outline = [motion.chart.points(motion.chart.stations(32), np.ones(1))[:, 0]] if motion else []
+    covered = np.concatenate([points, *outline])
+    margin_mm = scale * (MARGIN_MM + TRAVEL_MM * (frame != tags.reference_frame))
+    lattice = Lattice(covered.min(axis=0) - margin_mm, covered.max(axis=0) + margin_mm, CELL_MM * scale)
+    nodes, patches = lattice.nodes, Patches(cine, tags, scale)
+    origins = motion.origins(points, frame) if motion and frame != motion.reference_frame else points
+
+    def outside_mm(places: Floats) -> Floats:
+        """In an adult's mm, and 0 in the cavity, whose blood cannot be followed."""
+        if motion is None:
+            return np.full(len(places), np.inf)
+        return motion.chart.distance_mm(places) / scale * (motion.chart.locate(places)[1] > 0)
+
+    centers = patches.around(points[outside_mm(origins) > WALL_REACH_MM])
+    moves, confidence, weights = patches.blended(centers[outside_mm(centers) > FREE_MM[0]], nodes)
+    freedom = np.interp(outside_mm(nodes), FREE_MM, (0, 1))
+    sources, held = [(moves, confidence * freedom)], np.zeros(len(nodes), bool)
+    if motion is not None:
+        own, held = motion.positions(nodes) - nodes, motion.chart.distance_mm(nodes) < WALL_REACH_MM * scale
+        sources.append((own, motion.confidence(nodes)))
+        moves = np.where(held[:, None], own, moves)
+    moves = lattice.filled(moves, weights * freedom * (CELL_MM / YIELD_MM) ** 2, held)
+    moves = np.array(list(map(lattice.untangled, moves)))
+    kept = [
+        sure * (1 - np.linalg.norm(moves - wanted, axis=-1) / (MAX_COMPROMISE_MM * scale))
+        for wanted, sure in sources
+    ]
+    return lattice, moves, np.maximum(np.max(kept, axis=0), 0)
 
 
 def _scale(length_mm: float, adult_mm: tuple[float, float, float]) -> float:

@@ -12,7 +12,7 @@ from myotag.motion.field import PROFILES
 from myotag.motion.mesh import Mesh
 
 # Slips of the tags' phase are tried in steps of this many radians.
-SLIP_STEP = 0.8
+SLIP_STEP = 0.6
 # Lines do not show motion along them, so the wall is kept on their band by trying these moves in each frame.
 # On tuning phantoms that takes a fifth off the error of strain across the lines. More moves did not help.
 SIDESTEPS_MM = (0.0, -0.7, 0.7)

@@ -76,7 +76,8 @@ class _Tracker(Registration):
                     unknowns = unknowns + steps[self.agreement(images, fresh.fits).argmax()]
                 own = self.equations(frame, unknowns)
                 unsettled, changed = changed, self._differ(own, last)
-                if unsettled or changed:
+                # With lines in one direction the prior decides much, and takes more steps to.
+                if unsettled or changed or self._sidesteps:
                     own = self._settled(frame, own)
                 last, velocity = own, own.unknowns - last.unknowns
                 joint.add(frame, own)
