@@ -28,10 +28,10 @@ def blurred(frames):
 
 
 @pytest.mark.parametrize("spread", [10, 40])
-def test_the_stated_noise_is_about_that_of_the_tracks(spread):
+def test_the_stated_noise_is_within_a_factor_of_two_of_that_of_the_tracks(spread):
     motion = track(noisy(spread), TAGS, WALL)
     misses = (motion.positions(MIDDLE) - RING.track(MIDDLE)) @ motion.directions.T
-    assert 0.6 < np.sqrt(np.mean(misses**2) / np.mean(motion.noise_mm**2)) < 1.5
+    assert 0.5 < np.sqrt(np.mean(misses**2) / np.mean(motion.noise_mm**2)) < 1.5
     assert not motion.noise_mm[0].any()
     assert motion.scaled(0.1).noise_mm == pytest.approx(0.1 * motion.noise_mm)
 

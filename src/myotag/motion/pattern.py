@@ -51,10 +51,10 @@ class Pattern:
         carriers = phasors(phases)
         sums = np.concatenate([carriers, carriers**2]) @ (weights * images).reshape(len(images), -1).T
         fundamentals, overtones = sums[: self.count], sums[self.count :]
-        self._folded = np.abs(overtones[:, 0]) > np.abs(fundamentals[:, 0])
+        self.folded = np.abs(overtones[:, 0]) > np.abs(fundamentals[:, 0])
         crests = np.sqrt(overtones[:, 0])
         crests *= np.sign((fundamentals.sum(axis=1) * crests.conj()).real)
-        phases += np.angle(np.where(self._folded, crests, fundamentals[:, 0]))[:, None]
+        phases += np.angle(np.where(self.folded, crests, fundamentals[:, 0]))[:, None]
 
         harmonics = phasors(self._orders @ phases).reshape(-1, *weights.shape)
         self._carriers = harmonics * weights
@@ -89,13 +89,13 @@ class Pattern:
         The multiple is 2 for a direction whose tags are still folded in the fit of a neighbouring frame.
         """
         count, (amplitudes,) = self.count, pattern_fit.amplitudes
-        folded = self._folded & (amplitudes[-count:] > amplitudes[:count])
+        folded = self.folded & (amplitudes[-count:] > amplitudes[:count])
         carriers = self._carriers[np.arange(count) - count * folded]
         return np.einsum("dal,fal->fda", carriers, images), 1.0 + folded
 
     def in_step(self, pattern_fit: PatternFit) -> np.ndarray:
         """False for each image and direction that is half a tag out, and fits only with its sign turned."""
-        return (pattern_fit.amplitudes[:, : self.count] > 0) | self._folded
+        return (pattern_fit.amplitudes[:, : self.count] > 0) | self.folded
 
     def contrast(self, pattern_fit: PatternFit) -> Images:
         """Each direction's tags over what the pattern leaves unexplained, shape (frames, directions, along).

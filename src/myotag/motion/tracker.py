@@ -64,6 +64,8 @@ class _Tracker(Registration):
     def run(self) -> WallMotion:
         bend, at_rest = self._find_bend(), np.zeros(self.mesh.size)
         fresh = self.equations(self.reference, at_rest)
+        # One step reaches half as far in tags that were inverted, whose spacing is halved and then is not.
+        folded = any(channel.pattern.folded.any() for channel in self.channels)
         joint = Joint(self.count, self.elasticity)
         joint.add(self.reference, fresh)
         # Frames before the reference end the previous cycle, whose tags were laid in the same place.
@@ -76,8 +78,7 @@ class _Tracker(Registration):
                     unknowns = unknowns + steps[self.agreement(images, fresh.fits).argmax()]
                 own = self.equations(frame, unknowns)
                 unsettled, changed = changed, self._differ(own, last)
-                # With lines in one direction the prior decides much, and takes more steps to.
-                if unsettled or changed or self._sidesteps:
+                if unsettled or changed or folded:
                     own = self._settled(frame, own)
                 last, velocity = own, own.unknowns - last.unknowns
                 joint.add(frame, own)
@@ -131,7 +132,9 @@ class _Tracker(Registration):
         return equations
 
     def _in_step(self, candidate: Candidates, last: FrameEquations) -> bool:
-        return min(map(Channel.least_match, self.channels, candidate.images, last.fits)) > IN_STEP
+        """Lines in one direction show too little for a guess to be taken on their word."""
+        match = min(map(Channel.least_match, self.channels, candidate.images, last.fits))
+        return match > IN_STEP and len(self.directions) > 1
 
     def _candidates(self, frame: int, guesses: Floats, last: FrameEquations) -> Candidates:
         images = self.read([frame] * len(guesses), guesses)
