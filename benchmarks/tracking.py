@@ -15,7 +15,6 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.landmarks import compare_on_landmarks
-from benchmarks.tracking_stability import check_stability
 from benchmarks.line_phantoms import check_line_phantoms
 from benchmarks.long_axis_tracking import compare_on_long_axis
 from benchmarks.one_direction import check_one_direction
@@ -23,6 +22,7 @@ from benchmarks.peers import FLOW_PEERS, PEERS, Peers
 from benchmarks.phantoms import SEED, frozen_cases
 from benchmarks.tables import print_header, print_row
 from benchmarks.timing import threads
+from benchmarks.tracking_stability import check_stability
 from myotag.core.arrays import Floats
 from myotag.core.polygons import radii_along, spokes
 from myotag.core.wall import Label, Wall

@@ -63,7 +63,9 @@ class Lattice:
         from scipy.spatial import KDTree
 
         first = np.arange(len(self.nodes)).reshape(self._shape)[:-1, :-1].ravel()
-        triangles = np.concatenate([self._corners(first, np.full(len(first), over)) for over in (False, True)])
+        triangles = np.concatenate(
+            [self._corners(first, np.full(len(first), over)) for over in (False, True)]
+        )
         places = (self.nodes + moves)[triangles]
         near = KDTree(places.mean(axis=1)).query(points, SOUGHT)[1]
         spokes = (places[near] - points[:, None, None]) @ [1, 1j]
