@@ -100,7 +100,8 @@ def _plane_motion(
     centers = patches.around(points[outside_mm(origins) > WALL_REACH_MM])
     moves, confidence, weights = patches.blended(centers[outside_mm(centers) > FREE_MM[0]], nodes)
     freedom = np.interp(outside_mm(nodes), FREE_MM, (0, 1))
-    sources, held = [(moves, confidence * freedom)], np.zeros(len(nodes), bool)
+    sources: list[tuple[Floats, Floats]] = [(moves, confidence * freedom)]
+    held = np.zeros(len(nodes), bool)
     if motion is not None:
         own, held = motion.positions(nodes) - nodes, motion.chart.distance_mm(nodes) < WALL_REACH_MM * scale
         sources.append((own, motion.confidence(nodes)))
