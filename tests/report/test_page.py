@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 
 from myotag.core.reasons import Reason
+from myotag.export import palette
+from myotag.measures import MEASURES
 from myotag.report.page import report_html
 from tests.browsing import drag, middle_of
 from tests.exams import clinical_result
@@ -117,6 +119,28 @@ def test_player_plays_steps_and_draws_each_layer(page, show):
         page.locator("#stage .grid polygon").count()
         == page.locator("#stage .strain-map polygon").count()
         > 100
+    )
+
+
+def test_the_strain_map_has_the_colours_of_its_values(page, show):
+    show(result := flagged(1))
+    for key in ("End", "s"):
+        page.keyboard.press(key)
+    view = result.slices[1]
+    values = view.mesh.cell_means("ecc")[view.systolic_frame].ravel()
+    fills = page.locator("#stage .strain-map polygon").evaluate_all(
+        "(all) => all.map((one) => one.getAttribute('fill'))"
+    )
+    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in palette.DIVERGING])
+    drawn = [
+        (value, int(fill[4:].split(",")[0]))
+        for value, fill in zip(values, fills, strict=True)
+        if fill[:3] == "rgb"
+    ]
+    values, reds = np.transpose(drawn)
+    limit = MEASURES["ecc"].limit
+    np.testing.assert_allclose(
+        reds, np.interp(values, np.linspace(-limit, limit, len(stops)), stops[:, 0]), atol=8
     )
 
 

@@ -67,7 +67,7 @@ def batch(
         check_export_names({*export, *(name for entry in entries for name in entry.export)})
         check_writable(output, [cohort], names=tables.NAMES)
         common = {"model": model, "solver": solver} | _given(analysis, "analyze")
-        common["strain"] = StrainDefinition.named(common.get("strain", StrainDefinition.GREEN_LAGRANGE))
+        common["strain"] = StrainDefinition.named(str(common.get("strain", StrainDefinition.GREEN_LAGRANGE)))
         if (model := common["model"]) not in BUNDLED_MODELS:
             common["model"] = Path(model).absolute()
         settings = Settings(_given(reading, "load"), common, load_model(model).digest, report, tuple(export))

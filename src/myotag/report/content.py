@@ -20,7 +20,7 @@ from myotag.measures.segments import SegmentLayout
 from myotag.measures.strain import GLOBAL, MIN_CONFIDENCE
 from myotag.measures.volumes import Volumes
 from myotag.report.bullseye import SUMMARIES, WEDGES, Bullseye, bullseye, picked
-from myotag.report.heart import heart_scene
+from myotag.report.heart import heart_scene, hundredths
 from myotag.report.sheets import Sheet, view_box
 from myotag.report.styles import heart_styles, map_style, strain_note
 from myotag.result import Result, SliceResult
@@ -143,7 +143,7 @@ def _slice(cine: Slice, view: SliceResult, measures: tuple[str, ...]) -> Documen
         document["wall"] = {
             "nodes": rounded(tracked.positions, digits),
             "values": {
-                name: rounded(tracked.cell_means(name), 2) for name in measures if name in tracked.values
+                name: hundredths(tracked.cell_means(name)) for name in measures if name in tracked.values
             },
             "trusted": (tracked.cell_means("confidence") >= MIN_CONFIDENCE).astype(np.uint8, order="C"),
             "marks": rounded(view.motion.positions(marks.reshape(-1, 2)).reshape(-1, *marks.shape), digits),
@@ -156,9 +156,12 @@ def _slice(cine: Slice, view: SliceResult, measures: tuple[str, ...]) -> Documen
             "measures": strain.measures,
             "segments": strain.segments,
             "numbers": layout.aha_numbers,
-            "curves": rounded(
-                strain.curves.along("measure", measures).ordered("measure", "segment", "layer", "frame"), 4
-            ),
+            "curves": [
+                rounded(strain.curves.at(measure=name).ordered("segment", "layer", "frame"), 4)
+                if name in strain.measures
+                else None
+                for name in measures
+            ],
             "trusted": strain.trusted.ordered("segment", "frame").tolist(),
             "estimates": _estimates(values, errors, trusted == 1),
         }

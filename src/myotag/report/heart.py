@@ -1,6 +1,7 @@
 """What the viewer shows of the fitted heart: its mid-wall in 3D, among the views' planes."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from myotag.core.arrays import Floats
 from myotag.core.reasons import Reason
@@ -25,7 +26,9 @@ def heart_scene(result: Result) -> Document | None:
     return {
         "points": rounded(_upright(heart, mesh.positions[:, ::STRIDE, :, 0]), 1),
         "values": {
-            name: rounded(_cell_means(strain.at(measure=name).values), 2) for name in strain.labels("measure")
+            name: hundredths(_cell_means(strain.at(measure=name).values))
+            for name in strain.labels("measure")
+            if np.isfinite(strain.at(measure=name).values).any()
         },
         "trusted": (_cell_means(mesh.confidence) >= MIN_CONFIDENCE).astype(np.uint8, order="C"),
         "planes": [
@@ -34,6 +37,11 @@ def heart_scene(result: Result) -> Document | None:
             if view.wall and cine.plane
         ],
     }
+
+
+def hundredths(values: Floats) -> NDArray[np.int16]:
+    """Values that only pick colours. JSON has whole numbers shorter and sooner."""
+    return np.rint(100 * np.nan_to_num(values).clip(-300, 300)).astype(np.int16, order="C")
 
 
 def _upright(heart: Heart, points: Floats) -> Floats:

@@ -15,8 +15,9 @@ from myotag.result import SliceResult
 VIEW_WIDTHS = 1.75
 VIEW_LENGTHS = 1.45
 MIN_VIEW_MM = 100.0
-# A crop fills a stage this much wider than the view, and keeps values this far above white for windowing.
-SURROUNDINGS = 1.4
+# A crop fills a stage this much wider and taller than the view, and keeps values this far above white for
+# windowing.
+SURROUNDINGS = (1.4, 1.1)
 HEADROOM = 1.6
 # Larger frames are shrunk, to keep a sheet of the most frames within what browsers decode.
 MAX_TILE_PX = 512
@@ -55,12 +56,14 @@ def view_box(cine: Slice, view: SliceResult) -> Floats:
     return np.array([*(center - side / 2), side])
 
 
-def cropped(cine: Slice, view_mm: Floats | None, scale: float = 1.0) -> tuple[Images, Floats]:
+def cropped(
+    cine: Slice, view_mm: Floats | None, scale: float | tuple[float, float] = 1.0
+) -> tuple[Images, Floats]:
     """The pixels under a `view_box` scaled about its middle, or all, and the box that they cover."""
     size, spacing = np.array(cine.frames.shape[:0:-1]), np.array(cine.spacing_mm)
     low, high = np.zeros(2, int), size
     if view_mm is not None:
-        center, half = view_mm[:2] + view_mm[2] / 2, scale * view_mm[2] / 2
+        center, half = view_mm[:2] + view_mm[2] / 2, np.multiply(scale, view_mm[2] / 2)
         low = np.clip(np.floor((center - half) / spacing).astype(int), 0, size - 1)
         high = np.clip(np.ceil((center + half) / spacing).astype(int) + 1, low + 1, size)
     box = np.concatenate([(low - 0.5) * spacing, (high - low) * spacing])
@@ -70,7 +73,7 @@ def cropped(cine: Slice, view_mm: Floats | None, scale: float = 1.0) -> tuple[Im
 def white_level(cine: Slice, view_mm: Floats) -> float:
     """The pixel value to show as white, set by the ventricle and not by the bright fat around it."""
     middle, _ = cropped(cine, view_mm, 1 / VIEW_WIDTHS)
-    return 1.1 * float(np.percentile(middle[:, ::2, ::2], 99.5)) or 1.0
+    return 1.1 * float(np.percentile(middle[::2, ::2, ::2], 99.5)) or 1.0
 
 
 def sheet(cine: Slice, view: SliceResult, *, whole: bool) -> Sheet:

@@ -7,7 +7,7 @@ import { cells, el, fill, note, table } from "dom";
 import { MARKS, estimate, weakest, weakestMark } from "estimates";
 import { segmentNumber } from "scene";
 import { heading, reasons } from "status";
-import { estimateAt, sliceAt, state, update, watch } from "store";
+import { estimateAt, measureOf, sliceAt, state, update, watch } from "store";
 
 export const UNTRUSTED = `${MARKS} Dotted: tags lost, so left out of every summary.`;
 
@@ -48,9 +48,11 @@ export function details(actions) {
   watch(["content", "slice", "measure", "layer"], () => {
     const slice = sliceAt();
     fill(standing, heading(slice), reasons(slice));
-    drawn = slice.strain && strainChart(slice, { size: [460, 220], onPick: (frame) => update({ playing: false, frame }) });
+    // Another tab may have chosen a measure that this view lacks.
+    const at = { measure: measureOf(slice.index), layer: state.layer };
+    drawn = slice.strain && strainChart(slice, { size: [460, 220], onPick: (frame) => update({ playing: false, frame }) }, at);
     choices.hidden = !drawn;
-    if (drawn) fill(curves, drawn.figure, segmentTable(slice), valveDescent(slice), note(UNTRUSTED), slice.segments_note && note(slice.segments_note));
+    if (drawn) fill(curves, drawn.figure, segmentTable(slice, at), valveDescent(slice), note(UNTRUSTED), slice.segments_note && note(slice.segments_note));
     else fill(curves, !state.content.analyzed && note("This result holds contours only. myotag analyze adds motion and strain."));
   });
   watch(["content", "slice", "measure", "layer", "frame"], () => drawn?.showFrame(state.frame));

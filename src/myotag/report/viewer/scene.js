@@ -38,11 +38,12 @@ function eachCell(wall, frame, draw) {
   });
 }
 
+// Its values are in hundredths.
 export function strainMap({ wall }, frame, style = scale()) {
   const values = wall?.values[style.key]?.[frame];
   if (!values) return null;
   const cell = (points, trusted, spoke, depth) =>
-    svg("polygon", { points, fill: trusted ? colourOf(values[spoke][depth], style) : "url(#lost)" });
+    svg("polygon", { points, fill: trusted ? colourOf(values[spoke][depth] / 100, style) : "url(#lost)" });
   return svg("g", { class: "strain-map" }, eachCell(wall, frame, cell));
 }
 

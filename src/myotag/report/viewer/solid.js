@@ -28,13 +28,14 @@ function facing([a, b, c, d]) {
   return Math.abs(normal[2]) / (Math.hypot(...normal) || 1);
 }
 
+// Its values are in hundredths.
 function wallCells({ points, values, trusted }) {
   const nodes = points[pose.frame].map((column) => column.map(project));
   return trusted[pose.frame].flatMap((column, around) =>
     column.map((isTrusted, along) => {
       const [here, next] = [nodes[around], nodes[(around + 1) % nodes.length]];
       const value = values[scale().key]?.[pose.frame][around][along] ?? null;
-      const colour = isTrusted && value !== null ? colourOf(value) : "#c9ced6";
+      const colour = isTrusted && value !== null ? colourOf(value / 100) : "#c9ced6";
       return { corners: [here[along], here[along + 1], next[along + 1], next[along]], colour };
     }),
   );
@@ -80,8 +81,7 @@ export function solid() {
     [slider.max, slider.value, play.textContent] = [count - 1, pose.frame, pose.playing ? "Pause" : "Play"];
     planes.setAttribute("aria-pressed", pose.planes);
     fill(caption, time === null ? `Frame ${pose.frame}` : `${number(time)} ms`);
-    const known = state.content.heart.values[scale().key]?.[pose.frame].some((column) => column.some((value) => value !== null));
-    fill(key, known ? colourBar() : note(`${scale().symbol} has no map in 3D. Choose another measure.`));
+    fill(key, scale().key in state.content.heart.values ? colourBar() : note(`${scale().symbol} has no map in 3D. Choose another measure.`));
     draw(canvas);
     if (pose.playing) timer = setTimeout(() => show({ frame: (pose.frame + 1) % count }), BEAT_MS / count);
   };

@@ -90,7 +90,11 @@ function globalCurves() {
   const { curves, style } = state.content;
   const slices = allSlices().filter(({ strain }) => strain);
   if (!slices.length) return null;
-  if (!curves && slices.length === 1) return card(`${sliceName(slices[0])} through the beat`, strainChart(slices[0], { size: SIZE }, peakOf(slices[0].strain.measures[0])).figure);
+  if (!curves && slices.length === 1) {
+    const [slice] = slices;
+    const names = slice.strain.segments.map((name, slot) => ({ name, colour: segmentColour(slot) }));
+    return card(`${sliceName(slice)} through the beat`, strainChart(slice, { size: [420, 290] }, peakOf(slice.strain.measures[0])).figure, legend(names));
+  }
   const ofView = (slice) => {
     const { measure, layer } = peakOf(slice.strain.measures[0]);
     return { name: `${sliceName(slice)}, ${style.measures[measure].symbol}`, values: slice.strain.curves[measure][0][layer], trusted: slice.strain.trusted[0], times: slice.times };
