@@ -37,7 +37,7 @@ def watched_page(browser):
         yield page
     finally:
         page.close()
-        assert not faults
+        assert not faults, faults
 
 
 @contextmanager
