@@ -1,6 +1,7 @@
 """Strain as (L - L0) / L0."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 import myotag
 from myotag import pipeline
+from myotag.cli.console import print_result
 from myotag.core.options import StrainDefinition
 from myotag.correction import Correction
 from myotag.measures import SegmentLayout, measure_strain
@@ -93,6 +95,14 @@ def test_it_survives_saving_loading_and_correcting_and_every_file_says_so(result
     )
     assert corrected.slices[1].peak_ecc_error == pytest.approx(result.slices[1].peak_ecc_error)
     assert corrected.measures["gcs"].value == pytest.approx(result.measures["gcs"].value)
+
+
+def test_the_command_prints_the_headlines_with_their_intervals_and_names_the_definition(result, capsys):
+    print_result(result, Path("out"))
+    printed, (gls, mass) = capsys.readouterr().out, (result.measures[name] for name in ("gls", "mass_g"))
+    assert f"{gls.value:+.3f} +/- {gls.error:.3f}" in printed
+    assert f"{mass.value:.0f} +/- {mass.error:.0f} g" in printed
+    assert "engineering" in printed
 
 
 def test_an_unknown_definition_is_refused():

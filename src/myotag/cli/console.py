@@ -45,7 +45,7 @@ def print_result(result: "Result", directory: Path) -> None:
     else:
         _print_stack(result)
     if any(view.strain for view in result.views):
-        print(f"Strains are {WORDS[result.options.strain]}s, as fractions. +/- is a 95% interval.")
+        print(f"This is {WORDS[result.options.strain]}, as a fraction. +/- gives a 95% interval.")
     print(f"The study's status is {result.status}. Results are in {directory}")
 
 

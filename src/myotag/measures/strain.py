@@ -200,7 +200,8 @@ def _narrowing(tissue: Kinematics) -> Floats:
 
 def _by_segment(values: Floats, inside: Mask, tissue: Kinematics) -> tuple[Floats, Floats]:
     """Means of shape (measures, frames, segments, LAYERS), and the areas, shape (segments, LAYERS)."""
-    sums, areas = inside.astype(np.float64) @ (values * tissue.lengths), inside @ tissue.lengths
+    members = inside.astype(np.float64)
+    sums, areas = members @ (values * tissue.lengths), members @ tissue.lengths
     sums, areas = (
         np.concatenate([total, total.sum(axis=-1, keepdims=True)], axis=-1) for total in (sums, areas)
     )
