@@ -17,9 +17,10 @@ from myotag.core.wall import Wall
 from myotag.motion import track
 from myotag.tags import find_tags
 
+FOLDERS = [f"short-axis/00{n}" for n in range(51, 59)] + [f"long-axis/00{n}" for n in range(62, 68)]
 SEGMENTS = 6
 CROP_MARGIN_MM = 8.0
-# Of the wall's mean brightness. That adds about a third of the noise that the images have.
+# Of the wall's mean brightness.
 NOISE = 0.02
 
 
@@ -66,12 +67,11 @@ def changes(cine: Slice, wall: Wall) -> Iterator[tuple[str, Floats]]:
 
 
 def check_stability(data: Path) -> None:
-    study = myotag.load(data / "tagged" / "amrg")
     rows: dict[str, list[Floats]] = {}
-    for cine, view in zip(study.views, myotag.segment(study).views, strict=True):
-        if cine.series_number in (*range(51, 59), *range(62, 68)):
-            for name, change in changes(cine, view.wall):
-                rows.setdefault(name, []).append(change)
+    for folder in FOLDERS:
+        study = myotag.load(data / "tagged" / "amrg" / folder)
+        for name, change in changes(study.views[0], myotag.segment(study).views[0].wall):
+            rows.setdefault(name, []).append(change)
     print("Change of peak strain in 8 short-axis slices and 6 long-axis views\n")
     print_header("Images", "View, mean", "Worst", "Segment, mean", "Worst")
     for name, found in rows.items():

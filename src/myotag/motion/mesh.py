@@ -12,8 +12,9 @@ CELL_MM = 10.0
 CELL_RANGE = (8, 16)
 # Images are read this far beyond the contours, which may be drawn too tight.
 SAMPLE_MARGIN_MM = 1.0
-# Samples for each tag, along and across the wall. Thickening pulls them apart across it.
-SAMPLES_PER_TAG = (4.5, 6.5)
+# Samples for each tag, along and across the wall. Thickening pulls them apart across it, and a ring's
+# shortening crowds them along it.
+RING_SAMPLES, ARCH_SAMPLES = (4.5, 6.5), (5.0, 6.5)
 MAX_LAYERS = 20
 # A step is expected to move the wall by about this, which holds it still where there are no tags.
 STEP_MM = 2.0
@@ -55,7 +56,9 @@ class Mesh:
         self._to_knots = np.eye(self.knots, dtype=np.float32)[:, members.ravel()]
 
         width_mm = 2 * (chart.half_mm.mean() + SAMPLE_MARGIN_MM)
-        along, across = np.array(SAMPLES_PER_TAG) / np.clip(tag_spacing_mm, 5, 8)
+        along, across = np.array(RING_SAMPLES if chart.closed else ARCH_SAMPLES) / np.clip(
+            tag_spacing_mm, 5, 8
+        )
         count = self.cells * max(round(chart.length_mm * along / self.cells), 3)
         layers = min(round(width_mm * across), MAX_LAYERS)
         self.step_mm = (chart.length_mm / count, width_mm / layers)
@@ -107,6 +110,10 @@ class Mesh:
         layers = self.points.shape[1]
         moved = self.local(unknowns) @ self.basis[..., layers // 2 :: layers]
         return moved.mT.reshape(len(unknowns), -1, 2)
+
+    def furthest_mm(self, changes: Floats) -> Floats:
+        """How far each of some changes of the unknowns moves any part of the middle layer."""
+        return np.linalg.norm(self.middle(changes), axis=-1).max(axis=-1)
 
     def add_normal_matrix(self, rows: Images, weight: float, matrix: Images) -> None:
         """Add `weight` times JᵀJ, for a Jacobian stored by cell."""

@@ -115,7 +115,7 @@ class Relocking(Registration):
             return
         path = [self.unknowns[frames[0]]]
         for last, frame in pairwise(frames):
-            if frame == self.reference or self._furthest_mm(path[-1] - before[[last]])[0] < REJOINED_MM:
+            if frame == self.reference or self.mesh.furthest_mm(path[-1] - before[[last]])[0] < REJOINED_MM:
                 break
             # The rest of the wall shows how far the beat has gone on.
             rest, was = self.mesh.middle(~free * before[[frame, last]])
@@ -126,9 +126,5 @@ class Relocking(Registration):
         changed, old = frames[: len(path)], before[frames]
         losses = self._costs(changed, np.array(path)) - self._costs(changed, before[changed])
         options = [np.concatenate([path[:count], old[count:]]) for count in range(1, len(path) + 1)]
-        steps = [np.sum(self._furthest_mm(np.diff(option, axis=0)) ** 2) for option in options]
+        steps = [np.sum(self.mesh.furthest_mm(np.diff(option, axis=0)) ** 2) for option in options]
         self.unknowns[frames] = options[np.argmin(np.cumsum(losses) + np.array(steps) / PACE_MM**2)]
-
-    def _furthest_mm(self, changes: Floats) -> Floats:
-        """How far each of some changes of the unknowns moves any part of the wall's middle."""
-        return np.linalg.norm(self.mesh.middle(changes), axis=-1).max(axis=-1)

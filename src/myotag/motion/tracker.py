@@ -3,7 +3,7 @@
 import numpy as np
 
 from myotag._runtime.threads import one_blas_thread
-from myotag.core.arrays import Floats
+from myotag.core.arrays import Floats, Images
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
@@ -102,13 +102,14 @@ class _Tracker(Registration):
         The search widens only while some stretch of the wall is out of step with those.
         """
         guesses = self._search.predictions @ [last.unknowns, velocity]
-        found = self._candidates(frame, guesses[:1], last)
-        if not self._in_step(found, last):
-            found = found.joined(self._candidates(frame, guesses[1:], last)).best(self._search.pursued)
-            moved = found.unknowns + self.catch_up(found.images, last.fits)
-            found = found.joined(self._candidates(frame, moved, last)).best(self._search.fitted)
-            if self._search.fitted > 1 and not self._in_step(found.best(1), last):
-                found = self._candidates(frame, last.fitted(found.unknowns, found.images), last)
+        images = self.read([frame], guesses[:1])
+        if self._in_step(images, last):
+            return last.fitted(guesses[:1], images)[0]
+        found = self._candidates(frame, guesses, last).best(self._search.pursued)
+        moved = found.unknowns + self.catch_up(found.images, last.fits)
+        found = found.joined(self._candidates(frame, moved, last)).best(self._search.fitted)
+        if self._search.fitted > 1 and not self._in_step(found.best(1).images, last):
+            found = self._candidates(frame, last.fitted(found.unknowns, found.images), last)
         best = found.best(1)
         return last.fitted(best.unknowns, best.images)[0]
 
@@ -123,17 +124,14 @@ class _Tracker(Registration):
         """After steps towards the frame's own tags, some of which the last frame may not have shown."""
         for _ in range(MORE_STEPS):
             unknowns = equations.solved()
-            if (
-                np.linalg.norm(self.mesh.middle(unknowns - equations.unknowns[None]), axis=-1).max()
-                < SETTLED_MM
-            ):
+            if self.mesh.furthest_mm(unknowns - equations.unknowns[None])[0] < SETTLED_MM:
                 break
             equations = self.equations(frame, unknowns)
         return equations
 
-    def _in_step(self, candidate: Candidates, last: FrameEquations) -> bool:
+    def _in_step(self, images: list[Images], last: FrameEquations) -> bool:
         """Lines in one direction show too little for a guess to be taken on their word."""
-        match = min(map(Channel.least_match, self.channels, candidate.images, last.fits))
+        match = min(map(Channel.least_match, self.channels, images, last.fits))
         return match > IN_STEP and len(self.directions) > 1
 
     def _candidates(self, frame: int, guesses: Floats, last: FrameEquations) -> Candidates:
