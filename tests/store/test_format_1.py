@@ -71,13 +71,20 @@ def test_its_strain_maps_do_not_follow_todays_profiles(folder, monkeypatch):
     )
 
 
-def test_a_measure_that_is_added_reaches_new_results_and_leaves_old_ones_alone(folder, tmp_path, monkeypatch):
+@pytest.fixture
+def shear_as_second_measure():
+    """`monkeypatch` would give the catalogue back in another order."""
+    first, *others = MEASURES.items()
     shear = replace(MEASURES["ecc"], name="shear", function=lambda tissue: tissue.strain.shear)
-    for name in ("err", "e1", "e2", "rotation_deg"):
-        measure = MEASURES[name]
-        monkeypatch.delitem(MEASURES, name)
-        monkeypatch.setitem(MEASURES, "shear", shear)
-        monkeypatch.setitem(MEASURES, name, measure)
+    MEASURES.clear()
+    MEASURES.update([first, ("shear", shear), *others])
+    yield
+    MEASURES.clear()
+    MEASURES.update([first, *others])
+
+
+@pytest.mark.usefixtures("shear_as_second_measure")
+def test_a_measure_that_is_added_reaches_new_results_and_leaves_old_ones_alone(folder, tmp_path):
     old = myotag.load_result(folder)
     old.save(tmp_path / "again")
     rows = table(tmp_path / "again" / "strain.csv")
