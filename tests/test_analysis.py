@@ -114,7 +114,7 @@ def test_a_wall_cut_by_the_images_edge_is_flagged():
     part = one_slice().study.slices[0]
     cut = round((one_slice().phantoms[0].contours(0).epicardium[:, 0].max() - 3) / part.spacing_mm[0])
     found = myotag.segment(Study((replace(part, frames=part.frames[..., :cut].copy()),))).slices[0]
-    assert "edge of the image" in " ".join(found.reasons)
+    assert "at-edge" in [reason.code for reason in found.reasons]
 
 
 @pytest.mark.parametrize(("gain", "offset"), [(1e-4, 0), (300, 0), (0.02, -1.5), (1, 2000)])

@@ -28,8 +28,8 @@ from myotag.measures.strain import GLOBAL, Layout
 from myotag.motion import WallMotion
 from myotag.segmentation.walls import Segmentation
 from myotag.tags import TagPattern
-from myotag.uncertainty.estimates import NOT_FOLLOWED, WIDE, Estimates
-from myotag.uncertainty.study import SEEN_BY_THE_FIT, beyond_the_ventricle
+from myotag.uncertainty.estimates import NOT_FOLLOWED, Estimates, fault_among
+from myotag.uncertainty.study import MERELY_POOR, beyond_the_ventricle
 from myotag.version import __version__
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class SliceResult:
     accepted_reasons
         The doubts in spite of which a person accepted the slice.
     notes
-        What was set aside, without casting doubt on the rest.
+        What was set aside without casting doubt on the rest, and doubts that the intervals cover.
     correction
         What a person did to it in review.
     given_end_systole
@@ -87,7 +87,7 @@ class SliceResult:
     def reasons(self) -> tuple[Reason, ...]:
         """Why the status is not `ok`."""
         doubts = self.segmentation.reasons + self.strain_reasons
-        return tuple(reason for reason in doubts if reason not in self.accepted_reasons)
+        return tuple(reason for reason in doubts if reason not in self.accepted_reasons + self.notes)
 
     @property
     def status(self) -> Status:
@@ -155,12 +155,11 @@ class SliceResult:
     def _estimates(self) -> Estimates | None:
         if (strain := self.strain) is None:
             return None
-        fault = next((reason for reason in self.reasons if reason.code != WIDE.code), None)
         return Estimates(
             strain.summaries,
             strain.errors,
             strain.times_ms[strain.end_systolic_frame],
-            fault,
+            fault_among(self.reasons),
             strain.definition,
         )
 
@@ -248,7 +247,7 @@ class Result:
         count, heart = len(self.slices), self.heart
         places = heart.places[:count] if isinstance(heart, Heart) and "volume" in heart.shows else None
         beyond = beyond_the_ventricle(codes[:count], places)
-        outweighed = SEEN_BY_THE_FIT if self.heart_strain and not self.heart_strain.reasons else frozenset()
+        outweighed = MERELY_POOR if self.heart_strain and not self.heart_strain.reasons else frozenset()
         return [index for index, own in enumerate(codes) if own and own - outweighed and index not in beyond]
 
     def is_trusted(self, measure: str, slices: Iterable[int] | None = None) -> bool:

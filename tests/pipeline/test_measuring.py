@@ -26,7 +26,7 @@ def test_a_wide_open_ring_gets_no_strain():
 
 def test_twist_is_not_taken_from_the_middle_when_the_base_is_doubtful():
     assert analyzed().twist is not None
-    assert with_slice(0, reasons=(Reason("poor-borders", "Uncertain."),)).twist is None
+    assert with_slice(0, reasons=(Reason("off-axis", "Uncertain."),)).twist is None
 
 
 def test_a_basal_ring_that_loses_its_tags_in_systole_is_atrium():

@@ -31,7 +31,9 @@ def test_accepting_does_not_vouch_for_lost_tags(tmp_path):
     quality[3:, :, : quality.shape[-1] // 4] = 0
     session = reviewing(tmp_path, motion=replace(motion, quality=quality))
     accept(session, 0)
-    assert [reason.code for reason in session.result().slices[0].reasons] == ["segments-lost"]
+    view = session.result().slices[0]
+    assert [note.code for note in view.notes] == ["segments-lost"]
+    assert not all(view.estimate("peak", "ecc", name).trusted for name in view.layout.names)
 
 
 def test_accepting_does_not_vouch_for_a_doubt_that_comes_later(tmp_path):
@@ -41,7 +43,7 @@ def test_accepting_does_not_vouch_for_a_doubt_that_comes_later(tmp_path):
     assert session.result().slices[0].status == "ok"
     late = tuple(replace(cine, times_ms=cine.times_ms + 150) for cine in analyzed().study.slices)
     again = myotag.analyze(myotag.Study(late)).save(tmp_path)
-    assert [reason.code for reason in again.slices[0].reasons] == ["late-reference"]
+    assert [reason.code for reason in again.slices[0].reasons] == ["late-reference", "wide-error"]
 
 
 @pytest.fixture

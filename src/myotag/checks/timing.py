@@ -1,7 +1,5 @@
 """Whether the frames caught the beat: its start, and its peak."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from myotag.checks.patches import Patches
@@ -11,10 +9,11 @@ from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.motion import WallMotion
 from myotag.tags import TagPattern
+from myotag.uncertainty.view import head_start
 
 # Share of its length that the mid-wall may have lost between tagging and the reference frame. Whole real
-# cines show up to 0.014, and 0.018 costs about 0.012 of peak strain.
-MAX_HEAD_START = 0.018
+# cines show up to 0.019. This much costs about 0.015 of peak strain, and the intervals cover less.
+MAX_HEAD_START = 0.023
 # The same for an open wall, whose free ends make it less sure: whole real cines show up to 0.021.
 MAX_OPEN_HEAD_START = 0.028
 # Where little but the wall is tagged, the spacing as laid is unsure by this share, as phantoms show.
@@ -34,18 +33,16 @@ def motion_reasons(cine: Slice, tags: TagPattern, wall: Wall, motion: WallMotion
     """Why the peak strain of a tracked wall may be too small. No trigger time is used: they can be false."""
     middle = wall.at(np.linspace(0, 2 * np.pi, 49), np.zeros(1))[:, 0]
     reference = motion.reference_frame
-    # The tissue as it lay when it was tagged, then in each frame from the reference on.
-    coefficients = np.concatenate([-motion.bend[None], motion.coefficients[reference:]])
-    steps = np.diff(replace(motion, coefficients=coefficients).positions(middle), axis=1)
+    steps = np.diff(motion.positions(middle)[reference:], axis=1)
     lengths = np.linalg.norm(steps, axis=-1).sum(axis=-1)
     followed = motion.confidence(middle)[reference:].mean(axis=1) >= MIN_CONFIDENCE
     if not followed[0]:
         return ()
-    shortening = np.where(followed, (1 - (lengths[1:] / lengths[1]) ** 2) / 2, np.nan)
-    head_start = 1 - lengths[1] / lengths[0]
-    bent = head_start > (MAX_HEAD_START if wall.closed else MAX_OPEN_HEAD_START)
-    bent = bent and (head_start > MAX_SPACING_ERROR or _shows_still_tags(cine, tags, wall))
-    reasons = (_late_start(head_start if bent else None, shortening, reference), _too_few_frames(shortening))
+    shortening = np.where(followed, (1 - (lengths / lengths[0]) ** 2) / 2, np.nan)
+    lost = head_start(wall, motion)
+    bent = lost > (MAX_HEAD_START if wall.closed else MAX_OPEN_HEAD_START)
+    bent = bent and (lost > MAX_SPACING_ERROR or _shows_still_tags(cine, tags, wall))
+    reasons = (_late_start(lost if bent else None, shortening, reference), _too_few_frames(shortening))
     return tuple(reason for reason in reasons if reason)
 
 
@@ -56,10 +53,10 @@ def _shows_still_tags(cine: Slice, tags: TagPattern, wall: Wall) -> bool:
     return bool(power @ patches.beyond(wall) > power.sum() / 4)
 
 
-def _late_start(head_start: float | None, shortening: Floats, reference: int) -> Reason | None:
+def _late_start(lost: float | None, shortening: Floats, reference: int) -> Reason | None:
     peak = int(np.nanargmax(shortening))
-    if head_start is not None:
-        sign = f"its tags show that the wall had shortened by {head_start:.0%} before frame {reference}"
+    if lost is not None:
+        sign = f"its tags show that the wall had shortened by {lost:.0%} before frame {reference}"
     # A tight crop has no still tissue, so the tags' spacing is taken from the wall and they seem unbent.
     elif shortening[peak] > MIN_PEAK and np.nanmin(shortening[peak:]) < -MAX_OVERSHOOT:
         sign = f"the wall relaxes to well beyond its length in frame {reference}"

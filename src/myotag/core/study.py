@@ -129,6 +129,11 @@ class Slice:
             tag_waves=None if self.tag_waves is None else self.tag_waves / factor,
         )
 
+    def share_outside(self, points_mm: Floats) -> float:
+        """Of points of shape (n, 2), the share that lie beyond the image's outermost pixels."""
+        pixels = points_mm / self.spacing_mm
+        return float(((pixels < 0) | (pixels + 1 > self.frames.shape[:0:-1])).any(axis=1).mean())
+
     def to_mm(self, points_px: ArrayLike, name: str) -> Floats:
         """A user's points in image mm, shape (n, 2). Any outside the image are refused under this `name`."""
         points = np.atleast_2d(np.asarray(points_px, np.float64))

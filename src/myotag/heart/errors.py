@@ -1,16 +1,18 @@
 """The intervals of the whole heart's numbers."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from myotag.core.arrays import Floats
 from myotag.core.estimate import Estimate
 from myotag.core.labelled import Labelled
 from myotag.core.options import Level
 from myotag.core.reasons import Reason
 from myotag.heart.catalogue import HEART_MEASURES
 from myotag.heart.headlines import Headlines
+from myotag.measures.strain import GLOBAL, MID
 from myotag.measures.summaries import LOST_TAGS
-from myotag.uncertainty.estimates import HALF_WIDTH, MAX_ERROR, MAX_ERRORS, NOT_FOLLOWED, WIDE
+from myotag.uncertainty.estimates import HALF_WIDTH, NOT_FOLLOWED, WIDE
 from myotag.uncertainty.summaries import summary_errors
 
 # For each measure: the standard deviation of errors that the fit cannot see, such as those that all contours
@@ -52,13 +54,18 @@ ONE_AXIS_WIDENING = 1.6
 _AT_REST, _OF_THE_BEAT = ("edv_ml", "mass_g", "wall_thickness_mm"), LOST_TAGS | {"still-shortening"}
 # The same for a measure that has not been held against simulated hearts.
 UNMEASURED = (0, 0.15, 0, 0.5)
-# The standard deviation of the unseen errors of mean strain along the wall, and of a segment's.
-UNSEEN_STRAIN, UNSEEN_OF_SEGMENT = 0.006, 0.015
+# The unseen error of a segment's strain along the wall, in the same form.
+UNSEEN_OF_SEGMENT = (0.008, 0.05)
+# All those errors are for views whose strain, and whose borders in an adult's mm, are this unsure.
+USUAL_STRAIN_DEVIATION, USUAL_BORDER_DEVIATION_MM = 0.006, 0.5
+# The fit smooths an infarct. That costs this share of the spread of its segments' Ecc beyond the usual one,
+# and this share of what CURE lacks of 1.
+SMOOTHED_SHARE, USUAL_UNEVENNESS, SMOOTHED_SHARE_OF_CURE = 0.3, 0.025, 0.6
+# A heart needs review if one of these is too unsure.
+_LEADING = ("gcs", "gls")
 
 
-def heart_errors(
-    headlines: Headlines, peaks: Labelled, times_ms: Floats
-) -> tuple[dict[str, Estimate], Labelled]:
+def heart_errors(headlines: Headlines, peaks: Labelled) -> tuple[dict[str, Estimate], Labelled]:
     """An estimate for each of `HEART_MEASURES`, and half-widths of 95% intervals with the axes of `peaks`."""
     heart = headlines.gauges.heart
     at_end = heart.coefficients[headlines.end]
@@ -66,25 +73,62 @@ def heart_errors(
     drawn = headlines.curves(beat, headlines.enclosed_ml)
     spreads = {name: np.sqrt(np.mean((values[1:] - values[0]) ** 2)) for name, values in drawn.items()}
     values = headlines.values()
+    spreads["cure"] = np.hypot(spreads["cure"], SMOOTHED_SHARE_OF_CURE * (1 - values["cure"]))
     estimates = {
         name: _estimate(headlines, name, values[name], spreads.get(name, 0.0)) for name in HEART_MEASURES
     }
 
-    units = np.array([MAX_ERRORS.get(name, MAX_ERROR) / MAX_ERROR for name in peaks.labels("measure")])
-    unseen = np.r_[UNSEEN_STRAIN, np.full(len(peaks.labels("segment")) - 1, UNSEEN_OF_SEGMENT)]
+    constant, share = UNSEEN_OF_SEGMENT
+    unseen = np.hypot(constant, share * np.abs(beat.strain[:2, 0, :, MID]).max(axis=0))
+    unseen[0] = np.hypot(ERRORS["gcs"][0], ERRORS["gcs"][1] * beat.strain[0, 0, 0, MID])
     spread = np.sqrt(np.mean((beat.strain[:, 1:] - beat.strain[:, :1]) ** 2, axis=1))
-    deviation = np.hypot(spread, (units[:, None] * unseen)[..., None])
-    return estimates, summary_errors(peaks, deviation, times_ms, headlines.end)
+    errors = summary_errors(
+        peaks,
+        headlines.strain,
+        headlines.usable,
+        headlines.phases,
+        _widening(headlines, "gcs") * unseen,
+        spread,
+    )
+    # A number that is both in the row and in the table has one interval.
+    for name, measure in HEART_MEASURES.items():
+        if measure.summary and measure.summary[2] == GLOBAL and (error := estimates[name].error) is not None:
+            errors.at(
+                summary=measure.summary[0], measure=measure.summary[1], segment=GLOBAL, layer="mid"
+            ).values[...] = error
+    return estimates, errors
+
+
+def wide_reasons(estimates: Mapping[str, Estimate]) -> tuple[Reason, ...]:
+    """Whether the heart's global strain is too unsure."""
+    return tuple(
+        Reason(WIDE.code, f"{HEART_MEASURES[name].title} may be off by {estimates[name].error:.3f}.")
+        for name in _LEADING
+        if estimates[name].reason is WIDE
+    )[:1]
 
 
 def _estimate(headlines: Headlines, name: str, value: float, spread: float) -> Estimate:
     if reason := headlines.missing(name) or (NOT_FOLLOWED if np.isnan(value) else None):
         return Estimate(None, None, False, reason)
     heart = headlines.gauges.heart
-    widening = 1 if {"length", "sectors"} <= set(heart.shows) else ONE_AXIS_WIDENING
     doubts = (doubt for doubt in headlines.reasons if name not in _AT_REST or doubt.code not in _OF_THE_BEAT)
     systole_ms = np.nan if heart.times_ms is None else heart.times_ms[headlines.end]
-    return judged(name, value, spread, widening, systole_ms, next(doubts, None))
+    return judged(name, value, spread, _widening(headlines, name), systole_ms, next(doubts, None))
+
+
+def _widening(headlines: Headlines, name: str) -> float:
+    """How many times as large as usual this heart's unseen errors are in a measure."""
+    heart = headlines.gauges.heart
+    if name in _AT_REST or HEART_MEASURES[name].group == "Volumes":
+        unsure = (heart.border_deviation_mm or USUAL_BORDER_DEVIATION_MM) / USUAL_BORDER_DEVIATION_MM
+    else:
+        uneven = max(headlines.beat.strain[0, headlines.end, 1:17, MID].std() - USUAL_UNEVENNESS, 0)
+        own = np.hypot(heart.strain_deviation or USUAL_STRAIN_DEVIATION, SMOOTHED_SHARE * uneven)
+        unsure = own / USUAL_STRAIN_DEVIATION
+    # Half of the usual variance is the fit's own, whatever the views.
+    widening = float(np.sqrt((1 + unsure**2) / 2))
+    return widening if {"length", "sectors"} <= set(heart.shows) else ONE_AXIS_WIDENING * widening
 
 
 def judged(

@@ -15,14 +15,14 @@ from myotag.heart.akinesis import with_akinesis
 from myotag.heart.beat import Gauges
 from myotag.heart.catalogue import HEART_MEASURES
 from myotag.heart.definitions import TENSOR
-from myotag.heart.errors import heart_errors
+from myotag.heart.errors import heart_errors, wide_reasons
 from myotag.heart.headlines import Headlines
 from myotag.heart.mesh import undetermined
 from myotag.heart.model import Heart
 from myotag.measures.engineering import slopes
 from myotag.measures.strain import GLOBAL, MAX_LOST_SHARE, MIN_CONFIDENCE
 from myotag.measures.summaries import systole_reasons
-from myotag.uncertainty.estimates import Estimates
+from myotag.uncertainty.estimates import Estimates, fault_among
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ class HeartStrain:
     @cached_property
     def _estimates(self) -> Estimates:
         systole_ms = self.times_ms[self.end_systolic_frame]
-        return Estimates(self.peaks, self.errors, systole_ms, next(iter(self.reasons), None), self.definition)
+        return Estimates(self.peaks, self.errors, systole_ms, fault_among(self.reasons), self.definition)
 
 
 @one_blas_thread()
@@ -107,7 +107,7 @@ def measure_heart(heart: Heart, end_systole: int | None = None) -> HeartStrain:
     summaries = replace(headlines.peaks, values=headlines.peaks.values * known)
     frame_axes = {name: curves.axes[name] for name in ("frame", "segment")}
     twisting = np.nan if headlines.missing("twist_deg") else 1.0
-    measures, errors = heart_errors(headlines, summaries, times)
+    measures, errors = heart_errors(headlines, summaries)
     measures = {name: with_akinesis(name, estimate, summaries) for name, estimate in measures.items()}
     return HeartStrain(
         reference_frame=reference,
@@ -125,7 +125,7 @@ def measure_heart(heart: Heart, end_systole: int | None = None) -> HeartStrain:
         shear_angle_deg=twisting * beat.shear_angle_deg,
         twist_distance_mm=gauges.twist_distance_mm,
         measures=measures,
-        reasons=reasons,
+        reasons=reasons + wide_reasons(measures),
     )
 
 

@@ -42,6 +42,9 @@ class Heart:
         From the posterior: changes to the coefficients at end-systole, and other shapes.
     reasons
         Why the fit should be reviewed.
+    strain_deviation, border_deviation_mm
+        Of the middle one of its views, if known: the standard deviation of peak strain along the wall, and of
+        the mid-wall's place in an adult's mm. Views err alike, so the fit cannot average these away.
     """
 
     basis: Basis
@@ -61,6 +64,8 @@ class Heart:
     border_draws: Floats
     valve_draws: Floats
     reasons: tuple[Reason, ...] = ()
+    strain_deviation: float | None = None
+    border_deviation_mm: float | None = None
 
     @property
     def directions(self) -> Floats:

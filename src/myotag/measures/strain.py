@@ -46,7 +46,7 @@ class SliceStrain:
     summaries
         By summary, measure, segment and layer, from trusted values only.
     reasons
-        Why the view should be reviewed.
+        Doubts about the whole, and which segments were lost.
     valve_descent_mm
         In a long-axis view, for each frame. It is NaN where the tags were lost at either end of the wall.
     errors

@@ -22,7 +22,8 @@ CONTRACTED_SHARE = 0.7
 # about the error of a segment's strain.
 MAX_MISSED_SHORTENING = 0.015
 # No look at a page can vouch for what these reasons doubt.
-LOST_TAGS = frozenset({"tags-lost", "segments-lost", "tags-lost-before-relaxing"})
+SEGMENTS_LOST = "segments-lost"
+LOST_TAGS = frozenset({"tags-lost", SEGMENTS_LOST, "tags-lost-before-relaxing"})
 
 
 def systole_reasons(
@@ -45,7 +46,7 @@ def systole_reasons(
     harmed = gaps[contracted].any(axis=0) | (gaps[1:] & gaps[:-1]).any(axis=0)
     if lost := [names[index] for index in np.flatnonzero(harmed)]:
         reasons.append(
-            Reason("segments-lost", f"Tags faded or were lost during systole in: {', '.join(lost)}.")
+            Reason(SEGMENTS_LOST, f"Tags faded or were lost during systole in: {', '.join(lost)}.")
         )
     if shortening[end] > -MIN_SHORTENING:
         sentence = "The wall hardly shortens. Check that the contours lie on the left ventricle."

@@ -11,6 +11,7 @@ from myotag.correction import NOT_CARRIED, Correction, Corrections
 from myotag.pipeline.anchoring import with_anchors
 from myotag.pipeline.fitting import fit
 from myotag.pipeline.frames import with_frames
+from myotag.pipeline.judging import without_strain
 from myotag.pipeline.measuring import measure
 from myotag.pipeline.tracking import tracked_view
 from myotag.result import Result, SliceResult
@@ -45,7 +46,7 @@ def outlined(automatic: SliceResult, correction: Correction) -> SliceResult:
     view = SliceResult(
         automatic.tags,
         segmentation,
-        notes=automatic.notes,
+        notes=without_strain(automatic).notes,
         correction=correction,
         given_end_systole=automatic.given_end_systole,
     )

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from myotag._runtime.threads import one_blas_thread
-from myotag.checks import NOT_ONE_CINE
 from myotag.checks.stack import REVERSED, SHUFFLED
 from myotag.core.options import Level
 from myotag.core.reasons import Reason
@@ -17,14 +16,11 @@ from myotag.measures.twist import twist_between
 from myotag.pipeline.expressing import express
 from myotag.pipeline.frames import given_end_systole
 from myotag.pipeline.measuring import with_levels
+from myotag.pipeline.weighing import weight_of, with_doubts_of_views
 from myotag.result import Result, SliceResult
+from myotag.uncertainty.estimates import fault_among
 from myotag.uncertainty.study import SEEN_BY_THE_FIT
 
-# A view with a doubt that the fit cannot see for itself has this much of a say.
-DOUBTED_WEIGHT = 0.3
-MOSTLY_DOUBTED = Reason(
-    "views-doubted", "Most views need review, so the others cannot outweigh their faults. Review those first."
-)
 # Twist is between the middles of the basal and the apical third.
 TWIST_PLACES = (1 / 6, 5 / 6)
 TWIST_MEASURES = ("twist_deg", "torsion_deg_per_cm", "shear_angle_deg", "untwist_rate_deg_per_s")
@@ -88,7 +84,7 @@ def _heart(result: Result) -> Heart | Reason:
             view.contours,
             view.motion,
             view.segmentation.closed_shares,
-            _weight(view),
+            weight_of(cine, view),
             view.layout if isinstance(view.layout, SegmentLayout) else None,
             view.segmentation.sides,
             float(positions[index]) if positions is not None and index < len(positions) else None,
@@ -97,19 +93,7 @@ def _heart(result: Result) -> Heart | Reason:
         for index, (cine, view) in enumerate(zip(result.study.views, result.views, strict=True))
     ]
     heart = fit_heart(views, base_first=result.options.base_first, given_walls=result.options.masks)
-    if isinstance(heart, Reason):
-        return heart
-    weights = [own.weight for own, view in zip(views, result.views, strict=True) if view.strain]
-    if 2 * weights.count(1) <= len(weights):
-        return replace(heart, reasons=(*heart.reasons, MOSTLY_DOUBTED))
-    return heart
-
-
-def _weight(view: SliceResult) -> float:
-    if {reason.code for reason in view.segmentation.reasons} & (NOT_ONE_CINE | {"excluded"}):
-        return 0.0
-    doubted = view.contours and {reason.code for reason in view.reasons} - SEEN_BY_THE_FIT
-    return DOUBTED_WEIGHT if doubted else 1.0
+    return heart if isinstance(heart, Reason) else with_doubts_of_views(heart, result)
 
 
 def _volumes(strain: HeartStrain) -> Volumes | Reason:
@@ -143,7 +127,9 @@ def _with_twist(strain: HeartStrain, result: Result) -> HeartStrain:
         dict.fromkeys(TWIST_MEASURES, Estimate(None, None, False, LACKING["volume"])),
     )
     if twist and np.isfinite(twist.distance_mm):
-        trusted = not (strain.reasons or result.to_review([twist.basal_slice, twist.apical_slice]))
+        trusted = not (
+            fault_among(strain.reasons) or result.to_review([twist.basal_slice, twist.apical_slice])
+        )
         values = {
             "twist_deg": twist.peak_deg,
             "torsion_deg_per_cm": twist.peak_torsion_deg_per_cm,
@@ -172,7 +158,7 @@ def _with_volumes(strain: HeartStrain, discs: Volumes, result: Result) -> HeartS
         "ejection_fraction": discs.ejection_fraction,
         "mass_g": discs.mass_g,
     }
-    doubts = list(strain.reasons)
+    doubts = [fault] if (fault := fault_among(strain.reasons)) else []
     if any(map(_has_doubted_wall, result.slices)):
         doubts.append(DISCS_DOUBTED)
     if not result.options.masks:

@@ -17,7 +17,7 @@ from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.correction import OF_A_DRAG
-from myotag.measures import SegmentLayout, Twist, Volumes, lay_out_segments, measure_strain, measure_twist
+from myotag.measures import SegmentLayout, Twist, Volumes, lay_out_segments, measure_twist
 from myotag.measures.long_axis import lay_out_arch
 from myotag.measures.orientation import check_insertion
 from myotag.measures.strain import MIN_CONFIDENCE, Layout
@@ -27,9 +27,9 @@ from myotag.motion import why_untrackable
 from myotag.pipeline.anchoring import off_wall_reasons
 from myotag.pipeline.bad_segments import without_bad_segments
 from myotag.pipeline.frames import given_end_systole
+from myotag.pipeline.judging import with_strain, without_strain
 from myotag.result import Result, SliceResult
 from myotag.segmentation.quality import OPEN_SHARE, peak_strain
-from myotag.uncertainty.view import strain_errors
 
 # Strain needs this share of the ring to have wall, in three frames out of four.
 MIN_WALL_FOR_STRAIN = 0.7
@@ -66,11 +66,7 @@ def with_levels(measured: Result, levels: Mapping[int, Level]) -> Result:
         if layout and layout != view.layout:
             view = replace(without_bad_segments(view, layout), layout=layout)
             if view.strain and view.motion and view.wall:
-                times_ms = measured.study.slices[index].times_ms
-                strain = measure_strain(view.motion, view.wall, times_ms, layout, view.given_end_systole)
-                strain = replace(strain, errors=strain_errors(strain))
-                others = (reason for reason in view.strain_reasons if reason not in view.strain.reasons)
-                view = replace(view, strain=strain, strain_reasons=(*others, *strain.reasons))
+                view = with_strain(measured.study.slices[index], view)
             views[index] = _with_acceptance(view)
     return measured.with_views(views)
 
@@ -110,7 +106,7 @@ def _strain_and_twist(result: Result) -> tuple[list[SliceResult], Twist | None]:
         lambda view: _with_strain(*view), [*zip(study.slices, result.slices, layouts, strict=True)]
     )
     judged = list(map(_with_acceptance, views))
-    # A slice with a doubtful sector still turns as a whole, so it serves if its level has no better one.
+    # A slice with doubtful strain still turns as a whole, so it serves if its level has no better one.
     best = [None if view.reasons else view.strain for view in judged]
     outlined = [
         None if set(view.reasons) & set(view.segmentation.reasons) else view.strain for view in judged
@@ -132,7 +128,7 @@ def _with_long_axis_strain(cine: Slice, view: SliceResult) -> SliceResult:
 
 @remembered(1)
 def _with_strain(cine: Slice, view: SliceResult, layout: Layout | None) -> SliceResult:
-    view = replace(without_bad_segments(view, layout), layout=layout, strain=None, strain_reasons=())
+    view = replace(without_strain(without_bad_segments(view, layout)), layout=layout, strain_reasons=())
     tags, wall, motion = view.tags, view.wall, view.motion
     if (
         wall is None
@@ -145,17 +141,17 @@ def _with_strain(cine: Slice, view: SliceResult, layout: Layout | None) -> Slice
     assert tags is not None
     assert motion is not None
     assert layout is not None
-    strain = measure_strain(motion, wall, cine.times_ms, layout, view.given_end_systole)
-    strain = replace(strain, errors=strain_errors(strain))
-    reasons = [*strain.reasons, *motion_reasons(cine, tags, wall, motion), *off_wall_reasons(view)]
-    reasons += late_reference(cine, tags.reference_frame, strain.end_systolic_frame)
+    view = with_strain(cine, view)
+    assert view.strain is not None
+    reasons = [*motion_reasons(cine, tags, wall, motion), *off_wall_reasons(view)]
+    reasons += late_reference(cine, tags.reference_frame, view.strain.end_systolic_frame)
     if len(motion.directions) == 1:
         reasons.insert(0, ONE_DIRECTION)
-    return replace(view, strain=strain, strain_reasons=tuple(reasons))
+    return replace(view, strain_reasons=(*reasons, *view.strain_reasons))
 
 
 def _with_acceptance(view: SliceResult) -> SliceResult:
-    """A person vouches for the walls and doubts that were on the page, but cannot for tags that were lost."""
+    """A person vouches for the walls and doubts that were on the page, but not for what the tags lack."""
     correction = view.correction
     if not (view.contours and correction and correction.accepted):
         return view

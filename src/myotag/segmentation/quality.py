@@ -17,7 +17,7 @@ from myotag.segmentation.support import Support
 
 # The network's own estimate of myocardial Dice: for the sequence, and for its worst quarter.
 # Chosen on degraded phantoms over Sunnybrook anatomy; good scans give 0.90 to 0.93.
-MIN_EXPECTED_DICE = 0.865
+MIN_EXPECTED_DICE = 0.875
 MIN_EXPECTED_DICE_OF_WORST = 0.85
 # A frame's ring is open when it lacks this share of its wall; the slice's, when this share of frames are.
 OPEN_SHARE = 0.06
@@ -87,17 +87,11 @@ def peak_strain(motion: WallMotion, wall: Wall) -> float:
     return float(np.mean((lengths / lengths[motion.reference_frame]) ** 2 - 1, axis=1).min() / 2)
 
 
-def reaches_edge(cine: Slice, points_mm: Floats) -> bool:
-    """Whether any point lies beyond the image's outermost pixels."""
-    last_px = np.array(cine.frames.shape[:0:-1]) - 1
-    return bool(points_mm.min() < 0 or np.any(points_mm / cine.spacing_mm > last_px))
-
-
 def shape_reasons(cine: Slice, contours: Sequence[Wall], window_center_mm: Floats) -> list[Reason]:
     """Doubts from the contours alone."""
     reasons = []
     outline = np.concatenate([wall.epicardium for wall in contours])
-    if reaches_edge(cine, outline):
+    if cine.share_outside(outline):
         reasons.append(AT_EDGE)
     elif np.abs(outline - window_center_mm).max() > STEP_MM * (SIZE / 2 - 2):
         reasons.append(Reason("too-large", "The ventricle is larger than myotag can outline. Give its size."))

@@ -206,6 +206,8 @@ HEART = Record(
     motion_draws=Array("draw", "function", "local"),
     border_draws=Array("draw", "border", "surface"),
     valve_draws=Array("draw", "term"),
+    strain_deviation=NUMBER,
+    border_deviation_mm=NUMBER,
     reasons=REASONS,
 )
 HEART_STRAIN = Record(

@@ -1,5 +1,6 @@
 """Which peaks, times and rates can be used: each is judged by its own interval."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,16 +20,30 @@ HALF_WIDTH = 1.96
 # deviation among healthy people, and a third of the way from there to a failing heart.
 MAX_ERROR = 0.03
 # For other measures, in their own units: the same share of their usual size or, for radial strain, a half.
-MAX_ERRORS = {"err": 0.15, "ett": 0.15, "e1": 0.15, "rotation_deg": 2.0, "displacement_mm": 1.0}
+MAX_ERRORS = {
+    "err": 0.15,
+    "ett": 0.15,
+    "e1": 0.15,
+    "thickening": 0.12,
+    "rotation_deg": 2.0,
+    "displacement_mm": 1.0,
+}
 # A segment may be this many times as unsure as the whole.
 SEGMENT_ALLOWANCE = 2.0
 # A time may be off by this share of systole, and a rate by this share of itself.
 MAX_TIME_SHARE, MAX_RATE_SHARE = 0.25, 0.4
+# An index that runs from 0 to 1 may be off by this much.
+MAX_INDEX_ERROR = 0.1
 
 NOT_FOLLOWED = Reason(
     "not-followed", "The tags were not followed for long enough. A review can put the grid back on them."
 )
 WIDE = Reason("wide-error", "The images leave it too uncertain to tell a normal heart from a weak one.")
+
+
+def fault_among(reasons: Iterable[Reason]) -> Reason | None:
+    """The first that concerns all numbers. One wide interval says nothing of the others."""
+    return next((reason for reason in reasons if reason.code != WIDE.code), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +97,8 @@ class Estimates:
             elif summary.endswith("_rate"):
                 allowed[index] = MAX_RATE_SHARE * np.abs(values.values[index])
                 allowed[index] += strain / (self.systole_ms / 1000)
+            elif summary.endswith("_index"):
+                allowed[index] = MAX_INDEX_ERROR
             else:
                 allowed[index] = strain
         whole = np.array(values.labels("segment")) == GLOBAL

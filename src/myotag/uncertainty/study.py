@@ -11,8 +11,10 @@ from myotag.measures.summaries import LOST_TAGS
 LIKE_AN_END = frozenset(
     {"part-open", "open-ring", "hardly-shortens", "off-axis", "elongated", "no-clear-ring"}
 )
-# These make a view poor, and not wrong. The heart's fit sees them for itself, and weighs them point by point.
+# The heart's fit sees these for itself, and weighs them point by point.
 SEEN_BY_THE_FIT = LOST_TAGS | {"part-open", "open-ring", "foreshortened", "one-direction", "wide-error"}
+# These make a view poor, and cast no doubt on the others.
+MERELY_POOR = SEEN_BY_THE_FIT | {"poor-borders", "at-edge"}
 
 
 def beyond_the_ventricle(codes: Sequence[Collection[str] | None], places: Floats | None) -> set[int]:

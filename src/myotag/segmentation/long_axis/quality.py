@@ -10,7 +10,7 @@ from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.segmentation.long_axis.crossing import ShortAxis, misses_apex
 from myotag.segmentation.long_axis.observing import Observation
-from myotag.segmentation.quality import AT_EDGE, POOR_BORDERS, reaches_edge
+from myotag.segmentation.quality import AT_EDGE, POOR_BORDERS
 from myotag.segmentation.support import Support
 from myotag.tags import TagPattern
 
@@ -46,7 +46,7 @@ def doubts(
         reasons.append(Reason("part-open", "Part of the outline shows no wall in some frames."))
     elif dice_to_expect(seen, supports).mean() < MIN_EXPECTED_DICE:
         reasons.append(POOR_BORDERS)
-    if reaches_edge(cine, np.concatenate([each.epicardium for each in contours])):
+    if cine.share_outside(np.concatenate([each.epicardium for each in contours])):
         reasons.append(AT_EDGE)
     reference = tags.reference_frame if tags else 0
     missed = misses_apex(cine, short_axis, reference, contours[reference])
