@@ -12,10 +12,11 @@ from myotag.tags import TagPattern
 from myotag.uncertainty.view import head_start
 
 # Share of its length that the mid-wall may have lost between tagging and the reference frame. Whole real
-# cines show up to 0.019. This much costs about 0.015 of peak strain, and the intervals cover less.
-MAX_HEAD_START = 0.023
-# The same for an open wall, whose free ends make it less sure: whole real cines show up to 0.021.
-MAX_OPEN_HEAD_START = 0.028
+# cines show up to 0.014, and 0.018 costs about 0.012 of peak strain.
+MAX_HEAD_START = 0.018
+# The same for an open wall, whose free ends make it less sure, and for a cine with frames from before the
+# tags, which lacks none. Whole real cines of both kinds show up to 0.021, which the intervals cover.
+MAX_UNSURE_HEAD_START = 0.028
 # Where little but the wall is tagged, the spacing as laid is unsure by this share, as phantoms show.
 MAX_SPACING_ERROR = 0.04
 # The strain to which the wall may stretch once it has relaxed. Whole real cines show up to 0.04.
@@ -40,7 +41,7 @@ def motion_reasons(cine: Slice, tags: TagPattern, wall: Wall, motion: WallMotion
         return ()
     shortening = np.where(followed, (1 - (lengths / lengths[0]) ** 2) / 2, np.nan)
     lost = head_start(wall, motion)
-    bent = lost > (MAX_HEAD_START if wall.closed else MAX_OPEN_HEAD_START)
+    bent = lost > (MAX_HEAD_START if wall.closed and reference == 0 else MAX_UNSURE_HEAD_START)
     bent = bent and (lost > MAX_SPACING_ERROR or _shows_still_tags(cine, tags, wall))
     reasons = (_late_start(lost if bent else None, shortening, reference), _too_few_frames(shortening))
     return tuple(reason for reason in reasons if reason)
