@@ -29,7 +29,7 @@ from myotag.core.wall import Label, Wall
 from myotag.io import load
 from myotag.measures import SegmentLayout, lay_out_segments, measure_strain, measure_twist
 from myotag.measures.kinematics import green_lagrange
-from myotag.motion import carry_wall, track
+from myotag.motion import WallMotion, carry_wall, track
 from myotag.segmentation.long_axis import trace_open_wall
 from myotag.segmentation.shape.control_points import resampled
 from myotag.segmentation.shape.tracing import trace_contours
@@ -81,9 +81,16 @@ def misplaced(wall: Wall, rng: np.random.Generator) -> Wall:
     return Wall.from_radii(wall.center, *radii)
 
 
+def within_the_noise(motion: WallMotion, phantom: Scan, points: Floats) -> float:
+    """The share of errors, across each tag direction in each later frame, that a 95% interval holds."""
+    misses = np.abs((motion.positions(points) - phantom.track(points)) @ motion.directions.T)
+    noise_mm = motion.chart.interpolate(motion.noise_mm, motion.chart.locate(points)[0]).mT
+    return np.mean((misses < 1.96 * noise_mm)[motion.reference_frame + 1 :])
+
+
 def compare_on_phantoms(data: Path, peers: Peers) -> None:
     rows: dict[str, list[list[float]]] = {}
-    hard, rng = [], np.random.default_rng(SEED)
+    hard, covered, rng = [], [], np.random.default_rng(SEED)
     for case in frozen_cases(data):
         phantom, part, end = case.phantom, case.phantom.slice, case.phantom.end_systole
         tags, wall = find_tags(part), phantom.contours(phantom.reference_frame)
@@ -99,6 +106,7 @@ def compare_on_phantoms(data: Path, peers: Peers) -> None:
             measure_strain(motion, given, part.times_ms, SegmentLayout())
             ms = 1e3 * (time.process_time() - start) / len(part.frames)
             rows.setdefault(name, []).append([*errors(points, motion.positions(flat)[end], true), ms])
+        covered.append(within_the_noise(motion, phantom, points[:, LAYERS // 2]))
         for name in PEERS:
             tracks, ms = peers.run(name, part, tags, flat, end)
             rows.setdefault(name, []).append([*errors(points, tracks[-1], true), ms])
@@ -115,6 +123,7 @@ def compare_on_phantoms(data: Path, peers: Peers) -> None:
             for value, digits in zip(table.mean(axis=0)[1:], (4, 4, 3, 3, 1), strict=True)
         )
         print_row(name, *distances, *means)
+    print(f"\nWith contours 1 mm off, {np.mean(covered):.0%} of mid-wall errors are within 1.96 `noise_mm`.")
 
 
 def true_curves(phantom: Scan) -> tuple[Floats, Floats]:

@@ -45,3 +45,13 @@ def test_real_scans(data):
     assert grid.reference_frame == 0
     assert find_tags(myotag.load(data / "tagged/unlabelled/late-tags.nii.gz").slices[0]).reference_frame == 1
     assert find_tags(myotag.load(data / "tagged/amrg/untagged").slices[0]) is None
+
+
+def test_in_a_tight_crop_the_tags_are_those_of_the_fresh_frame_and_not_of_the_turned_ones():
+    pixels = np.moveaxis(np.indices((44, 44))[::-1], 0, -1) @ [1, 1j] - (21.5 + 21.5j)
+    origins = [pixels * np.exp(-1j * np.radians(45 + turn)) for turn in (0, 5, 7, 7, 6, 5)]
+    frames = [(2 + np.cos(1.2 * each.real)) * (2 + np.cos(1.2 * each.imag)) for each in origins]
+    noise = np.random.default_rng(0).normal(0, 0.2, np.shape(frames))
+    tags = find_tags(Slice((frames + noise).astype(np.float32), (1.3, 1.3)))
+    assert tags.reference_frame == 0
+    assert sorted(tags.angles_deg) == pytest.approx([45, 135], abs=0.5)

@@ -3,7 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import myotag
 from myotag.motion import track, track_points
+from myotag.motion.tracker import _Tracker
 from tests.motion.rings import OUTER_MM, POINTS, TAGS, WALL, TaggedRing, rms_mm
 
 RING = TaggedRing()
@@ -87,3 +89,13 @@ def test_a_track_does_not_depend_on_the_other_points():
     together = track_points(RING.slice(), TAGS, points, motion=motion)[0]
     alone = [track_points(RING.slice(), TAGS, point[None], motion=motion)[0] for point in points]
     assert np.concatenate(alone, axis=1) == pytest.approx(together, abs=0.3)
+
+
+def test_following_points_of_the_wall_tracks_it_once(monkeypatch):
+    runs, run = [], _Tracker.run
+    monkeypatch.setattr(_Tracker, "run", lambda tracker: runs.append(tracker) or run(tracker))
+    study = myotag.Study((RING.slice(),))
+    myotag.segment(study)
+    in_outlining = len(runs)
+    myotag.track(study, POINTS[1::3] / study.slices[0].spacing_mm)
+    assert len(runs) == 2 * in_outlining > 0
