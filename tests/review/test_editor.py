@@ -166,6 +166,7 @@ def test_a_cohort_is_reviewed_study_by_study_and_its_tables_follow(page, saved, 
         ]
         page.keyboard.press("p")
         page.wait_for_selector("h1 span:text-is('a')")
+        settle(page)
         assert page.inner_text("#progress") == "Outputs are up to date"
         page.goto("about:blank")
     with (tmp_path / "cohort.csv").open() as file:
