@@ -81,6 +81,7 @@ def test_a_bad_segment_has_no_values_and_no_say_in_the_heart():
     lost = (found.heart_strain.confidence.values - marked.heart_strain.confidence.values)[4]
     assert found.heart_strain.confidence.labels("segment")[lost.argmax()] == layout.names[3]
     assert summary(marked)["slices"][1]["review"]["bad_segments"] == [layout.names[3]]
+    assert (marked.slices[1].status, marked.slices[1].notes) == ("ok", found.slices[1].notes)
     unmarked = correct(marked, {1: Correction(level=Level.MID)})
     assert unmarked.slices[1].peak_ecc == found.slices[1].peak_ecc
 

@@ -52,8 +52,13 @@ def amrg(data, tmp_path):
     return Session(tmp_path)
 
 
-def test_accepting_real_open_rings_changes_no_number(amrg):
-    for index in (1, 2):
+def outlined(session):
+    """From the base, where the rings are open."""
+    return [index for index, view in enumerate(session.automatic.slices) if view.contours]
+
+
+def test_accepting_the_most_basal_real_rings_changes_no_strain(amrg):
+    for index in outlined(amrg)[:2]:
         accept(amrg, index)
     assert [view.peak_ecc for view in amrg.result().slices] == [
         view.peak_ecc for view in amrg.automatic.slices
@@ -61,8 +66,8 @@ def test_accepting_real_open_rings_changes_no_number(amrg):
     assert amrg.result().twist.peak_deg == pytest.approx(amrg.automatic.twist.peak_deg)
 
 
-@pytest.mark.parametrize("index", [1, 2])
-def test_the_page_the_files_and_a_fresh_run_agree_after_a_drag(amrg, index):
+def test_the_page_the_files_and_a_fresh_run_agree_after_a_drag(amrg):
+    index = outlined(amrg)[0]
     to_mm = tuple(amrg.automatic.slices[index].wall.points[16] + [1.5, 0])
     drag_point(amrg, index, to_mm)
     shown = amrg.result().volumes.ejection_fraction

@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from myotag._runtime.remembering import remembered
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.measures import SliceStrain, measure_strain
 from myotag.measures.summaries import SEGMENTS_LOST
+from myotag.pipeline.bad_segments import marked_segments
 from myotag.result import SliceResult
 from myotag.segmentation.quality import AT_EDGE, POOR_BORDERS
 from myotag.uncertainty.borders import BY_A_PERSON_MM, UNKNOWN_MM, border_terms
@@ -31,6 +34,8 @@ def with_strain(cine: Slice, view: SliceResult) -> SliceResult:
     # A lost segment has no peak, and has widened the interval of the whole.
     notes = [reason for reason in strain.reasons if reason.code == SEGMENTS_LOST]
     reasons = [reason for reason in strain.reasons if reason not in notes] + _too_wide(strain, sources)
+    if _only_marks_are_lost(view, strain):
+        notes = []
     expected_dice = view.segmentation.expected_dice
     beats = strain.curve(strain.measures[0]).min() < -MIN_SHORTENING_OF_A_VENTRICLE
     covered = {
@@ -74,6 +79,16 @@ def border_mm(cine: Slice, view: SliceResult) -> float:
     assert view.motion and view.strain  # noqa: PT018
     terms = border_terms(cine, view.segmentation, view.motion, peak_frame(view.strain))
     return float(deviation("borders", terms))
+
+
+def _only_marks_are_lost(view: SliceResult, strain: SliceStrain) -> bool:
+    """Segments that a person marked as bad count as lost, but their tags did not fade."""
+    if not (view.layout and view.correction and view.correction.bad_stretches):
+        return False
+    sound = strain.trusted.ordered("segment", "frame")[
+        1:, strain.reference_frame : strain.end_systolic_frame + 2
+    ]
+    return bool(np.delete(sound, marked_segments(view.layout, view.correction.bad_stretches), axis=0).all())
 
 
 def _too_wide(strain: SliceStrain, sources: ViewErrors) -> list[Reason]:
