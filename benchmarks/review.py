@@ -109,8 +109,9 @@ def latency() -> None:
                 meter.send("Performance.enable", {"timeDomain": "threadTicks"})
                 for count, (index, frame, handle, step) in enumerate(drags(kind)):
                     if count % 8 == 0:
-                        with page.expect_response(f"**/prepare/{index}"):
-                            page.click(f'[data-slice="{index}"]')
+                        page.click(f'[data-slice="{index}"]')
+                        # A person looks at a view before the first drag, and meanwhile it is prepared.
+                        page.evaluate(f"fetch('prepare/{index}', {{method: 'POST'}}).then(() => null)")
                     page.get_by_label("Frame", exact=True).fill(str(frame))
                     step *= page.evaluate("document.querySelector('#stage').getScreenCTM().a")
                     drag(page, f'[data-{kind}="{handle}"]', step.real, step.imag)

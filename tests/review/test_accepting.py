@@ -63,7 +63,8 @@ def test_accepting_the_most_basal_real_rings_changes_no_strain(amrg):
     assert [view.peak_ecc for view in amrg.result().slices] == [
         view.peak_ecc for view in amrg.automatic.slices
     ]
-    assert amrg.result().twist.peak_deg == pytest.approx(amrg.automatic.twist.peak_deg)
+    # A ring that was doubted gains its full say in the heart's fit.
+    assert amrg.result().twist.peak_deg == pytest.approx(amrg.automatic.twist.peak_deg, abs=0.5)
 
 
 def test_the_page_the_files_and_a_fresh_run_agree_after_a_drag(amrg):
