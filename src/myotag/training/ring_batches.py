@@ -19,8 +19,9 @@ FRAMES_FOR_EACH_CUT, TURNS = 6, 4
 # Shares of images that are shown without their sequence, that are stretched as figures are, and cropped.
 LONE_SHARE, STRETCHED_SHARE, CROPPED_SHARE = 0.25, 0.12, 0.22
 # Dice rewards a generous wall, and more so a thin one. At these thicknesses in mm, these logits cancel that
-# on phantom sequences. Lone images of real hearts are not drawn too thick, so lone images get none.
-THINNING = (5.0, 8.0, 13.0), (1.6, 0.8, 0.1)
+# on phantom sequences. In a real lone image much of the wall shows no tags, and it is drawn too thin.
+THINNING = (5.0, 8.0, 13.0), (1.7, 0.85, 0.1)
+LONE_THINNING = -0.6
 # Real apices are contoured further out than the middle of a thick slice shows them. Where a ring's outer
 # radius is under the first of these, this logit moves both its borders outwards, as far as they are unclear.
 APICAL_RADII_MM, WIDENING = (24.0, 30.0), 1.2
@@ -71,13 +72,14 @@ def _cut(example: WallExample, rng: np.random.Generator) -> tuple[Images, Labels
 
 
 def _head_starts(example: WallExample, *, lone: bool) -> Images:
-    """For background, cavity, wall and right ventricle. Real scans, which lack the last, get none."""
-    cavity_mm, outer_mm = example.radii_mm
-    if not cavity_mm or example.labels[0].max() == UNSPECIFIED_BACKGROUND:
+    """For background, cavity, wall and right ventricle."""
+    (cavity_mm, outer_mm), real = example.radii_mm, example.labels[0].max() == UNSPECIFIED_BACKGROUND
+    if not cavity_mm:
         return np.zeros(4, np.float32)
-    apical = np.interp(outer_mm, APICAL_RADII_MM, (1, 0))
-    thinning = 0 if lone else (1 - 0.5 * apical) * np.interp(outer_mm - cavity_mm, *THINNING)
-    return np.array([WIDENING * apical, -WIDENING * apical, thinning, WIDENING * apical], np.float32)
+    apical = 0 if real else np.interp(outer_mm, APICAL_RADII_MM, (1, 0))
+    thinning = 0 if real else (1 - 0.5 * apical) * np.interp(outer_mm - cavity_mm, *THINNING)
+    widening = WIDENING * apical
+    return np.array([widening, -widening, LONE_THINNING if lone else thinning, widening], np.float32)
 
 
 def _window(center_mm: Floats, rng: np.random.Generator, stretch: float) -> Window:
