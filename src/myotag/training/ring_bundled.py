@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from myotag._runtime.progress import Progress
+from myotag.core.wall import Label
 from myotag.training.descent import descend, ring_loss
 from myotag.training.examples import WallExample
 from myotag.training.quantising import CALIBRATION_STEPS, quantised
@@ -20,6 +21,8 @@ PHANTOM_STEPS_SHARE, REAL_SHARE = 0.3, 0.11
 # Where borders are unclear a network draws the usual wall, so walls outside this range, in mm, are shown
 # twice, and slices without one three times.
 USUAL_WALLS_MM = (6.0, 12.0)
+# Added after training, to balance the wall's area: on phantoms it is 2% too small without.
+WALL_LOGIT = 0.4
 
 
 def train_rings(
@@ -44,4 +47,5 @@ def train_rings(
     if not checkpoint.exists():
         checkpoint.write_bytes(first_part.read_bytes())
     train(network, batch, ring_loss, checkpoint=checkpoint)
+    network.head[1].bias.data.view(-1, 4)[Label.MYOCARDIUM] += WALL_LOGIT
     return quantised(to_onnx(network), (batch(step)[0] for step in CALIBRATION_STEPS))
