@@ -8,6 +8,7 @@ import myotag
 from myotag.core.reasons import Reason
 from myotag.pipeline import measure
 from myotag.review.session import Session
+from myotag.segmentation.quality import POOR_BORDERS
 from tests.review.hand import accept, drag_point
 from tests.studies import analyzed
 
@@ -44,6 +45,13 @@ def test_accepting_does_not_vouch_for_a_doubt_that_comes_later(tmp_path):
     late = tuple(replace(cine, times_ms=cine.times_ms + 150) for cine in analyzed().study.slices)
     again = myotag.analyze(myotag.Study(late)).save(tmp_path)
     assert [reason.code for reason in again.slices[0].reasons] == ["late-reference", "wide-error"]
+
+
+def test_a_doubt_that_the_interval_covers_is_the_same_once_a_drag_is_read_back(tmp_path):
+    view = analyzed().slices[0]
+    session = reviewing(tmp_path, segmentation=view.segmentation.doubted(POOR_BORDERS))
+    drag_point(session, 0, view.wall.points[16] + 1)
+    assert session.result().slices[0].status == Session(tmp_path).result().slices[0].status == "ok"
 
 
 @pytest.fixture

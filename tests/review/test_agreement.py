@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import myotag
 from myotag.export.documents import as_json
-from myotag.report.content import content
+from myotag.report.content import _with_flags, content
 from myotag.review.studies import OpenStudy
 from myotag.review.tabs import Step
 from tests.exams import clinical, clinical_result
@@ -114,7 +114,7 @@ class Desk:
         if kind in ("save", "analyze"):
             assert not self.page["unsaved"]
         if not self.page["unsaved"]:
-            written = json.loads((self.folder / "summary.json").read_bytes())
+            written = _with_flags(json.loads((self.folder / "summary.json").read_bytes()))
             assert {name: written[name] for name in self.page["summary"]} == self.page["summary"]
 
     def check_against_a_fresh_run(self):

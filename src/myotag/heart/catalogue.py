@@ -35,7 +35,9 @@ LACKING: dict[str, Reason] = {
         "It needs named basal or mid segments. Give `insertion`, and a lone slice's `level`.",
     ),
     **{
-        level: Reason("no-level", f"It needs a {level} slice. Give a lone slice's level with `level`.")
+        level: Reason(
+            "no-level", f"It needs a slice at the {level} level. Give a lone slice's level with `level`."
+        )
         for level in Level
     },
 }

@@ -73,8 +73,7 @@ def border_mm(cine: Slice, view: SliceResult) -> float:
     correction = view.correction
     if view.segmentation.drawn or (correction and (correction.accepted or correction.pins)):
         return BY_A_PERSON_MM
-    # A drawing is stored without the network's estimate, and must give the same interval when it is reopened.
-    if (correction and correction.drawing) or view.segmentation.expected_dice is None:
+    if view.segmentation.expected_dice is None:
         return UNKNOWN_MM
     assert view.motion and view.strain  # noqa: PT018
     terms = border_terms(cine, view.segmentation, view.motion, peak_frame(view.strain))

@@ -71,6 +71,7 @@ class _Slice(BaseModel, allow_inf_nan=False, extra="forbid"):
     reasons: tuple[_Reason, ...]
     scale: PositiveFloat
     closed_shares: list[float] | None
+    expected_dice: list[float] | None
     septum_ends_mm: tuple[Point, Point] | None
     view: str | None
     sides: tuple[str, ...] | None
@@ -158,6 +159,7 @@ def _encoded(correction: Correction) -> _Slice:
         reasons=tuple(_Reason(code=reason.code, sentence=reason) for reason in drawing.reasons),
         scale=drawing.walls[0].scale if drawing.walls else 1.0,
         closed_shares=None if drawing.closed_shares is None else drawing.closed_shares.tolist(),
+        expected_dice=None if drawing.expected_dice is None else drawing.expected_dice.tolist(),
         septum_ends_mm=None if drawing.septum_ends is None else drawing.septum_ends.tolist(),
         view=drawing.view,
         sides=drawing.sides,
@@ -188,14 +190,15 @@ def _decoded(stored: _Slice, frames: int) -> Correction:
         raise ValueError("an anchor lies on no frame that can have one")
     if stored.uncarried_mm and not stored.pins:
         raise ValueError("a pin is missing")
-    shares, ends = (
-        None if each is None else np.array(each) for each in (stored.closed_shares, stored.septum_ends_mm)
+    shares, ends, dice = (
+        None if each is None else np.array(each)
+        for each in (stored.closed_shares, stored.septum_ends_mm, stored.expected_dice)
     )
     return Correction(
         **{name: getattr(stored, name) for name in _PLAIN},
         center=stored.center_mm,
         insertion=stored.insertion_mm,
-        drawing=Segmentation(contours, reasons, shares, ends, stored.view, stored.sides)
+        drawing=Segmentation(contours, reasons, shares, ends, stored.view, stored.sides, expected_dice=dice)
         if contours or reasons
         else None,
         uncarried=wall(stored.uncarried_mm) if stored.uncarried_mm else None,

@@ -70,6 +70,7 @@ def corrections_from_format_1(content: Node) -> Node:
         slices[index] = _edits(stored) | {
             "reasons": _reasons(stored["reasons"]),
             "scale": 1.0,
+            "expected_dice": None,
             "view": None,
             "sides": None,
         }
