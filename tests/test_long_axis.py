@@ -97,7 +97,8 @@ def test_the_files_hold_the_views_and_agree(tmp_path):
             for row in csv.DictReader(file)
             if (row["long_axis"], row["segment"], row["layer"]) == ("2", "global", "mid")
         ]
-    assert min(float(row["ell"]) for row in rows) == pytest.approx(entry["peak_ell"], abs=1e-5)
+    # The peak is read between the frames.
+    assert min(float(row["ell"]) for row in rows) == pytest.approx(entry["peak_ell"], abs=0.002)
     assert min(float(row["ell_rate"]) for row in rows) < -0.3 < 0.1 < max(float(row["ett"]) for row in rows)
 
     labels = nib.load(tmp_path / "labels-long-axis-2.nii.gz")

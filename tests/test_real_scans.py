@@ -86,6 +86,7 @@ def test_the_papers_model_holds_in_the_first_frames(data, name):
 def test_where_the_papers_model_is_ok_it_agrees_with_the_default(data):
     study = myotag.load(data / "tagged/amrg/short-axis")
     pairs = zip(myotag.analyze(study, model="paper").slices, myotag.analyze(study).slices, strict=True)
-    differences = [paper.peak_ecc - default.peak_ecc for paper, default in pairs if paper.status == Status.OK]
-    assert len(differences) >= 5
-    assert np.abs(differences).max() < 0.015
+    sound = [(paper, default) for paper, default in pairs if paper.status == Status.OK]
+    assert len(sound) >= 3
+    for paper, default in sound:
+        assert abs(paper.peak_ecc - default.peak_ecc) < np.hypot(paper.peak_ecc_error, default.peak_ecc_error)

@@ -58,7 +58,7 @@ def test_a_simulated_fault_is_reported_with_its_cause_alone(name):
 def test_a_real_cine_that_starts_45_ms_after_tagging_is_ok_without_its_times(amrg):
     view = analyzed(reordered(amrg[1], slice(None)))
     assert view.status == Status.OK
-    assert view.peak_ecc == pytest.approx(-0.18, abs=0.005)
+    assert view.peak_ecc == pytest.approx(analyzed(amrg[1]).peak_ecc, abs=0.001)
 
 
 @pytest.mark.parametrize("missing", [1, 2, 3])

@@ -20,6 +20,11 @@ def codes(measures):
     return {name: each.reason.code for name, each in measures.items() if each.value is None}
 
 
+def without_long_axis(measures):
+    """The codes that these measures have once no long-axis tags are left."""
+    return codes(measures) | {name: "no-long-axis" for name in measures if name.startswith("gls")}
+
+
 def test_tissue_is_followed_through_the_planes(exam, heart):
     points = exam.truth.wall_points(300)
     misses = heart.positions(points) - exam.truth.track(points)
@@ -78,7 +83,8 @@ def test_a_mouse_has_the_strain_of_an_adult_of_its_shape(views, strain):
 
 def test_without_times_only_rates_and_times_are_missing(views, strain):
     measures = measures_of([with_cine(view, times_ms=None) for view in views])
-    assert codes(measures) == {"untwist_rate_deg_per_s": "no-times", "time_to_peak_sd_ms": "no-times"}
+    timed = [name for name in measures if name.endswith(("_ms", "_per_s"))]
+    assert codes(measures) == dict.fromkeys(timed, "no-times")
     assert_alike(measures, strain.measures, **CLOSE)
 
 
@@ -102,7 +108,7 @@ def test_long_axis_alone_gives_no_twist(views, strain):
 def test_a_few_short_axis_slices_give_no_length_and_no_volumes(views, strain):
     found = measure_heart(fit_heart(views[RINGS]))
     volumes = dict.fromkeys(("edv_ml", "esv_ml", "ejection_fraction", "mass_g"), "no-ends")
-    assert codes(found.measures) == {"gls": "no-long-axis", **volumes}
+    assert codes(found.measures) == without_long_axis(strain.measures) | volumes
     assert np.isnan(found.curves.at(measure="ell").values).all()
     assert np.isnan(found.cavity_ml).all()
     assert_alike(found.measures, strain.measures, gcs=0.01, torsion_deg_per_cm=0.3)
@@ -192,10 +198,10 @@ def test_tags_that_fade_in_systole_are_not_trusted(views):
     assert found.measures["edv_ml"].trusted
 
 
-def test_long_axis_tags_that_fade_early_give_no_longitudinal_strain(views):
+def test_long_axis_tags_that_fade_early_give_no_longitudinal_strain(views, strain):
     early = (np.arange(10) < 3)[:, None, None]
     faded = [with_motion(view, quality=view.motion.quality * early) for view in views[ARCHES]]
-    assert codes(measures_of(views[RINGS] + faded)) == {"gls": "no-long-axis"}
+    assert codes(measures_of(views[RINGS] + faded)) == without_long_axis(strain.measures)
 
 
 @pytest.mark.parametrize("periods_mm", [None, np.full(3, 9.0)])

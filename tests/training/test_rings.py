@@ -19,7 +19,9 @@ def test_labels_are_turned_and_stretched_with_their_images():
     painted = replace(example, frames=(example.labels == Label.MYOCARDIUM).astype(np.float16))
     inputs, labels, _ = ring_batches([painted], 24)(0)
     images = inputs[:, 4:8].reshape(-1, 2, 2, 40, 40).transpose(0, 3, 1, 4, 2).reshape(labels.shape)
-    bright = images > (images.min(axis=(1, 2), keepdims=True) + images.max(axis=(1, 2), keepdims=True)) / 2
+    # The inputs are logarithms of the signal plus a half, and a display's window may clip the signal.
+    signal = np.exp(images) - 0.5
+    bright = signal > signal.max(axis=(1, 2), keepdims=True) / 2
     wall = labels == Label.MYOCARDIUM
     assert np.median((bright & wall).sum(axis=(1, 2)) / (bright | wall).sum(axis=(1, 2))) > 0.8
 
