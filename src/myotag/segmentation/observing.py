@@ -17,8 +17,9 @@ SURROUNDINGS_MM = 30.0
 # A short sequence is shown in several of a square's eight symmetries, for about this many passes.
 LEAST_PASSES = 8
 
-_OFFSETS_MM = STEP_MM * (np.indices((SIZE, SIZE))[::-1].reshape(2, -1).T - (SIZE - 1) / 2)
-_PLACES = _OFFSETS_MM @ [1, 1j] / SURROUNDINGS_MM
+_GRID_PX = np.stack(np.meshgrid(np.arange(SIZE), np.arange(SIZE)), axis=-1).astype(np.float64)
+_CORNERS_PX = _GRID_PX[:: SIZE - 1, :: SIZE - 1].reshape(-1, 2)
+_PLACES = (_GRID_PX.reshape(-1, 2) - (SIZE - 1) / 2) @ [1, 1j] * (STEP_MM / SURROUNDINGS_MM)
 _HARMONICS = (_PLACES ** np.array([[1], [2]]) * np.exp(-(np.abs(_PLACES) ** 4) / 3)).astype(np.complex64)
 
 
@@ -41,10 +42,9 @@ def observe(
     else:
         maps = source.log_likelihoods(images, tags, chosen)
     # Outside the image all classes are equally likely (Xiang et al., Eq. 14).
-    pixels = window.to_image(_OFFSETS_MM / STEP_MM + (SIZE - 1) / 2) / cine.spacing_mm + 0.5
-    outside = ((pixels < 0) | (pixels > cine.frames.shape[:0:-1])).reshape(SIZE, SIZE, 2)
-    if outside.any():
-        maps[:, :3, outside.any(axis=2)] = 0
+    if cine.share_outside(window.to_image(_CORNERS_PX)):
+        pixels = window.to_image(_GRID_PX) / cine.spacing_mm + 0.5
+        maps[:, :3, ((pixels < 0) | (pixels > cine.frames.shape[:0:-1])).any(axis=2)] = 0
     return [Evidence(window, frame_maps) for frame_maps in maps]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from myotag._runtime.compiling import FAST, kernel
 from myotag.core.arrays import Floats, Images
 from myotag.core.wall import Label
-from myotag.segmentation.evidence.window import Window, interpolate
+from myotag.segmentation.evidence.window import Window
 
 # No class falls further below the best than this log-ratio: a model is least right in its tails.
 MAX_LOG_RATIO = 5.0
@@ -60,7 +60,7 @@ class Evidence:
 
     def sample(self, maps: Images, points_mm: Floats) -> Images:
         """Interpolate maps of shape (count, rows, columns) at points of shape (m, n, 2); zero off them."""
-        return interpolate(maps, self.window.origin_mm, self.window.upright(points_mm))
+        return self.window.sample(maps, points_mm)
 
 
 @kernel(fastmath=FAST)

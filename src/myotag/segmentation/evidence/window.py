@@ -1,6 +1,7 @@
 """The window around the ventricle on which evidence is computed."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import cv2
@@ -12,6 +13,7 @@ from myotag.core.arrays import Floats, Images, Labels
 # 120 mm holds the most dilated ventricle, and 1.5 mm samples the finest tags in use.
 STEP_MM = 1.5
 SIZE = 80
+_UNTURNED = np.eye(2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,16 @@ class Window:
 
     def to_image(self, points_px: Floats) -> Floats:
         """The window's pixels, shape (..., 2), to image mm."""
-        upright = self.origin_mm + STEP_MM * points_px
-        return upright if self.turn is None else upright @ np.linalg.inv(self.turn)
+        return (self.origin_mm + STEP_MM * points_px) @ self._back
+
+    @cached_property
+    def _back(self) -> Floats:
+        return np.eye(2) if self.turn is None else np.linalg.inv(self.turn)
+
+    def sample(self, maps: Images, points_mm: Floats) -> Images:
+        """Read maps, shape (count, rows, columns), at image mm of shape (m, n, 2); zero off the window."""
+        turn = _UNTURNED if self.turn is None else np.ascontiguousarray(self.turn)
+        return _interpolate(maps, turn, self.origin_mm, np.ascontiguousarray(points_mm))
 
     def to_pixels(self, points_mm: Floats) -> Floats:
         """Image mm, shape (..., 2), to the window's pixels."""
@@ -66,27 +76,22 @@ class Window:
 
     def _matrix(self, spacing_mm: tuple[float, float]) -> Floats:
         """From the window's pixels to the image's."""
-        matrix = np.c_[STEP_MM * np.eye(2), self.origin_mm]
-        if self.turn is not None:
-            matrix = np.linalg.solve(self.turn.T, matrix)
+        matrix = np.column_stack([STEP_MM * self._back.T, self.origin_mm @ self._back])
         return matrix / np.array(spacing_mm)[:, None]
 
     def _warp(self, frames: Images, spacing_mm: tuple[float, float], method: int) -> Images:
         matrix, flags = self._matrix(spacing_mm), method | cv2.WARP_INVERSE_MAP
-        return np.stack([cv2.warpAffine(frame, matrix, self.shape[::-1], flags=flags) for frame in frames])
+        return np.array([cv2.warpAffine(frame, matrix, self.shape[::-1], flags=flags) for frame in frames])
 
 
 @kernel(nogil=True, fastmath=FAST)
-def interpolate(maps: Images, origin_mm: Floats, points_mm: Floats) -> Images:
-    """Read maps, shape (count, rows, columns), at upright points of shape (m, n, 2); zero off the window."""
+def _interpolate(maps: Images, turn: Floats, origin_mm: Floats, points_mm: Floats) -> Images:
     count, rows, columns = maps.shape
     values = np.zeros((count, *points_mm.shape[:2]), np.float32)
     for m in range(points_mm.shape[0]):
         for n in range(points_mm.shape[1]):
-            x, y = (
-                (points_mm[m, n, 0] - origin_mm[0]) / STEP_MM,
-                (points_mm[m, n, 1] - origin_mm[1]) / STEP_MM,
-            )
+            x = (points_mm[m, n, 0] * turn[0, 0] + points_mm[m, n, 1] * turn[1, 0] - origin_mm[0]) / STEP_MM
+            y = (points_mm[m, n, 0] * turn[0, 1] + points_mm[m, n, 1] * turn[1, 1] - origin_mm[1]) / STEP_MM
             if 0 <= x < columns - 1 and 0 <= y < rows - 1:
                 left, top = np.uint32(x), np.uint32(y)
                 right, bottom = left + np.uint32(1), top + np.uint32(1)
