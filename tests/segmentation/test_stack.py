@@ -29,3 +29,9 @@ def test_a_missed_slice_is_looked_at_where_its_neighbour_shows_the_ventricle():
         lambda index, near: seen(near[0] + 1, 0.9 * (index == 2)),
     )
     assert centres(kept) == [100, 102, 103, None, None]
+
+
+def test_a_clear_ring_off_the_axis_is_dropped_beyond_an_empty_slice():
+    detections = [seen(170, 0.99), None, seen(101), seen(103), seen(102)]
+    kept = reconcile(STUDY, detections, lambda index, near: seen(near[0], 0.0))
+    assert centres(kept) == [None, None, 101, 103, 102]

@@ -38,7 +38,8 @@ def print_result(result: "Result", directory: Path) -> None:
         facts += filter(None, [view.segmentation.view, " ".join(view.reasons)])
         print(f"{name:<23} {view.status:<13}{'  '.join(facts)}".rstrip())
     for note in dict.fromkeys(note for view in result.views for note in view.notes):
-        print(f"Note: {note}")
+        noted = [result.study.name_of(index) for index, view in enumerate(result.views) if note in view.notes]
+        print(f"Note on {'every view' if len(noted) == len(result.views) > 1 else ', '.join(noted)}: {note}")
     if strain := result.heart_strain:
         print(f"{'heart':<23} {'review' if strain.reasons else 'ok':<13}{' '.join(strain.reasons)}".rstrip())
         _print_headlines(result)

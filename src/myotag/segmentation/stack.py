@@ -20,7 +20,8 @@ def reconcile(
     """Look again where a neighbour shows the ventricle, and doubt what lies off the axis.
 
     Near the tip the right ventricle or the stomach can pass for the left. A clear ring off the axis is kept
-    and marked, as the patient may have moved; an unclear one is dropped.
+    and marked, as the patient may have moved. It is dropped if it is unclear, or lies beyond an empty slice
+    as the great vessels do.
 
     `look_at` examines a point of a slice.
     """
@@ -55,7 +56,7 @@ def reconcile(
                     options.append(again)
             if options:
                 detected[index], neighbour = max(options, key=lambda candidate: candidate.confidence), index
-            elif own and own.confidence > SURE:
+            elif own and own.confidence > SURE and index - way.step in detected:
                 detected[index] = replace(own, off_axis=True)
     return [detected.get(index) for index in range(len(detections))]
 
