@@ -67,3 +67,10 @@ def test_fine_tuning_starts_from_the_bundled_networks_own_weights():
     bundled, inputs = load_model().source, ring_batches([flat_phantom(1)], 4)(0)[0]
     again = Network(to_onnx(with_weights(wall_network(), bundled.onnx)))
     assert np.mean(again(inputs).argmax(axis=1) == bundled(inputs).argmax(axis=1)) > 0.99
+
+
+def test_masks_that_skip_the_first_frame_do_not_pass_for_a_slice_without_a_ventricle():
+    whole = flat_phantom(0)
+    labels = whole.labels * (np.arange(len(whole.labels)) == 1)[:, None, None]
+    sparse = replace(whole, labels=labels, labelled=np.array([1]))
+    assert sparse.radii_mm == pytest.approx(whole.radii_mm, rel=0.15)

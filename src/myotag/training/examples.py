@@ -43,8 +43,9 @@ class WallExample:
 
     @cached_property
     def radii_mm(self) -> tuple[float, float]:
-        """Of a round wall with the first frame's areas."""
-        counts = np.cumsum([np.sum(self.labels[0] == part) for part in (Part.CAVITY, Part.MYOCARDIUM)])
+        """Of a round wall with the first labelled frame's areas."""
+        labels = self.labels[self.labelled[0]]
+        counts = np.cumsum([np.sum(labels == part) for part in (Part.CAVITY, Part.MYOCARDIUM)])
         inner, outer = np.sqrt(counts * np.prod(self.spacing_mm) / np.pi)
         return inner, outer
 
