@@ -150,6 +150,15 @@ def test_a_given_direction_outranks_patient_geometry(stack):
     assert (layout.level, layout.seen_from_apex) == (Level.APICAL, False)
 
 
+@pytest.mark.parametrize("base_first", [False, True])
+def test_a_given_direction_settles_the_view_of_a_mouse_whose_slices_are_under_a_mm_apart(base_first):
+    study, walls = plain([24, 20])
+    planes = [Plane(np.array([0.0, 0, height]), *np.eye(3)[:2]) for height in (10, 0)]
+    study = Study(tuple(replace(cine, plane=plane) for cine, plane in zip(study.slices, planes, strict=True)))
+    mouse = [wall.scaled(0.08) for wall in walls]
+    assert lay_out_segments(study.scaled(0.08), mouse, base_first=base_first)[0].seen_from_apex is base_first
+
+
 def test_planes_far_from_a_short_axis_settle_nothing(stack):
     axial = [Plane(np.array([5.0, 5, 10 * index]), *np.eye(3)[:2]) for index in range(3)]
     study = Study(

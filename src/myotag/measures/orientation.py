@@ -20,6 +20,8 @@ MAX_DISAGREEMENT_DEG = 30.0
 MAX_MISS_DEG = 45.0
 # It is taken up to this many times as far from the centre as the epicardium.
 MAX_INSERTION_RADII = 1.8
+# The ends of a stack that lie closer than this, in an adult's mm, are one slice taken twice.
+MIN_RISE_MM = 1.0
 Points = Sequence[Floats | None]
 # What naming the segments needs, and the options that give it.
 _UNSETTLED = {
@@ -64,7 +66,7 @@ def lay_out_segments(
     """
     present = {index: wall for index, wall in enumerate(walls) if wall is not None}
     given, ends = (_angles(points, present) for points in (insertion_points, septum_ends))
-    views, septa = _from_geometry(study, list(present), base_first)
+    views, septa = _from_geometry(study, present, base_first)
     fallback = _view_from_septum(given, ends)
     for index in present:
         views[index] = views.get(index, fallback) if seen_from_apex is None else seen_from_apex
@@ -134,10 +136,10 @@ def _angles(points: Points | None, walls: dict[int, Wall]) -> dict[int, Floats]:
 
 
 def _from_geometry(
-    study: Study, indices: list[int], base_first: bool | None
+    study: Study, walls: dict[int, Wall], base_first: bool | None
 ) -> tuple[dict[int, bool | None], dict[int, float]]:
     """For the slices whose place in the patient shows them: the view, and the angle of a typical septum."""
-    planes = {index: plane for index in indices if (plane := study.slices[index].plane) is not None}
+    planes = {index: plane for index in walls if (plane := study.slices[index].plane) is not None}
     first, last = study.slices[0].plane, study.slices[-1].plane
     views: dict[int, bool | None] = {}
     septa = {}
@@ -146,7 +148,7 @@ def _from_geometry(
             views[index], septa[index] = levels.seen_from_apex_by_geometry(plane), septum
         if base_first is not None and first is not None and last is not None:
             rise_mm = plane.normal @ (first.origin - last.origin)
-            if abs(rise_mm) > 1:
+            if abs(rise_mm) > MIN_RISE_MM * walls[index].scale:
                 views[index] = bool(rise_mm > 0) == base_first
     return views, septa
 
