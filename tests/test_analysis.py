@@ -161,6 +161,8 @@ def test_given_points_are_followed():
         (lambda study: myotag.analyze(study, level="top"), "basal, mid or apical"),
         (lambda study: myotag.track(study, [[40, 40]]), "`slice`"),
         (lambda study: myotag.track(study, [[40, 40]], slice=0, frame=99), "no frame 99"),
+        (lambda study: myotag.track(study, [[40, 40]], slice=0, frame=1.5), "no frame 1.5"),
+        (lambda study: myotag.analyze(myotag.Study(study.slices[:1]), masks=[]), "0 arrays"),
         (lambda study: myotag.track(study, [[40, np.nan]], slice=0), "outside the image"),
     ],
 )

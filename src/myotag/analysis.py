@@ -115,7 +115,7 @@ def track(
         )
     cine = study.slice_at(slice or 0)
     if frame is not None:
-        _checked_frame(frame, len(cine.frames))
+        frame = _checked_frame(frame, len(cine.frames))
     points_mm = cine.to_mm(points, "A point")
     (view,) = pipeline.outline(Study((cine,)), Options(heart_size=heart_size), load_model()).views
     if view.tags is None:
@@ -149,6 +149,6 @@ def _track_in_space(result: Result, points: Floats, frame: int | None) -> tuple[
 
 
 def _checked_frame(frame: int, count: int) -> int:
-    if not 0 <= frame < count:
+    if frame not in range(count):
         raise InputError(f"There is no frame {frame}: they run from 0 to {count - 1}.")
-    return frame
+    return int(frame)

@@ -67,7 +67,7 @@ class Masks:
                 self.source, study, cavity=self.cavity, myocardium=self.myocardium, frame=frames
             )
         else:
-            lone = len(study.views) == 1 and np.ndim(self.source[0]) < 3 and len(self.source) > 1
+            lone = len(study.views) == 1 and len(self.source) > 1 and np.ndim(self.source[0]) < 3
             arrays = [np.asarray(self.source)] if lone else list(self.source)
             if len(arrays) == len(study.slices):
                 arrays += [np.zeros(cine.frames.shape) for cine in study.long_axis]
