@@ -9,8 +9,10 @@ import numpy as np
 from myotag.core.labelled import Labelled
 from myotag.core.options import Level
 from myotag.core.reasons import Reason
-from myotag.heart.definitions import TENSOR, THICKER, Quantity
+from myotag.heart.definitions import TENSOR, Quantity
 from myotag.heart.readings import LATERAL_WALL, SEPTUM, Readings, uniformity
+from myotag.measures.catalogue import THICKER
+from myotag.measures.definitions import TWIST_SIGN
 from myotag.measures.strain import GLOBAL
 from myotag.measures.volumes import MUSCLE_G_PER_ML
 
@@ -73,10 +75,6 @@ class HeartMeasure(Quantity):
         if self.summary is None:
             return otherwise
         return float(table.at(summary=self.summary[0], measure=self.summary[1], segment=GLOBAL, layer="mid"))
-
-    def described(self) -> dict[str, object]:
-        """All but its function, for JSON."""
-        return {name: value for name, value in vars(self).items() if name != "function"}
 
     def lacking(self, shown: Collection[str]) -> Reason | None:
         """Why views that show only these things do not give it."""
@@ -153,7 +151,6 @@ def _post_systolic_index(wall: Readings) -> float:
 
 
 _PEAK_AND_INDEX = ("peak", "post_systolic_index")
-_TURN = "positive when the apex turns counter-clockwise against the base, seen from the apex, as is normal"
 _twist = partial(HeartMeasure, group="Twist", needs=("twist", "handedness"))
 _synchrony = partial(HeartMeasure, group="Dyssynchrony")
 _volume = partial(HeartMeasure, group="Volumes", needs=("volume",), headline=True)
@@ -212,7 +209,7 @@ _MEASURES = (
         "twist_deg",
         "Twist",
         "The peak of the mid-wall's rotation in the middle of the apical third, less that of the basal third",
-        *("degrees", _TURN, 1, 25.0),
+        *("degrees", TWIST_SIGN, 1, 25.0),
         function=lambda wall: wall.peak_twist_deg,
         headline=True,
     ),
@@ -220,14 +217,14 @@ _MEASURES = (
         "torsion_deg_per_cm",
         "Torsion",
         "Peak twist over the distance between its two levels on the reference frame",
-        *("degrees per cm", _TURN, 2, 5.0),
+        *("degrees per cm", TWIST_SIGN, 2, 5.0),
         function=lambda wall: wall.peak_twist_deg / (wall.twist_distance_mm / 10),
     ),
     _twist(
         "shear_angle_deg",
         "Shear angle",
         "The peak of twist times the mean mid-wall radius of its two levels, over the distance between them",
-        *("degrees", _TURN, 1, 12.0),
+        *("degrees", TWIST_SIGN, 1, 12.0),
         function=lambda wall: wall.peak(wall.shear_angle_deg),
     ),
     _twist(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from myotag.measures.catalogue import LONGER, THICKER
 from myotag.measures.segments import FOUR_WALLS, SIX_WALLS
 
 AHA_SEGMENTS = (
@@ -41,7 +42,6 @@ class Quantity:
     rests_on_prior: bool = False
 
 
-LONGER, THICKER = "negative is shortening", "positive is thickening"
 _SHEAR = "c is counter-clockwise seen from the apex, l is towards the base and r is outwards"
 
 

@@ -79,7 +79,7 @@ def _strain_across_lines(tissue: Kinematics) -> Floats:
     return strain_across_lines(tissue.motion, tissue.points.reshape(-1, 2)).reshape(-1, *tissue.lengths.shape)
 
 
-_LONGER, _THICKER = "negative is shortening", "positive is thickening"
+LONGER, THICKER = "negative is shortening", "positive is thickening"
 _PLANE = Imaging.SHORT_AXIS | Imaging.LONG_AXIS
 
 _MEASURES = (
@@ -88,7 +88,7 @@ _MEASURES = (
         "Ecc",
         "Circumferential strain",
         "In-plane Green-Lagrange strain along the wall's mid-line",
-        _LONGER,
+        LONGER,
         peaks=-1,
         limit=0.3,
         digits=3,
@@ -100,7 +100,7 @@ _MEASURES = (
         "Err",
         "Radial strain",
         "In-plane Green-Lagrange strain at right angles to the wall's mid-line",
-        _THICKER,
+        THICKER,
         peaks=1,
         limit=0.6,
         digits=2,
@@ -112,7 +112,7 @@ _MEASURES = (
         "Ell",
         "Longitudinal strain",
         "In-plane Green-Lagrange strain along the wall's mid-line, in a long-axis view",
-        _LONGER,
+        LONGER,
         peaks=-1,
         limit=0.3,
         digits=3,
@@ -124,7 +124,7 @@ _MEASURES = (
         "Ett",
         "Transverse strain",
         "In-plane Green-Lagrange strain at right angles to the wall's mid-line, in a long-axis view",
-        _THICKER,
+        THICKER,
         peaks=1,
         limit=0.6,
         digits=2,
@@ -136,7 +136,7 @@ _MEASURES = (
         "E1",
         "Larger principal strain",
         "The larger principal in-plane Green-Lagrange strain",
-        _LONGER,
+        LONGER,
         peaks=1,
         limit=0.6,
         digits=2,
@@ -148,7 +148,7 @@ _MEASURES = (
         "E2",
         "Smaller principal strain",
         "The smaller principal in-plane Green-Lagrange strain",
-        _LONGER,
+        LONGER,
         peaks=-1,
         limit=0.3,
         digits=3,
@@ -175,7 +175,7 @@ _MEASURES = (
         "Strain across the lines",
         "For lines in one direction: the Green-Lagrange strain of their spacing. It is radial where they "
         "run along the wall, and circumferential where they cross it",
-        _LONGER,
+        LONGER,
         peaks=0,
         limit=0.3,
         digits=3,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from myotag.measures.catalogue import MEASURES
+from myotag.measures.catalogue import LONGER, MEASURES
 from myotag.measures.course import EARLY_DIASTOLE
 from myotag.measures.strain import MIN_CONFIDENCE
 
@@ -18,8 +18,9 @@ class Definition:
 
 
 _FRESH = "the reference frame: the first with fresh tags"
-_LONGER = "negative is shortening"
-_TWIST = "positive when the apex turns counter-clockwise against the base, seen from the apex, as is normal"
+TWIST_SIGN = (
+    "positive when the apex turns counter-clockwise against the base, seen from the apex, as is normal"
+)
 _OWN_UNIT = "that of the measure"
 _OWN_RATE = "that of the measure, per second"
 
@@ -71,8 +72,8 @@ DEFINITIONS = {
         "further from nothing",
         _FRESH,
     ),
-    "peak_ecc": Definition("The peak of global mid-wall ecc", "fraction", _LONGER, _FRESH),
-    "peak_ell": Definition("The peak of a long-axis view's global mid-wall ell", "fraction", _LONGER, _FRESH),
+    "peak_ecc": Definition("The peak of global mid-wall ecc", "fraction", LONGER, _FRESH),
+    "peak_ell": Definition("The peak of a long-axis view's global mid-wall ell", "fraction", LONGER, _FRESH),
     "valve_descent_mm": Definition(
         "How far the middle of the two ends of a long-axis view's wall has moved along the long axis",
         "mm",
@@ -106,10 +107,10 @@ DEFINITIONS = {
         "The heart's twist; without one, the global mid-wall rotation of the most apical well-tracked slice "
         "minus that of the most basal",
         "degrees",
-        _TWIST,
+        TWIST_SIGN,
         _FRESH,
     ),
     "torsion_deg_per_cm": Definition(
-        "Twist over the distance between its two levels", "degrees per cm", _TWIST, _FRESH
+        "Twist over the distance between its two levels", "degrees per cm", TWIST_SIGN, _FRESH
     ),
 }

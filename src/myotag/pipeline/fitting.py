@@ -9,6 +9,7 @@ from myotag.checks.stack import REVERSED, SHUFFLED
 from myotag.core.options import Level
 from myotag.core.reasons import Reason
 from myotag.heart import Estimate, Heart, HeartStrain, View, fit_heart, measure_heart
+from myotag.heart.beat import TWIST_PLACES
 from myotag.heart.catalogue import LACKING
 from myotag.measures import SegmentLayout, Twist, Volumes
 from myotag.measures.course import Phases
@@ -21,8 +22,6 @@ from myotag.result import Result, SliceResult
 from myotag.uncertainty.estimates import fault_among
 from myotag.uncertainty.study import SEEN_BY_THE_FIT
 
-# Twist is between the middles of the basal and the apical third.
-TWIST_PLACES = (1 / 6, 5 / 6)
 TWIST_MEASURES = ("twist_deg", "torsion_deg_per_cm", "shear_angle_deg", "untwist_rate_deg_per_s")
 SLICES_DOUBTED = Reason(
     "slices-doubted", "It is taken between two slices, and they or the heart need review."

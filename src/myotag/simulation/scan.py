@@ -142,11 +142,6 @@ class Scan:
         valve, apex = self.cut.to_patient(np.stack([self.hinges(frame).mean(axis=0), self.apex(frame)]))
         return max(0.0, float((apex[2] - tip[2]) / (valve[2] - tip[2])))
 
-    @property
-    def apex_miss_mm(self) -> float:
-        """How far the plane passes from the cavity's tip at end-diastole."""
-        return float(abs((self.subject.heart.ventricle.points(0, 0, -1) - self.cut.origin) @ self.cut.normal))
-
     def track(self, points_mm: Floats) -> Floats:
         """Follow points of the reference frame as the tags show them: shape (n, 2) to (frames, n, 2).
 
