@@ -144,6 +144,15 @@ def test_kept_numbers_get_decimal_points_and_other_cells_stay_as_written(tmp_pat
     ]
 
 
+@pytest.mark.parametrize(
+    ("cells", "copied"),
+    [(["950", "12,345", "1,200"], ["950", "12,345", "1,200"]), (["9,5", "12,345"], ["9.5", "12.345"])],
+)
+def test_a_kept_comma_is_a_decimal_point_only_if_it_cannot_mark_thousands(tmp_path, cells, copied):
+    text = "path,bnp\n" + "".join(f'{number},"{cell}"\n' for number, cell in enumerate(cells))
+    assert [entry.kept["bnp"] for entry in read(tmp_path, text, ["bnp"])] == copied
+
+
 def test_groups_that_only_look_alike_are_joined_or_pointed_out(tmp_path, caplog):
     entries = read(tmp_path, "path,arm\na,trait\u00e9\nb,traite\u0301\nc,Trait\u00e9\n", ["arm"])
     assert entries[0].kept == entries[1].kept != entries[2].kept

@@ -45,6 +45,7 @@ _FOOTER = re.compile(
     r"notes?|source)\b|n\s*=|\d+ (rows|records|studies|subjects|patients)\b|\(\d+ rows|[#*]|[-=`]{3}",
     re.I,
 )
+_THOUSANDS = re.compile(r"\D*[1-9]\d{0,2},\d{3}")
 
 _log = logging.getLogger(__name__)
 
@@ -137,6 +138,10 @@ def _copied(rows: Sequence[Row], header: str) -> list[str]:
             row.number(header)
             numbers[cell] = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-").lstrip("'+")
     filled = [cell for cell in cells if cell.upper() not in NO_VALUE]
+    with_comma = [cell for cell in numbers if "," in cell]
+    if with_comma and rows[0].delimiter != ";" and all(map(_THOUSANDS.fullmatch, with_comma)):
+        _log.warning("The commas in %s could mark decimals or thousands, so it is copied as written.", header)
+        return cells
     if 2 * sum(cell in numbers for cell in filled) > len(filled):
         return [numbers.get(cell, cell) for cell in cells]
     if len({cell.casefold() for cell in filled}) < len(set(filled)):
