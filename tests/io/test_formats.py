@@ -71,6 +71,15 @@ def test_what_itk_writes_is_read_or_converted_by_the_command_that_is_named(tmp_p
     assert_clean(load(tmp_path / "tagged.nii.gz"), times=STEPS)
 
 
+@pytest.mark.parametrize("space", ["3D-right-handed", "scanner-xyz"])
+def test_an_nrrd_space_that_names_no_anatomy_is_not_mirrored(tmp_path, space):
+    for name in (space, "left-posterior-superior"):
+        header = {"space": name, "space directions": np.vstack([AFFINE[:3, :3].T, np.full(3, np.nan)])}
+        nrrd.write(str(tmp_path / f"{name}.nrrd"), VOLUME, header)
+    first, second = (load(path).affine for path in tmp_path.iterdir())
+    np.testing.assert_allclose(first, second)
+
+
 @pytest.mark.parametrize("axis", [0, 3])
 @pytest.mark.parametrize(
     ("fields", "times"),

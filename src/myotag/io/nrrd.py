@@ -96,7 +96,7 @@ def _affine(header: Header, space: list[int]) -> Floats | None:
     origin = header.get("space origin", np.zeros(3))[:3]
     affine[: len(origin), 3] = origin
     words = header.get("space", "LPS").upper()
-    right, anterior = ("RIGHT" in words or words[0] == "R"), ("ANTERIOR" in words or words[1] == "A")
+    right, anterior = words[0] == "R", ("ANTERIOR" in words or words[1] == "A")
     return np.diag([1 if right else -1, 1 if anterior else -1, 1, 1]) @ affine
 
 
