@@ -10,6 +10,7 @@ import pytest
 
 import myotag
 from myotag import InputError
+from myotag.store.archive import NAME, write_archive
 from tests.studies import SMALL_VIEW, analyzed
 
 
@@ -42,6 +43,11 @@ def rows(path):
 
 def test_a_result_reloads_whole(saved):
     assert_same(myotag.load_result(saved), analyzed())
+
+
+def test_a_resliced_volume_keeps_the_size_that_was_measured_in_it(tmp_path):
+    write_archive(tmp_path / NAME, replace(analyzed(), study=replace(analyzed().study, heart_size_mm=7.5)))
+    assert myotag.load_result(tmp_path).study.heart_size_mm == 7.5
 
 
 def test_no_output_names_the_inputs_files(saved):

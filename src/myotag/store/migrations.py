@@ -96,7 +96,7 @@ def _edits(node: Node) -> Node:
 def result_from_format_1(document: Node) -> Node:
     """Format 1 was a tree of classes, in which arrays had no names for their axes."""
     findings, automatic = document["findings"], document.get("automatic")
-    study: Node = _named(findings["study"]) | {"long_axis": []}
+    study: Node = _named(findings["study"]) | {"long_axis": [], "heart_size_mm": None}
     study["slices"] = [
         _named(cine)
         | {

@@ -39,7 +39,12 @@ CINE = Record(
     warnings=REASONS,
 )
 STUDY = Record(
-    Study, slices=Many(CINE), long_axis=Many(CINE), slice_step_mm=NUMBER, affine=Array("ras", "voxel")
+    Study,
+    slices=Many(CINE),
+    long_axis=Many(CINE),
+    slice_step_mm=NUMBER,
+    affine=Array("ras", "voxel"),
+    heart_size_mm=NUMBER,
 )
 OPTIONS = Record(
     Options,
