@@ -109,6 +109,7 @@ def test_running_again_does_only_what_changed(cohort, finished, tmp_path):
     for change in (
         {"model_hash": "other"},
         {"reading": {"frame_time": 50}},
+        {"reading": {"spacing": np.array([1.4, 1.4]), "series": np.int64(3)}},
         {"analysis": {"solver": "fastpd"}},
     ):
         assert not Job(job.entry, Settings(**vars(settings) | change), job.directory).is_done()

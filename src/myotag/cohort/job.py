@@ -107,11 +107,16 @@ class Job:
             self._export,
             files,
         ]
-        digest = hashlib.sha256(json.dumps(basis, sort_keys=True).encode())
+        digest = hashlib.sha256(json.dumps(basis, sort_keys=True, default=_as_plain).encode())
         # Review writes this file at every edit, whether or not the result is saved again.
         if (self.directory / CORRECTIONS).is_file():
             digest.update((self.directory / CORRECTIONS).read_bytes())
         return digest.hexdigest().encode()
+
+
+def _as_plain(value: Any) -> Any:
+    """NumPy's arrays and numbers, which `load` and `analyze` take too."""
+    return value.tolist()
 
 
 def _fingerprints(path: Path) -> list[tuple[str, int, int, int]]:
