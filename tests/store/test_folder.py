@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from myotag.core.errors import InputError
-from myotag.store.folder import RECORD, check_writable, finish_interrupted, result_file, result_folder
+from myotag.store.folder import RECORD, check_writable, result_file, result_folder
+from myotag.store.swap import finish_interrupted
 
 OLD = {"summary.json": "old", "strain.csv": "old", "seg/a.dcm": "old"}
 NEW = {"summary.json": "new", "strain.csv": "new", "report.html": "new"}

@@ -104,9 +104,9 @@ def _run(
     ablations: bool,
     center: tuple[float, float] | None,
 ) -> list["Record"]:
+    from myotag.core.names import printable
     from myotag.evaluation import experiments
     from myotag.evaluation.methods import ABLATIONS, METHODS
-    from myotag.io.files import printable
 
     announce_compiling()
     # Names can be identity, so they are shown here and the files hold numbers.

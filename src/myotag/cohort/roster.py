@@ -12,8 +12,7 @@ from myotag.cohort.entry import is_folder_name
 from myotag.core.errors import InputError
 from myotag.core.names import named
 from myotag.io.files import reading
-from myotag.store.folder import finish_interrupted
-from myotag.store.swap import RECORD, SUMMARY, matches, read_record
+from myotag.store.swap import RECORD, SUMMARY, finish_interrupted, matches, read_record
 from myotag.version import __version__
 
 NAME = ".myotag-cohort.json"

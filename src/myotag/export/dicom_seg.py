@@ -52,7 +52,7 @@ OPTIONAL_IDENTITY = (
 class _Image:
     """One labelled frame, and the DICOM image that it lies on."""
 
-    part: Slice
+    cine: Slice
     plane: Plane
     labels: Labels
     header: Dataset
@@ -62,8 +62,8 @@ class _Image:
     def shares_grid(self, other: "_Image") -> bool:
         alike = self.labels.shape == other.labels.shape and self.uids == other.uids
         return alike and np.allclose(
-            [*self.plane.x_axis, *self.plane.y_axis, *self.part.spacing_mm],
-            [*other.plane.x_axis, *other.plane.y_axis, *other.part.spacing_mm],
+            [*self.plane.x_axis, *self.plane.y_axis, *self.cine.spacing_mm],
+            [*other.plane.x_axis, *other.plane.y_axis, *other.cine.spacing_mm],
             atol=2e-4,
         )
 
@@ -177,8 +177,8 @@ def _stand_in(image: _Image, grid: _Image, uids: dict[str, str]) -> Dataset:
     geometry = {
         "ImagePositionPatient": image.plane.origin,
         "ImageOrientationPatient": [*grid.plane.x_axis, *grid.plane.y_axis],
-        "PixelSpacing": grid.part.spacing_mm[::-1],
-        "SliceThickness": [grid.part.thickness_mm or 1.0],
+        "PixelSpacing": grid.cine.spacing_mm[::-1],
+        "SliceThickness": [grid.cine.thickness_mm or 1.0],
     }
     for keyword, numbers in geometry.items():
         setattr(header, keyword, [format_number_as_ds(float(number)) for number in np.asarray(numbers)])

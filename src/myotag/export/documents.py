@@ -170,10 +170,10 @@ def _twist_summary(twist: Twist, result: Result) -> Document:
 def contours(result: Result) -> Document:
     """Every frame's control points, in pixels and, where the input has patient geometry, in patient mm."""
 
-    def line(name: str, points_mm: Floats, part: Slice) -> Document:
+    def line(name: str, points_mm: Floats, cine: Slice) -> Document:
         return {
-            f"{name}_px": rounded(points_mm / part.spacing_mm, 3),
-            f"{name}_patient_mm": rounded(part.plane.to_patient(points_mm), 3) if part.plane else None,
+            f"{name}_px": rounded(points_mm / cine.spacing_mm, 3),
+            f"{name}_patient_mm": rounded(cine.plane.to_patient(points_mm), 3) if cine.plane else None,
         }
 
     def frame(wall: Wall, cine: Slice) -> Document:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from myotag.core.errors import InputError
 from myotag.core.names import named
 from myotag.io import formats, limits
-from myotag.io.files import reading, suffix
+from myotag.io.files import reading
+from myotag.io.formats import suffix
 from myotag.io.volume import ShapeCheck, check_numeric, only_image
 
 if TYPE_CHECKING:

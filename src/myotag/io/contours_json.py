@@ -12,7 +12,8 @@ from myotag.core.names import named
 from myotag.core.study import Slice, Study
 from myotag.core.wall import Wall
 from myotag.io import limits
-from myotag.io.files import check_version, reading, suffix
+from myotag.io.files import check_version, reading
+from myotag.io.formats import suffix
 
 NAME = "contours.json"
 NEWEST_VERSION = 1

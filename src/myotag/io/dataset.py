@@ -9,8 +9,8 @@ from myotag.core.arrays import Labels
 from myotag.core.errors import InputError
 from myotag.core.names import printable
 from myotag.core.study import Study
-from myotag.io.files import list_files, suffix
-from myotag.io.formats import ARCHIVE_SUFFIXES, ARRAY_SUFFIXES, SCAN_SUFFIXES, TIFF, stem
+from myotag.io.files import list_files
+from myotag.io.formats import ARCHIVE_SUFFIXES, ARRAY_SUFFIXES, SCAN_SUFFIXES, TIFF, stem, suffix
 from myotag.io.loading import load
 from myotag.io.masks import load_view_masks
 from myotag.io.overrides import Spacing

@@ -12,9 +12,8 @@ from typing import IO
 
 from myotag.core.errors import InputError
 from myotag.core.names import named
-from myotag.core.names import printable as printable
 from myotag.io import formats, limits
-from myotag.io.formats import suffix as suffix
+from myotag.io.formats import suffix
 
 # Formats that keep their pixels apart from their header: the header's extension, by that of the pixels' file.
 _HEADERS = {".img": ".hdr", ".rec": ".par", ".raw": ".nhdr"}

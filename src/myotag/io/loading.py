@@ -15,7 +15,8 @@ from myotag.core.names import named
 from myotag.core.study import Study
 from myotag.io import formats
 from myotag.io.archives import Listing, opened
-from myotag.io.files import companions, is_dicom, suffix
+from myotag.io.files import companions, is_dicom
+from myotag.io.formats import suffix
 from myotag.io.inventory import Survey
 from myotag.io.overrides import Overrides, Spacing
 from myotag.io.volume_files import survey_arrays, survey_volumes

@@ -14,7 +14,8 @@ from myotag.core.names import named
 from myotag.core.study import Study
 from myotag.io import formats
 from myotag.io.array_files import hyperstack_in, read_array, read_pictures
-from myotag.io.files import input_files, suffix
+from myotag.io.files import input_files
+from myotag.io.formats import suffix
 from myotag.io.nifti import study_affine
 from myotag.io.scans import in_patient, open_scan
 from myotag.io.volume import arrange, name_axes

@@ -18,8 +18,8 @@ from myotag.core.study import Study
 from myotag.core.wall import Label
 from myotag.io.contours_json import contours_file, read_contours_json
 from myotag.io.drawings import painted
-from myotag.io.files import is_dicom, list_files, suffix
-from myotag.io.formats import SCAN_SUFFIXES
+from myotag.io.files import is_dicom, list_files
+from myotag.io.formats import SCAN_SUFFIXES, suffix
 from myotag.io.mask_grid import MAX_VALUES, Frames, checked_frames, occurring, read_on_grid, whole_numbers
 from myotag.io.placed_masks import scan_drawings, with_planes
 from myotag.io.sunnybrook import CONTOUR_NAME, read_contours

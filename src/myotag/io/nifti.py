@@ -14,9 +14,9 @@ from myotag.core.errors import InputError
 from myotag.core.names import named
 from myotag.core.study import Study
 from myotag.io import limits
-from myotag.io.files import beside, reading, suffix
-from myotag.io.scans import LPS_TO_RAS as LPS_TO_RAS
-from myotag.io.scans import Scan, in_ms, sound_affine
+from myotag.io.files import beside, reading
+from myotag.io.formats import suffix
+from myotag.io.scans import LPS_TO_RAS, Scan, in_ms, sound_affine
 from myotag.io.sidecars import Sidecar
 from myotag.io.volume import check_numeric
 

@@ -15,7 +15,8 @@ from myotag.core.names import named
 from myotag.core.study import Study
 from myotag.io import formats
 from myotag.io.array_files import has_pages, hyperstack_in, read_array, read_pictures
-from myotag.io.files import in_order, suffix
+from myotag.io.files import in_order
+from myotag.io.formats import suffix
 from myotag.io.inventory import Finding, Survey
 from myotag.io.layout import layout_of
 from myotag.io.overrides import Overrides

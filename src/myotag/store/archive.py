@@ -18,9 +18,9 @@ from myotag.io import limits
 from myotag.io.files import check_version, reading
 from myotag.result import Result
 from myotag.store.fields import StoredArray
-from myotag.store.folder import finish_interrupted
 from myotag.store.migrations import result_from_format_1
 from myotag.store.schema import FINDINGS, FORMAT_VERSION, STUDY
+from myotag.store.swap import finish_interrupted
 
 NAME = "result.npz"
 # Arrays up to this size stay in the JSON: a study has hundreds of small polygons.

@@ -19,6 +19,7 @@ from myotag.store.swap import (
     STAGING,
     SUMMARY,
     commit,
+    finish_interrupted,
     is_inside,
     locked,
     matches,
@@ -27,7 +28,6 @@ from myotag.store.swap import (
     staging_in,
     write_record,
 )
-from myotag.store.swap import finish_interrupted as finish_interrupted
 
 # A staging folder this old was left by a killed run, not made by one that is still going.
 _ABANDONED_AFTER_S = 24 * 3600

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from myotag.core.errors import InputError
+from myotag.core.names import printable
 from myotag.core.study import Study
 from myotag.io.dataset import LabelledStudy
-from myotag.io.files import list_files, printable
+from myotag.io.files import list_files
 from myotag.result import labels_of
 from myotag.store import archive, corrections
 

@@ -10,7 +10,8 @@ import numpy as np
 from myotag.core.arrays import Floats, Images, Mask
 from myotag.core.reasons import Reason
 from myotag.core.study import Study
-from myotag.io.nifti import LPS_TO_RAS, study_affine
+from myotag.io.nifti import study_affine
+from myotag.io.scans import LPS_TO_RAS
 from myotag.io.volumetric.waves import find_waves
 
 NO_GEOMETRY = Reason(

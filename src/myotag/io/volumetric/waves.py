@@ -6,6 +6,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from myotag.core.arrays import Floats, Images
+from myotag.core.spectra import summit_between
 
 # Fewer tags than this across a volume cannot be told from its anatomy.
 MIN_CYCLES = 5.0
@@ -73,4 +74,4 @@ def _sub_bin_offsets(power: Images, bins: np.ndarray) -> Floats:
         np.log(power[*((bins[:, None] + step * np.eye(3, dtype=int)) % power.shape).transpose(2, 0, 1)])
         for step in (-1, 0, 1)
     )
-    return np.clip(0.5 * (after - before) / np.maximum(2 * at - before - after, 1e-9), -0.5, 0.5)
+    return summit_between(before, at, after)
