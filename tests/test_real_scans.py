@@ -1,5 +1,7 @@
 """What the docs claim of the real scans."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -90,3 +92,15 @@ def test_where_the_papers_model_is_ok_it_agrees_with_the_default(data):
     assert len(sound) >= 3
     for paper, default in sound:
         assert abs(paper.peak_ecc - default.peak_ecc) < np.hypot(paper.peak_ecc_error, default.peak_ecc_error)
+
+
+def test_a_clock_that_has_lost_the_trigger_widens_times_to_peak(data):
+    (cine,) = myotag.load(data / "tagged/amrg/short-axis/0054").slices
+    known, lost = (
+        myotag.analyze(myotag.Study((replace(cine, times_ms=times),)))
+        .slices[0]
+        .estimate("time_to_peak_ms", "ecc")
+        for times in (cine.times_ms, cine.times_ms - cine.times_ms[0])
+    )
+    assert known.error < lost.error
+    assert 40 < known.value - lost.value < lost.error

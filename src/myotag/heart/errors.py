@@ -13,7 +13,7 @@ from myotag.heart.headlines import Headlines
 from myotag.measures.strain import GLOBAL, MID
 from myotag.measures.summaries import LOST_TAGS
 from myotag.uncertainty.estimates import HALF_WIDTH, NOT_FOLLOWED, WIDE
-from myotag.uncertainty.summaries import summary_errors
+from myotag.uncertainty.summaries import summary_errors, unknown_delay_ms
 
 # For each measure: the standard deviation of errors that the fit cannot see, such as those that all contours
 # or all tracks share, as a constant and as a share of the value; and the half-width beyond which it is not
@@ -74,6 +74,8 @@ def heart_errors(headlines: Headlines, peaks: Labelled) -> tuple[dict[str, Estim
     spreads = {name: np.sqrt(np.mean((values[1:] - values[0]) ** 2)) for name, values in drawn.items()}
     values = headlines.values()
     spreads["cure"] = np.hypot(spreads["cure"], SMOOTHED_SHARE_OF_CURE * (1 - values["cure"]))
+    delay_ms = unknown_delay_ms(headlines.phases)
+    spreads |= {name: delay_ms for name in HEART_MEASURES if name.endswith("_time_to_peak_ms")}
     estimates = {
         name: _estimate(headlines, name, values[name], spreads.get(name, 0.0)) for name in HEART_MEASURES
     }

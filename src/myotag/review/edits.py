@@ -208,7 +208,7 @@ class SliceEditor:
             evidence = observe(cine, tags, model.source, mean.center / scale)
         else:
             model = long_axis_model(self._model)
-            evidence = observe_long_axis(cine, tags, model, _adult(walls)[self._view.reference_frame])
+            evidence = observe_long_axis(cine, model, _adult(walls)[self._view.reference_frame])
         self._observed = mean, Pinning(evidence, model, SOLVERS[self._automatic.options.solver])
         return self._observed[1]
 

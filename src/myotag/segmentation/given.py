@@ -81,12 +81,11 @@ def walls_of_masks(
     if _misplaced(evidence, drawn) or fits_another_frame(evidence, drawn, nearest[reference], support):
         reasons.append(MISPLACED)
     shares = _closed_shares(shares, labels, index, evidence, walls, list(drawn))
-    resting = slice(reference, reference + 1 + round(0.15 * count))
     return Segmentation(
         tuple(walls),
         tuple(reasons),
         shares,
-        septum_ends(evidence[resting], walls[resting]),
+        septum_ends(evidence, walls, reference),
         drawn=tuple(drawn),
         motion=motion,
     )

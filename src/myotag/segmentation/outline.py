@@ -58,13 +58,12 @@ def _with_network(
         contours = guided(evidence, model, solver, own, pooled, strengths)
     else:
         contours = refined(evidence, model, solver, own)
-    resting = slice(reference, reference + 1 + round(0.15 * len(contours)))
     supports = [support(*pair) for pair in zip(evidence, contours, strict=True)]
     return Segmentation(
         tuple(contours),
         tuple(quality.network_reasons(supports) + quality.shape_reasons(cine, contours, center)),
         quality.closed_shares(supports),
-        septum_ends(evidence[resting], contours[resting]),
+        septum_ends(evidence, contours, reference),
         motion=motion,
         expected_dice=np.array([frame_support.expected_dice for frame_support in supports]),
     )

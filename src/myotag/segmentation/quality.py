@@ -94,7 +94,12 @@ def shape_reasons(cine: Slice, contours: Sequence[Wall], window_center_mm: Float
     if cine.share_outside(outline):
         reasons.append(AT_EDGE)
     elif np.abs(outline - window_center_mm).max() > STEP_MM * (SIZE / 2 - 2):
-        reasons.append(Reason("too-large", "The ventricle is larger than myotag can outline. Give its size."))
+        reasons.append(
+            Reason(
+                "too-large",
+                "The ventricle is larger than myotag can outline. Give its size with `heart_size`.",
+            )
+        )
     radii = np.array([spoke_radii(wall, wall.center)[1] for wall in contours])
     diameters = radii[:, : SPOKES // 2] + radii[:, SPOKES // 2 :]
     if np.median(diameters.max(axis=1) / diameters.min(axis=1)) > MAX_ELONGATION:

@@ -15,6 +15,8 @@ from myotag.segmentation.spokes import DIRECTIONS, RADII_MM, SPOKES, fan, spoke_
 BESIDE_MM = 3.0
 # A septum spans more of the wall than this; less is a right ventricle that barely reaches the slice.
 MIN_SEPTUM_SPOKES = 8
+# Over this share of a sequence the wall has hardly turned.
+RESTING_SHARE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +58,12 @@ def _overlap(wall: Images, radii_mm: Floats) -> tuple[Floats, float]:
     return highest, 2 * both / (either + 1e-9)
 
 
-def septum_ends(evidence: Sequence[Evidence], contours: Sequence[Wall]) -> Floats | None:
-    """The two points of the first epicardium between which the right ventricle lies on it, shape (2, 2)."""
+def septum_ends(
+    evidence: Sequence[Evidence], contours: Sequence[Wall], reference_frame: int
+) -> Floats | None:
+    """Where the right ventricle starts and ends on the reference frame's epicardium, shape (2, 2)."""
+    resting = slice(reference_frame, reference_frame + 1 + round(RESTING_SHARE * len(contours)))
+    evidence, contours = evidence[resting], contours[resting]
     beside = np.mean([*map(_right_ventricle_beside, evidence, contours)], axis=0)
     middle = round(np.angle(beside @ DIRECTIONS @ [1, 1j]) * SPOKES / (2 * np.pi))
     reach = [beside[(middle + way * np.arange(SPOKES // 3)) % SPOKES].sum() - 0.5 for way in (-1, 1)]

@@ -20,6 +20,8 @@ MEASURE_ROWS = {
 OTHER_MEASURES = "principal"
 # Of `LAYERS`: the mid-wall and the whole wall; and the two beside the borders.
 INNER, OUTER = slice(1, None, 2), slice(0, None, 2)
+# In frames: a first frame comes up to about one and a quarter of them after the trigger.
+LOST_DELAY = 0.65
 
 Place = tuple[int, slice, slice]
 
@@ -42,9 +44,17 @@ def summary_errors(
         deviation(*row) if row else of_peaks
         for row in summary_terms(summaries, curves, usable, phases, of_peaks)
     ]
+    for index, name in enumerate(summaries.labels("summary")):
+        if name.endswith("_ms"):
+            deviations[index] = np.hypot(deviations[index], unknown_delay_ms(phases))
     return replace(
         summaries, values=np.where(np.isnan(summaries.values), np.nan, HALF_WIDTH * np.array(deviations))
     )
+
+
+def unknown_delay_ms(phases: Phases) -> float:
+    """The standard deviation of a clock that starts at 0, as NIfTI's does, and so has lost the trigger."""
+    return LOST_DELAY * float(phases.times[1]) if phases.timed and phases.times[0] == 0 else 0.0
 
 
 def peak_deviations(summaries: Labelled, along: Floats) -> Floats:

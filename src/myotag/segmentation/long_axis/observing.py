@@ -15,7 +15,6 @@ from myotag.segmentation.evidence.sources import Network
 from myotag.segmentation.long_axis.pose import Pose
 from myotag.segmentation.model import Model
 from myotag.segmentation.shape.control_points import resampled
-from myotag.tags import TagPattern
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +63,7 @@ def observe(cine: Slice, model: Model, pose: Pose, frames: Sequence[int] | None 
     )
 
 
-def observe_long_axis(cine: Slice, tags: TagPattern | None, model: Model, wall: Wall) -> list[Evidence]:
+def observe_long_axis(cine: Slice, model: Model, wall: Wall) -> list[Evidence]:
     """Each frame's evidence, around the reference frame's `wall`. `model` is from `long_axis_model`."""
     return observe(cine, model, Pose.of(resampled(wall))).evidence
 
