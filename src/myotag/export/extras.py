@@ -16,6 +16,8 @@ EXTRAS = ("seg", "points", "vtk", "maps", "animation")
 
 def check_export_names(extras: Collection[str]) -> None:
     """Refuse a name that is none of `EXTRAS`."""
+    if isinstance(extras, str) and extras:
+        raise InputError(f"`export` takes a list of names, such as [{extras!r}].")
     for extra in extras:
         if extra not in EXTRAS:
             raise InputError(f"There is no export {extra!r}. Give any of {', '.join(EXTRAS)}.")

@@ -96,7 +96,7 @@ class Estimates:
                 allowed[index] = MAX_TIME_SHARE * self.systole_ms
             elif summary.endswith("_rate"):
                 allowed[index] = MAX_RATE_SHARE * np.abs(values.values[index])
-                allowed[index] += strain / (self.systole_ms / 1000)
+                allowed[index] += strain / (max(self.systole_ms, 1.0) / 1000)
             elif summary.endswith("_index"):
                 allowed[index] = MAX_INDEX_ERROR
             else:
