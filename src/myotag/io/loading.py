@@ -44,7 +44,8 @@ def load(
         planes along three axes; they are resliced, as one volume with a 3D grid is. DICOM folders in a list
         are read as one, and so are files whose affines place them in different planes.
     spacing
-        Pixel size in mm: one number, (x, y), or (x, y, step between slices). It overrides the files'.
+        Pixel size in mm: one number, (x, y), or (x, y, step between slices). It overrides the files', but
+        DICOM slices keep their positions.
     frame_time
         Time between frames in ms. It overrides the files'.
     series
