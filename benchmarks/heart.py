@@ -105,7 +105,8 @@ def real(data):
     whole = myotag.analyze(study)
     heart, strain = whole.heart, whole.heart_strain
     print_header("Measure", "Value", "Error", "Trusted")
-    for name, estimate in strain.measures.items():
+    for name in MEASURES:
+        estimate = strain.measures[name]
         print_row(name, f"{estimate.value:.4g}", f"{estimate.error:.2g}", estimate.trusted)
     radial = strain.peaks.at(summary="peak", measure="err", layer="mid").values
     by_level = [round(each.mean().item(), 2) for each in np.split(radial[1:17], [6, 12])]
