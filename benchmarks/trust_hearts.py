@@ -1,10 +1,12 @@
 """The intervals of whole hearts, against simulated truths and between repeats of a real study."""
 
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -13,10 +15,11 @@ from benchmarks.tables import print_header, print_row
 from benchmarks.trust_phantoms import TESTING, cached, drawn_settings
 from myotag import Result, Status, Study
 from myotag.core.arrays import Floats
+from myotag.export.nifti import write_images
 from myotag.heart import HEART_MEASURES
-from myotag.simulation import draw_subject, scan_subject, true_row
+from myotag.simulation import Tagging, Truth, draw_subject, scan_subject, scan_volume, true_row
 
-COUNT = 24
+COUNT, VOLUMES = 24, 4
 COMPONENTS = ("ecc", "ell", "err")
 
 
@@ -27,6 +30,10 @@ class TrueHeart:
     study: Study
     row: dict[str, float]
     peaks: Floats
+
+    @classmethod
+    def of(cls, study: Study, truth: Truth) -> Self:
+        return cls(study, true_row(truth), np.array([*map(truth.peaks, COMPONENTS)]))
 
 
 def _true_heart(seed: int) -> TrueHeart:
@@ -45,7 +52,29 @@ def _true_heart(seed: int) -> TrueHeart:
         rate_spread=rng.uniform(0.01, 0.05),
         planning_deg=2.0,
     )
-    return TrueHeart(exam.study, true_row(exam.truth), np.array([*map(exam.truth.peaks, COMPONENTS)]))
+    return TrueHeart.of(exam.study, exam.truth)
+
+
+def _true_volume(seed: int) -> TrueHeart:
+    """Volumetric tags over dark blood, read from files as a user's would be."""
+    subject, rng = draw_subject(seed), np.random.default_rng([seed, 15])
+    drawn, _ = drawn_settings(subject, rng, 120, 0)
+    protocol = replace(
+        drawn,
+        tagging=Tagging.CSPAMM_MAGNITUDE,
+        tag_spacing_mm=14.0,
+        frames=16,
+        frame_ms=drawn.frame_ms * drawn.frames / 16,
+        frames_before_tags=0,
+        dark_blood=0.9,
+    )
+    exam = scan_volume(
+        subject, seed, protocol=protocol, field_mm=120.0, voxel_mm=1.2, step_mm=7.7, breathing_mm=2.0
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for index, volume in enumerate(exam.volumes):
+            write_images(Path(folder, f"{index}.nii"), volume)
+        return TrueHeart.of(myotag.load(folder), exam.truth)
 
 
 def heart_pairs(first_seed: int) -> Iterator[tuple[str, Result, TrueHeart]]:
@@ -57,6 +86,9 @@ def heart_pairs(first_seed: int) -> Iterator[tuple[str, Result, TrueHeart]]:
             myotag.analyze(replace(heart.study, **{("slices", "long_axis")[seed % 2]: ()})),
             heart,
         )
+    for seed in range(first_seed + 60_000, first_seed + 60_000 + VOLUMES):
+        heart = cached(f"heart-{seed}", partial(_true_volume, seed))
+        yield "Dark-blood volumes", myotag.analyze(heart.study), heart
 
 
 def print_hearts(pairs: Iterable[tuple[str, Result, TrueHeart]]) -> None:

@@ -17,6 +17,7 @@ from myotag.result import SliceResult
 
 # amrg's closed rings, and those of them that are spoiled: one subject should not outweigh the others.
 AMRG_RINGS, AMRG_SPOILED = range(4, 12), (4, 6, 8, 10, 11)
+AMRG_FIRST_FOLDER = 47
 OTHER_RINGS = ("ndm/images/*", "landmarks/*.nii.gz", "unlabelled/*")
 
 
@@ -36,13 +37,11 @@ class Pair:
         own, other = self.view.strain, self.expected
         if not (own and other and own.measures == other.measures):
             return None
-        misses = own.summaries.values - other.summaries.along("segment", own.segments).values
-        return np.abs(misses if self.wall is None or self.wall.closed else _by_place(own, other))
-
-
-def _by_place(own: SliceStrain, other: SliceStrain) -> Floats:
-    """A true U does not name its sides, and starts at the same hinge."""
-    return own.summaries.values - other.summaries.values
+        # A true U does not name its sides, and starts at the same hinge.
+        expected = (
+            other.summaries.along("segment", own.segments) if self.view.wall.closed else other.summaries
+        )
+        return np.abs(own.summaries.values - expected.values)
 
 
 def analysed(cine: Slice, mask: Labels | None = None) -> tuple[Slice, SliceResult]:
@@ -60,7 +59,7 @@ def phantom_pairs(data: Path, first_seed: int) -> Iterator[Pair]:
 
 def real_rings(data: Path, of_amrg: range | tuple[int, ...] = AMRG_RINGS) -> dict[str, Slice]:
     stack = myotag.load(data / "tagged" / "amrg" / "short-axis").slices
-    rings = {f"amrg {stack[index].series_number}": stack[index] for index in of_amrg}
+    rings = {f"amrg {AMRG_FIRST_FOLDER + index:04}": stack[index] for index in of_amrg}
     for path in (path for pattern in OTHER_RINGS for path in sorted((data / "tagged").glob(pattern))):
         source = path.relative_to(data / "tagged").parts[0]
         (rings[f"{source} {path.name.removesuffix('.nii.gz')}"],) = myotag.load(path).slices
