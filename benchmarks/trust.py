@@ -81,7 +81,15 @@ def print_phantoms(pairs: Sequence[Pair]) -> None:
         "`ok`, missed and off by over 0.02",
         "Segments held",
     )
-    for kind, own in by_kind(pairs).items():
+    groups = by_kind(pairs) | {
+        "Both ordinary kinds": [pair for pair in pairs if pair.kind.startswith("Ordinary")],
+        "Any whose wall is drawn over 50% too thick": [
+            pair
+            for pair in pairs
+            if pair.view.wall and pair.view.wall.chart.half_mm.mean() > 1.5 * pair.wall.chart.half_mm.mean()
+        ],
+    }
+    for kind, own in groups.items():
         misses, errors, ok = peak_misses(own)
         print_row(
             kind,
