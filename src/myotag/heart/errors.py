@@ -38,11 +38,11 @@ ERRORS = {
     "wall_thickening": (0.015, 0.06, 0.12, 0.3),
     **{f"{name}_{level}": (0.006, 0.035, 0.045, 0) for name in ("gcs", "gls") for level in Level},
     **{f"grs_{level}": (0.04, 0.1, 0.2, 0.35) for level in Level},
-    **{f"{name}_time_to_peak_ms": (8, 0, 50, 0) for name in ("gcs", "gls", "grs")},
+    **{f"{name}_time_to_peak_ms": (9, 0, 50, 0) for name in ("gcs", "gls", "grs")},
     **{
-        f"{name}_{phase}_rate_per_s": (0.02 * size, share, 0.15 * size, 0.3)
-        for name, size in (("gcs", 1), ("gls", 1), ("grs", 5))
-        for phase, share in (("systolic", 0.05), ("early_diastolic", 0.07), ("late_diastolic", 0.12))
+        f"{name}_{phase}_rate_per_s": (0.02 * size, share * widening, 0.15 * size, 0.3)
+        for name, size, widening in (("gcs", 1, 1), ("gls", 1, 1), ("grs", 5, 1.8))
+        for phase, share in (("systolic", 0.04), ("early_diastolic", 0.07), ("late_diastolic", 0.17))
     },
 }
 # The constants of times and rates are for a systole of this length, and follow it by these powers.
@@ -55,12 +55,14 @@ _AT_REST, _OF_THE_BEAT = ("edv_ml", "mass_g", "wall_thickness_mm"), LOST_TAGS | 
 # The same for a measure that has not been held against simulated hearts.
 UNMEASURED = (0, 0.15, 0, 0.5)
 # The unseen error of a segment's strain along the wall, in the same form.
-UNSEEN_OF_SEGMENT = (0.008, 0.05)
+UNSEEN_OF_SEGMENT = (0.006, 0.04)
 # All those errors are for views whose strain, and whose borders in an adult's mm, are this unsure.
 USUAL_STRAIN_DEVIATION, USUAL_BORDER_DEVIATION_MM = 0.006, 0.5
 # The fit smooths an infarct. That costs this share of the spread of its segments' Ecc beyond the usual one,
 # and this share of what CURE lacks of 1.
 SMOOTHED_SHARE, USUAL_UNEVENNESS, SMOOTHED_SHARE_OF_CURE = 0.3, 0.025, 0.6
+# Measures of dyssynchrony are unsure by these shares of the error of a segment's time to peak.
+SHARES_OF_A_SEGMENTS_TIME = {"time_to_peak_sd_ms": 0.25, "septal_to_lateral_delay_ms": 0.5}
 # A heart needs review if one of these is too unsure.
 _LEADING = ("gcs", "gls")
 
@@ -74,11 +76,6 @@ def heart_errors(headlines: Headlines, peaks: Labelled) -> tuple[dict[str, Estim
     spreads = {name: np.sqrt(np.mean((values[1:] - values[0]) ** 2)) for name, values in drawn.items()}
     values = headlines.values()
     spreads["cure"] = np.hypot(spreads["cure"], SMOOTHED_SHARE_OF_CURE * (1 - values["cure"]))
-    delay_ms = unknown_delay_ms(headlines.phases)
-    spreads |= {name: delay_ms for name in HEART_MEASURES if name.endswith("_time_to_peak_ms")}
-    estimates = {
-        name: _estimate(headlines, name, values[name], spreads.get(name, 0.0)) for name in HEART_MEASURES
-    }
 
     constant, share = UNSEEN_OF_SEGMENT
     unseen = np.hypot(constant, share * np.abs(beat.strain[:2, 0, :, MID]).max(axis=0))
@@ -92,6 +89,22 @@ def heart_errors(headlines: Headlines, peaks: Labelled) -> tuple[dict[str, Estim
         _widening(headlines, "gcs") * unseen,
         spread,
     )
+    # A flat peak has no sure time, which only the curves show.
+    times_ms = errors.at(summary="time_to_peak_ms", layer="mid")
+    for name, measure in HEART_MEASURES.items():
+        if measure.summary and measure.unit == "ms":
+            # The wall thickens as it shortens, so an error in radial strain's size does not move its peak.
+            component = "ecc" if measure.rests_on_prior else measure.summary[1]
+            spreads[name] = float(times_ms.at(measure=component, segment=GLOBAL)) / HALF_WIDTH
+    # A lost trigger shifts all segments alike.
+    variances = (times_ms.at(measure="ecc").values[1:17] / HALF_WIDTH) ** 2 - unknown_delay_ms(
+        headlines.phases
+    ) ** 2
+    of_a_segment_ms = np.sqrt(np.fmax(variances, 0).mean())
+    spreads |= {name: share * of_a_segment_ms for name, share in SHARES_OF_A_SEGMENTS_TIME.items()}
+    estimates = {
+        name: _estimate(headlines, name, values[name], spreads.get(name, 0.0)) for name in HEART_MEASURES
+    }
     # A number that is both in the row and in the table has one interval.
     for name, measure in HEART_MEASURES.items():
         if measure.summary and measure.summary[2] == GLOBAL and (error := estimates[name].error) is not None:
@@ -122,12 +135,13 @@ def _estimate(headlines: Headlines, name: str, value: float, spread: float) -> E
 def _widening(headlines: Headlines, name: str) -> float:
     """How many times as large as usual this heart's unseen errors are in a measure."""
     heart = headlines.gauges.heart
-    if name in _AT_REST or HEART_MEASURES[name].group == "Volumes":
-        unsure = (heart.border_deviation_mm or USUAL_BORDER_DEVIATION_MM) / USUAL_BORDER_DEVIATION_MM
-    else:
-        uneven = max(headlines.beat.strain[0, headlines.end, 1:17, MID].std() - USUAL_UNEVENNESS, 0)
-        own = np.hypot(heart.strain_deviation or USUAL_STRAIN_DEVIATION, SMOOTHED_SHARE * uneven)
-        unsure = own / USUAL_STRAIN_DEVIATION
+    uneven = max(headlines.beat.strain[0, headlines.end, 1:17, MID].std() - USUAL_UNEVENNESS, 0)
+    strain = np.hypot(heart.strain_deviation or USUAL_STRAIN_DEVIATION, SMOOTHED_SHARE * uneven)
+    of_borders = (heart.border_deviation_mm or USUAL_BORDER_DEVIATION_MM) / USUAL_BORDER_DEVIATION_MM
+    unsure = of_borders if name in _AT_REST else strain / USUAL_STRAIN_DEVIATION
+    # What rests on the wall keeping its volume rests on its thickness too.
+    if HEART_MEASURES[name].rests_on_prior:
+        unsure = max(unsure, of_borders)
     # Half of the usual variance is the fit's own, whatever the views.
     widening = float(np.sqrt((1 + unsure**2) / 2))
     return widening if {"length", "sectors"} <= set(heart.shows) else ONE_AXIS_WIDENING * widening
