@@ -9,7 +9,7 @@ from myotag.core.study import Slice
 from myotag.core.wall import Wall
 from myotag.motion import WallMotion
 from myotag.tags import TagPattern
-from myotag.uncertainty.view import head_start
+from myotag.uncertainty.view import bend_shows_lateness, head_start
 
 # Share of its length that the mid-wall may have lost between tagging and the reference frame. Whole real
 # cines show up to 0.014, and 0.018 costs about 0.012 of peak strain.
@@ -41,7 +41,7 @@ def motion_reasons(cine: Slice, tags: TagPattern, wall: Wall, motion: WallMotion
         return ()
     shortening = np.where(followed, (1 - (lengths / lengths[0]) ** 2) / 2, np.nan)
     lost = head_start(wall, motion)
-    bent = lost > (MAX_HEAD_START if wall.closed and reference == 0 else MAX_UNSURE_HEAD_START)
+    bent = lost > (MAX_HEAD_START if bend_shows_lateness(wall, motion) else MAX_UNSURE_HEAD_START)
     bent = bent and (lost > MAX_SPACING_ERROR or _shows_still_tags(cine, tags, wall))
     reasons = (_late_start(lost if bent else None, shortening, reference), _too_few_frames(shortening))
     return tuple(reason for reason in reasons if reason)

@@ -30,12 +30,14 @@ def border_terms(cine: Slice, segmentation: Segmentation, motion: WallMotion, en
     carried, beside = np.split(motion.positions(points)[[reference, end]], [-len(ALONG)], axis=1)
     _, depths_mm, half_mm = last.chart.locate(carried[1])
     apart_mm = (depths_mm - half_mm * np.repeat(BORDERS, len(half_mm) // 2)) / first.scale
-    doubt = (1 - segmentation.expected_dice[reference : end + 1].mean()) ** 2
+    lacking = 1 - segmentation.expected_dice[reference : end + 1].mean()
     return {
         "least": 1.0,
-        "doubt": doubt,
+        # Dice lacks about the borders' error over the thickness. Where it lacks much, the network errs more.
+        "blur": lacking * 2 * first.chart.half_mm.mean() / first.scale,
+        "doubt": lacking**2,
         # Where the tissue outside moves with the wall, motion does not show the epicardium.
-        "hidden epicardium": doubt * _likeness(cine, [reference, end], beside) ** 2,
+        "hidden epicardium": (lacking * _likeness(cine, [reference, end], beside)) ** 2,
         # The tags carry the first frame's borders to near those of end-systole, if both are right.
         "disagreement": np.sqrt(np.mean(apart_mm**2)),
     }

@@ -15,9 +15,10 @@ from myotag.uncertainty.summaries import summary_errors
 from myotag.uncertainty.weights import Terms, deviation
 
 ALONG = np.linspace(0, 2 * np.pi, 49)
-# What a whole cine shows without being late, as on real scans: the share of its length that a ring and a U
-# seem to have lost since tagging, the strain to which a wall relaxes, and the share of systole that is over.
-USUAL_HEAD_START, USUAL_OPEN_HEAD_START, USUAL_OVERSHOOT, USUAL_DELAY = 0.01, 0.018, 0.035, 0.17
+# What whole real cines show without being late: the share of its length that the wall seems to have lost
+# since tagging, where `bend_shows_lateness` and elsewhere; the strain to which it relaxes; and the share of
+# systole that is over.
+USUAL_HEAD_START, USUAL_UNSURE_HEAD_START, USUAL_OVERSHOOT, USUAL_DELAY = 0.01, 0.018, 0.035, 0.17
 # A strain that is too faint to say how it was sampled.
 FAINT = 0.02
 # The standard deviation of strain among a healthy slice's segments.
@@ -153,7 +154,10 @@ class ViewErrors:
 
     def _lateness(self, peak: float) -> float:
         """The most that any sign says of the strain that came before the reference frame."""
-        strain, usual = self.strain, USUAL_HEAD_START if self.wall.closed else USUAL_OPEN_HEAD_START
+        strain, usual = (
+            self.strain,
+            USUAL_HEAD_START if bend_shows_lateness(self.wall, self.motion) else USUAL_UNSURE_HEAD_START,
+        )
         overshoot = self._curves[strain.usable[:, 0], 0].max(initial=0)
         delay = strain.times_ms[strain.reference_frame] / (strain.times_ms[self._end] or np.nan)
         signs = [head_start(self.wall, self.motion) - usual, overshoot - USUAL_OVERSHOOT]
@@ -169,6 +173,11 @@ def peak_frame(strain: SliceStrain) -> int:
     """The trusted frame with the most shortening, whichever a person chose as end-systole."""
     shortening = np.where(strain.trusted_frames(), strain.curve(strain.measures[0]), np.inf)
     return strain.reference_frame + int(shortening[strain.reference_frame :].argmin())
+
+
+def bend_shows_lateness(wall: Wall, motion: WallMotion) -> bool:
+    """A U's free ends make its `head_start` unsure, and a cine with frames before the tags lacks none."""
+    return wall.closed and motion.reference_frame == 0
 
 
 def head_start(wall: Wall, motion: WallMotion) -> float:
