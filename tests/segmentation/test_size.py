@@ -43,6 +43,12 @@ def test_a_cell_of_the_grid_is_not_taken_for_a_small_heart(data, folder):
     assert view.status == myotag.Status.NO_VENTRICLE
 
 
+def test_a_childs_mid_wall_is_not_drawn_out_like_an_apex():
+    pairs = [sized(HEARTS["child"], seed, frames=12) for seed in (100, 101, 102)]
+    errors = [myotag.analyze(study).slices[0].peak_ecc - true_peak_ecc(phantom) for study, phantom in pairs]
+    assert abs(sum(errors) / 3) < 0.011
+
+
 def test_a_given_size_outranks_the_one_found():
     study, _ = sized(HEARTS["mouse"], 1, frames=12)
     assert myotag.segment(study, heart_size=6.5).slices[0].contours

@@ -20,10 +20,8 @@ MAX_SURPRISE = 1.55
 # Untagged pixels of these sizes are taken to show an adult.
 ADULT_PIXELS_MM = (0.6, 2.6)
 # Diameters at which the models are left to work: those of adults' widest slices, which they learned from.
-MAX_DIAMETER_MM = 88.0
-MIN_DIAMETER_MM = 56.0
-# One or two slices may lie at the apex.
-MIN_APICAL_DIAMETER_MM = 40.0
+# The network draws a narrower ring further out, as an apex. In a child that costs 0.01 of strain.
+MIN_DIAMETER_MM, MAX_DIAMETER_MM = 56.0, 88.0
 
 
 def scale_of_protocol(study: Study, tags: Sequence[TagPattern | None]) -> float:
@@ -40,5 +38,4 @@ def scale_of_protocol(study: Study, tags: Sequence[TagPattern | None]) -> float:
 def misfit(diameters_mm: Sequence[float]) -> float:
     """By what factor a scale must grow for rings of these outer diameters, seen at it, to suit the models."""
     widest = max(diameters_mm, default=ADULT_DIAMETER_MM)
-    least = MIN_DIAMETER_MM if len(diameters_mm) > 2 else MIN_APICAL_DIAMETER_MM
-    return widest / float(np.clip(widest, least, MAX_DIAMETER_MM))
+    return widest / float(np.clip(widest, MIN_DIAMETER_MM, MAX_DIAMETER_MM))
