@@ -19,8 +19,8 @@ from benchmarks.phantoms import SEED, frozen_cases
 from benchmarks.tables import print_header, print_row, run_sections
 from myotag.checks import motion_reasons, sequence_reasons
 from myotag.core.study import Slice, Study
-from myotag.result import SliceResult
 from myotag.simulation import Scan, Tagging, View, draw_protocol, draw_subject, scan_plane
+from myotag.view_result import SliceResult
 
 # A result is wrong if its peak Ecc, or that of a segment, is this far from the clean cine's.
 WRONG_GLOBAL, WRONG_SEGMENT = 0.015, 0.05

@@ -21,13 +21,13 @@ from myotag.core.wall import Label
 from myotag.evaluation.scores import dice as overlap
 from myotag.io.dataset import load_dataset
 from myotag.mrf import trws
-from myotag.result import SliceResult
 from myotag.segmentation.locate import locate
 from myotag.segmentation.model import load_model
 from myotag.segmentation.observing import observe
 from myotag.segmentation.sequence import guesses, refined
 from myotag.simulation import Scan
 from myotag.tags import find_tags
+from myotag.view_result import SliceResult
 
 STAGES = ("mixtures + MRF (`paper`)", "network alone", "network + MRF", "network + MRF + time (`default`)")
 DEGRADED = 300

@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter
 
 from myotag.core.arrays import Floats, Images
 from myotag.core.study import Slice
-from myotag.result import SliceResult
+from myotag.view_result import SliceResult
 
 DEGREES = (0.25, 0.5, 0.75, 1.0)
 # From a cine, its clean analysis, a degree from 0 to 1, and the source of any noise.

@@ -13,7 +13,7 @@ from myotag.core.arrays import Floats, Labels
 from myotag.core.study import Slice, Study
 from myotag.core.wall import Wall
 from myotag.measures import SliceStrain
-from myotag.result import SliceResult
+from myotag.view_result import SliceResult
 
 # amrg's closed rings, and those of them that are spoiled: one subject should not outweigh the others.
 AMRG_RINGS, AMRG_SPOILED = range(4, 12), (4, 6, 8, 10, 11)

@@ -18,7 +18,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "reference" / "python.md"
 FIRST = ("load", "analyze", "segment", "track", "batch", "load_result", "Result")
 # What those take and return, and the readers that the manual names.
 DEEPER = (
-    "myotag.result.SliceResult",
+    "myotag.view_result.SliceResult",
     "myotag.core.study.Slice",
     "myotag.core.options.Options",
     "myotag.pipeline.masks.Masks",

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from myotag.cohort import batch
     from myotag.core.study import Study
     from myotag.io import load
-    from myotag.result import Result, Status
+    from myotag.result import Result
     from myotag.store.archive import load_result
+    from myotag.view_result import Status
 
 __all__ = [
     "InputError",
@@ -38,7 +39,7 @@ _MODULES = {
     "load": "io",
     "Result": "result",
     "load_result": "store.archive",
-    "Status": "result",
+    "Status": "view_result",
     "Study": "core.study",
 }
 

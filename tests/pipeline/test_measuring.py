@@ -6,9 +6,9 @@ import pytest
 from myotag.core.reasons import Reason
 from myotag.core.study import Study
 from myotag.pipeline import measure
-from myotag.result import SliceResult
 from myotag.segmentation.shape.control_points import circles
 from myotag.segmentation.walls import Segmentation
+from myotag.view_result import SliceResult
 from tests.studies import analyzed
 
 

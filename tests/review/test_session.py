@@ -11,12 +11,12 @@ from myotag.core.errors import InputError
 from myotag.core.reasons import Reason
 from myotag.export.extras import EXTRAS
 from myotag.report.content import content
-from myotag.result import SliceResult
 from myotag.review.commands import Exclude, SetCenter, SetInsertion
 from myotag.review.session import Session
 from myotag.segmentation.model import load_model
 from myotag.segmentation.walls import Segmentation
 from myotag.training.reviewed import load_reviewed
+from myotag.view_result import SliceResult
 from tests.cli.test_commands import run
 from tests.io import exports
 from tests.report.results import bare, flagged, one_image

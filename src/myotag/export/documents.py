@@ -18,7 +18,8 @@ from myotag.heart import HEART_MEASURES, TENSOR
 from myotag.measures import DEFINITIONS, SegmentLayout, SliceStrain, Twist
 from myotag.measures.engineering import worded
 from myotag.measures.volumes import Volumes
-from myotag.result import Result, SliceResult
+from myotag.result import Result
+from myotag.view_result import SliceResult
 
 FORMAT_VERSION = 1
 Document = dict[str, object]

@@ -7,7 +7,8 @@ import numpy as np
 
 from myotag.core.study import Slice
 from myotag.export import palette
-from myotag.result import Result, SliceResult, Status
+from myotag.result import Result
+from myotag.view_result import SliceResult, Status
 
 TILE_PX = 200
 # Around a ring, and around a U.

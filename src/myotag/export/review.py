@@ -1,7 +1,7 @@
 """What a person did to a view, for summary.json."""
 
 from myotag.pipeline.bad_segments import marked_segments
-from myotag.result import SliceResult
+from myotag.view_result import SliceResult
 
 
 def review_summary(view: SliceResult) -> dict[str, object] | None:

@@ -12,7 +12,8 @@ from myotag.heart import HeartStrain
 from myotag.measures.catalogue import MEASURES, Imaging, measures_of
 from myotag.measures.strain import Layout, SliceStrain
 from myotag.measures.summaries import SUMMARIES
-from myotag.result import Result, SliceResult
+from myotag.result import Result
+from myotag.view_result import SliceResult
 
 ERROR_COLUMNS = tuple(f"{summary}_{ending}" for ending in ("error", "trusted") for summary in SUMMARIES)
 PEAK_COLUMNS = (

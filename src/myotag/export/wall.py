@@ -10,7 +10,8 @@ from myotag.export.strain_tables import LONG_AXIS, SHORT_AXIS
 from myotag.export.table import write_table
 from myotag.export.vtk import WallMesh, write_wall_series
 from myotag.measures.mesh import DEPTHS
-from myotag.result import Result, SliceResult
+from myotag.result import Result
+from myotag.view_result import SliceResult
 
 POINT_COLUMNS = ("point", "frame", "x", "y", "depth", "confidence")
 

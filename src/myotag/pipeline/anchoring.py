@@ -9,7 +9,7 @@ from myotag.core.study import Slice
 from myotag.motion import Anchor, WallMotion, anchored, track
 from myotag.motion.field import REACH_MM
 from myotag.pipeline.frames import with_frames
-from myotag.result import SliceResult
+from myotag.view_result import SliceResult
 
 # Tracks follow tissue and contours follow borders, so the middle of the one may lie this far beside the
 # other, in an adult's mm: about a pixel and a half.

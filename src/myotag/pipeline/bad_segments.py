@@ -8,7 +8,7 @@ import numpy as np
 from myotag.core.arrays import Floats, Mask
 from myotag.correction import Stretch
 from myotag.measures.strain import Layout
-from myotag.result import SliceResult
+from myotag.view_result import SliceResult
 
 # After its borders have moved, a segment is bad if this share of it was marked. It is under the third of an
 # apical segment that is left when one of six falls evenly on two of four.

@@ -14,8 +14,9 @@ from myotag.pipeline.frames import with_frames
 from myotag.pipeline.judging import without_strain
 from myotag.pipeline.measuring import measure
 from myotag.pipeline.tracking import tracked_view
-from myotag.result import Result, SliceResult
+from myotag.result import Result
 from myotag.segmentation.walls import Segmentation
+from myotag.view_result import SliceResult
 
 EXCLUDED = Reason("excluded", "A person excluded this slice.")
 MASK_REPLACED = Reason(

@@ -8,7 +8,8 @@ from myotag.heart import Heart
 from myotag.heart.measuring import heart_strain_in
 from myotag.measures import measure_strain
 from myotag.measures.engineering import slopes
-from myotag.result import Result, SliceResult
+from myotag.result import Result
+from myotag.view_result import SliceResult
 
 
 def express(result: Result) -> Result:

@@ -18,9 +18,10 @@ from myotag.pipeline.expressing import express
 from myotag.pipeline.frames import given_end_systole
 from myotag.pipeline.measuring import with_levels
 from myotag.pipeline.weighing import weight_of, with_doubts_of_views
-from myotag.result import Result, SliceResult
+from myotag.result import Result
 from myotag.uncertainty.estimates import fault_among
 from myotag.uncertainty.study import SEEN_BY_THE_FIT
+from myotag.view_result import SliceResult
 
 TWIST_MEASURES = ("twist_deg", "torsion_deg_per_cm", "shear_angle_deg", "untwist_rate_deg_per_s")
 SLICES_DOUBTED = Reason(

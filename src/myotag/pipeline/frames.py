@@ -10,7 +10,8 @@ from myotag.core.errors import InputError
 from myotag.core.options import Options
 from myotag.core.reasons import Reason
 from myotag.core.study import Slice, Study
-from myotag.result import Result, SliceResult
+from myotag.result import Result
+from myotag.view_result import SliceResult
 
 # The reference frame and end-systole, where they are given.
 Frames = tuple[int | None, int | None]

@@ -10,12 +10,12 @@ from myotag.core.study import Slice
 from myotag.measures import SliceStrain, measure_strain
 from myotag.measures.summaries import SEGMENTS_LOST
 from myotag.pipeline.bad_segments import marked_segments
-from myotag.result import SliceResult
 from myotag.segmentation.quality import AT_EDGE, POOR_BORDERS
 from myotag.uncertainty.borders import BY_A_PERSON_MM, UNKNOWN_MM, border_terms
 from myotag.uncertainty.estimates import MAX_ERROR, WIDE
 from myotag.uncertainty.view import ViewErrors, peak_frame
 from myotag.uncertainty.weights import deviation
+from myotag.view_result import SliceResult
 
 # The intervals cover poor borders down to this expected Dice: below it, contours of degraded phantoms are
 # often off the wall. They cover a crop that takes no more than this share of the mid-wall.

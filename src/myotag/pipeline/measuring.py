@@ -28,8 +28,9 @@ from myotag.pipeline.anchoring import off_wall_reasons
 from myotag.pipeline.bad_segments import without_bad_segments
 from myotag.pipeline.frames import given_end_systole
 from myotag.pipeline.judging import with_strain, without_strain
-from myotag.result import Result, SliceResult
+from myotag.result import Result
 from myotag.segmentation.quality import OPEN_SHARE, peak_strain
+from myotag.view_result import SliceResult
 
 # Strain needs this share of the ring to have wall, in three frames out of four.
 MIN_WALL_FOR_STRAIN = 0.7

@@ -13,11 +13,12 @@ from myotag.core.study import Slice, Study
 from myotag.mrf import solver_named
 from myotag.pipeline.frames import chosen_frames, with_chosen_frames, with_frames
 from myotag.pipeline.masks import Masks
-from myotag.result import Result, SliceResult
+from myotag.result import Result
 from myotag.segmentation.model import Model
 from myotag.segmentation.studies import segment_by_masks, segment_by_model
 from myotag.segmentation.walls import Segmentation
 from myotag.tags import TagPattern, find_tags
+from myotag.view_result import SliceResult
 
 NO_TAGS = Reason("untagged", "No tags were found, and the models are made for tagged images.")
 

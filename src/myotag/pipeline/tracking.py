@@ -6,7 +6,8 @@ from myotag import motion
 from myotag._runtime.remembering import remembered
 from myotag._runtime.threads import in_parallel
 from myotag.core.study import Slice
-from myotag.result import Result, SliceResult
+from myotag.result import Result
+from myotag.view_result import SliceResult
 
 # A drag of the grid starts from the motion that its wall already had.
 _track = remembered(2)(motion.track)

@@ -9,9 +9,10 @@ from myotag.core.reasons import Reason
 from myotag.core.study import Slice
 from myotag.heart import Heart
 from myotag.pipeline.judging import border_mm
-from myotag.result import Result, SliceResult
+from myotag.result import Result
 from myotag.uncertainty.estimates import HALF_WIDTH
 from myotag.uncertainty.study import SEEN_BY_THE_FIT
+from myotag.view_result import SliceResult
 
 # A view with a doubt that the fit cannot see for itself has this much of a say.
 DOUBTED_WEIGHT = 0.3

@@ -14,7 +14,8 @@ from myotag.measures import MEASURES
 from myotag.measures.engineering import WORDS, scale_limit
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.report.sheets import view_box, white_level
-from myotag.result import Result, SliceResult, Status
+from myotag.result import Result
+from myotag.view_result import SliceResult, Status
 
 NAME = "animation.gif"
 # Two rows of three panels fill a slide. Below each row is its colour bar.

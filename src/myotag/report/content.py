@@ -23,7 +23,8 @@ from myotag.report.bullseye import SUMMARIES, WEDGES, Bullseye, bullseye, picked
 from myotag.report.heart import heart_scene, hundredths
 from myotag.report.sheets import Sheet, view_box
 from myotag.report.styles import heart_styles, map_style, strain_note
-from myotag.result import Result, SliceResult
+from myotag.result import Result
+from myotag.view_result import SliceResult
 
 
 def content(result: Result) -> Document:

@@ -23,7 +23,8 @@ from myotag.measures.engineering import SHEARS, STRETCHES, WORDS, scale_limit
 from myotag.measures.strain import MIN_CONFIDENCE
 from myotag.report.bullseye import SUMMARIES, WEDGES, bullseye
 from myotag.report.sheets import cropped, view_box, white_level
-from myotag.result import Result, SliceResult, Status
+from myotag.result import Result
+from myotag.view_result import SliceResult, Status
 
 _SCALES: dict[str, Measure | Quantity] = {**TENSOR, **MEASURES}
 _COLOURS = LinearSegmentedColormap.from_list("myotag", palette.DIVERGING).with_extremes(bad="0.75")

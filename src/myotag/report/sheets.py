@@ -8,7 +8,7 @@ import numpy as np
 
 from myotag.core.arrays import Floats, Images
 from myotag.core.study import Slice
-from myotag.result import SliceResult
+from myotag.view_result import SliceResult
 
 # The view of a ventricle is this many times its width, so that the right ventricle shows beside it.
 # In long axis it is the second number times its length.

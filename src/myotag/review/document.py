@@ -13,11 +13,12 @@ from myotag.heart import Heart
 from myotag.measures.mesh import tracked_wall
 from myotag.pipeline.anchoring import anchors_of
 from myotag.pipeline.bad_segments import marked_segments, stretch_of
-from myotag.result import Result, SliceResult
+from myotag.result import Result
 from myotag.review.commands import Command, DragNode, DragPoint
 from myotag.review.edits import SAME_NODE
 from myotag.review.nodes import tag_nodes
 from myotag.review.session import Session
+from myotag.view_result import SliceResult
 
 # A micrometre: a mouse's pixels are a hundred times that.
 _DIGITS = 3

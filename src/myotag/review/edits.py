@@ -18,7 +18,7 @@ from myotag.mrf import SOLVERS
 from myotag.pipeline import outline
 from myotag.pipeline.anchoring import anchors_of
 from myotag.pipeline.correcting import outlined
-from myotag.result import Result, SliceResult
+from myotag.result import Result
 from myotag.review.muscle import off_muscle_reasons
 from myotag.review.pinning import Pinning
 from myotag.segmentation.long_axis import long_axis_model, observe_long_axis
@@ -28,6 +28,7 @@ from myotag.segmentation.pooling import shows_all_motion
 from myotag.segmentation.size import ADULT_DIAMETER_MM
 from myotag.segmentation.validity import is_valid
 from myotag.segmentation.walls import Segmentation
+from myotag.view_result import SliceResult
 
 # Evidence is gathered again once the ventricle has moved this far from the middle of its window.
 MAX_OFF_CENTER_MM = 8.0

@@ -13,13 +13,14 @@ import numpy as np
 from myotag.core.errors import InputError
 from myotag.correction import Correction, Corrections
 from myotag.pipeline.correcting import followed, with_followed
-from myotag.result import Result, SliceResult
+from myotag.result import Result
 from myotag.review import folder
 from myotag.review.commands import Command, SetFrame
 from myotag.review.edits import SliceEditor
 from myotag.segmentation.model import BUNDLED_MODELS, Model, load_model
 from myotag.store import archive
 from myotag.store import corrections as stored
+from myotag.view_result import SliceResult
 
 # An editor holds its slice's evidence, some megabytes.
 _EDITORS_KEPT = 16

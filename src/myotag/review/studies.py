@@ -13,12 +13,13 @@ from myotag.core.names import named, printable
 from myotag.export.documents import Document, summary
 from myotag.report.content import content, image
 from myotag.report.sheets import Sheet, sheet
-from myotag.result import Result, Status
+from myotag.result import Result
 from myotag.review import folder
 from myotag.review.document import editable, only_news
 from myotag.review.session import Session
 from myotag.review.tabs import Tab
 from myotag.segmentation.model import Model
+from myotag.view_result import Status
 
 # An open study holds its images, up to some hundred megabytes. Closing one loses only its undo history.
 _OPEN_STUDIES = 3

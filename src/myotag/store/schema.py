@@ -15,10 +15,10 @@ from myotag.heart import Basis, Estimate, Heart, HeartStrain, Shape
 from myotag.measures import ArchLayout, SegmentLayout, SliceStrain, Twist, Volumes
 from myotag.motion import Anchor
 from myotag.motion.field import Profiles, WallMotion
-from myotag.result import SliceResult
 from myotag.segmentation.walls import Segmentation
 from myotag.store.fields import Array, Coded, LabelledArray, Many, Named, OneOf, Plain, Record
 from myotag.tags import TagPattern
+from myotag.view_result import SliceResult
 
 FORMAT_VERSION = 2
 
