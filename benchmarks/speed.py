@@ -137,6 +137,8 @@ def commands(data: Path) -> None:
         out, phantoms = Path(scratch, "out"), Path(scratch, "phantoms")
         print_row("`--help`", _timed(out, "--help"))
         print_row("`demo`", _timed(out, "demo", "-o", out))
+        whole = _timed(out, "analyze", data / "tagged/amrg", "-o", out)
+        print_row("`analyze`, amrg with its six long-axis views", whole)
         simulate = ("simulate", "--subjects", 4, "--slices", 1, "--frames", 8, "-o", phantoms)
         print_row("`simulate`, 4 subjects of 8 images", _timed(phantoms, *simulate))
         print_row("`evaluate`, cross-validating on those", _timed(out, "evaluate", phantoms, "-o", out))
