@@ -7,6 +7,7 @@ import pytest
 from myotag.core.study import Plane, Slice, Study
 from myotag.core.wall import Wall
 from myotag.measures import Level, lay_out_segments, measure_strain, measure_twist
+from myotag.measures.orientation import _insertions
 from myotag.motion import track
 from myotag.segmentation.shape.control_points import circles
 from myotag.simulation import Beat, Infarct, Protocol, View, simulate_study
@@ -167,3 +168,15 @@ def test_planes_far_from_a_short_axis_settle_nothing(stack):
     assert (
         lay_out_segments(study, [phantom.contours(0) for phantom in stack.phantoms])[0].seen_from_apex is None
     )
+
+
+def test_an_insertion_point_gives_way_to_the_other_slices_without_a_jump():
+    views, septa = dict.fromkeys(range(5), True), dict.fromkeys(range(5), 0.0)
+    kept = []
+    for stray in np.radians(np.arange(0, 70, 2)):
+        ends = {index: np.array([0.0, 2.0]) + stray * (index == 4) for index in views}
+        insertions, _ = _insertions(views, septa, {}, ends)
+        kept.append(np.degrees(insertions[4] - insertions[0]))
+    assert kept[5] == pytest.approx(10)
+    assert kept[-1] == pytest.approx(0)
+    assert np.abs(np.diff(kept)).max() < 2.001

@@ -14,8 +14,9 @@ from myotag.measures.segments import SegmentLayout, insertion_lead, turn_sign
 
 # In patient mm, the middle of a typical heart's septum.
 TOWARDS_SEPTUM = np.array([-0.67, -0.74, 0.0])
-# A point found in the image is set aside when it lies this far from those on the other slices.
-MAX_DISAGREEMENT_DEG = 30.0
+# A point found in the image stands while it lies within the first of these of the slices' median, and has
+# given way to that by the second. A sharp limit would let slight noise turn a slice's segments by as much.
+DISAGREEMENT_DEG = (20.0, 50.0)
 # A given insertion point must lie this near an end of the septum to show on which side the septum is.
 MAX_MISS_DEG = 45.0
 # It is taken up to this many times as far from the centre as the epicardium.
@@ -181,12 +182,13 @@ def _insertions(
         return {index: angle - turns[index] * np.pi / 3 for index, angle in septa.items()}, "patient geometry"
     # Measured from the typical septum, angles compare between slices however each is turned in its plane.
     clock = np.array([turns[index] * (angle - septa.get(index, 0)) for index, angle in insertions.items()])
-    apart = np.abs(_wrapped(clock[:, None] - clock))
-    middle = apart.sum(axis=1).argmin()
-    borrowed = {index: septa.get(index, 0) + turns[index] * clock[middle] for index in views}
+    central = clock[np.abs(_wrapped(clock[:, None] - clock)).sum(axis=1).argmin()]
+    middle = central + np.median(_wrapped(clock - central))
+    borrowed = {index: septa.get(index, 0) + turns[index] * middle for index in views}
     if given:
         return borrowed | insertions, "given"
-    agrees = apart[middle] < np.radians(MAX_DISAGREEMENT_DEG)
-    return borrowed | {
-        index: insertions[index] for index, kept in zip(insertions, agrees, strict=True) if kept
-    }, "image"
+    apart = _wrapped(clock - middle)
+    believed, doubted = np.radians(DISAGREEMENT_DEG)
+    kept = np.sign(apart) * np.interp(np.abs(apart), (0, believed, doubted), (0, believed, 0))
+    own = {index: borrowed[index] + turns[index] * by for index, by in zip(insertions, kept, strict=True)}
+    return borrowed | own, "image"
