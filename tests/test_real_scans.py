@@ -104,3 +104,9 @@ def test_a_clock_that_has_lost_the_trigger_widens_times_to_peak(data):
     )
     assert known.error < lost.error
     assert 40 < known.value - lost.value < lost.error
+
+
+def test_the_outflow_tract_and_the_tip_are_marked_and_the_study_is_not(whole_examination):
+    statuses = [view.status for view in whole_examination.slices]
+    assert statuses[3:13] == [Status.REVIEW, *[Status.OK] * 8, Status.REVIEW]
+    assert whole_examination.status == Status.OK

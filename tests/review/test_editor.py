@@ -11,8 +11,7 @@ from myotag.cohort.tables import write_tables
 from myotag.store.swap import locked
 from tests.browsing import LAPTOP, drag, forwarded, middle_of, serving, settle, watched_page
 from tests.exams import clinical
-from tests.report.results import blank, one_image
-from tests.studies import analyzed
+from tests.report.results import blank, flagged, one_image
 
 POINT = '[data-point="16"]'
 
@@ -151,7 +150,7 @@ def test_closing_the_tab_while_it_works_asks_first_and_loses_nothing(browser, se
 def test_a_cohort_is_reviewed_study_by_study_and_its_tables_follow(page, saved, tmp_path):
     for name in "ac":
         shutil.copytree(saved, tmp_path / "studies" / name)
-    analyzed().save(tmp_path / "studies/b", report=False)
+    flagged(index=None).save(tmp_path / "studies/b", report=False)
     write_tables(tmp_path, Roster([Member("broken", failure="It is damaged."), *map(Member, "abc")]))
     with serving(tmp_path) as address:
         page.goto(address)

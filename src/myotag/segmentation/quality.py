@@ -14,6 +14,7 @@ from myotag.segmentation.locate import SURE, Detection
 from myotag.segmentation.pooling import taken_back
 from myotag.segmentation.spokes import SPOKES, spoke_radii
 from myotag.segmentation.support import Support
+from myotag.segmentation.walls import Segmentation
 
 # The network's own estimate of myocardial Dice: for the sequence, and for its worst quarter.
 # Chosen on degraded phantoms over Sunnybrook anatomy; good scans give 0.90 to 0.93.
@@ -53,6 +54,14 @@ def network_reasons(supports: Sequence[Support]) -> list[Reason]:
     if expected.mean() < MIN_EXPECTED_DICE or np.quantile(expected, 0.25) < MIN_EXPECTED_DICE_OF_WORST:
         return [POOR_BORDERS]
     return []
+
+
+def end_reasons(stack: Sequence[Segmentation], index: int) -> list[Reason]:
+    """Beside a slice with no ventricle, poor borders mean that the valve or the tip passes through."""
+    own, around = stack[index], stack[max(index - 1, 0) : index + 2]
+    if POOR_BORDERS not in own.reasons or all(other.walls for other in around):
+        return []
+    return [Reason("part-open", "This last ring before the valve or the tip may be open in some frames.")]
 
 
 def mixture_reasons(contours: Sequence[Wall], detection: Detection) -> list[Reason]:

@@ -21,6 +21,7 @@ from myotag.segmentation.locate import Detection
 from myotag.segmentation.long_axis.crossing import ShortAxis
 from myotag.segmentation.model import Model
 from myotag.segmentation.outline import outline_ring
+from myotag.segmentation.quality import end_reasons
 from myotag.segmentation.walls import Segmentation
 from myotag.tags import TagPattern
 
@@ -83,6 +84,7 @@ def _each_view(
         )
 
     slices = outlined(range(count), (), "Segmenting")
+    slices = [own.doubted(*end_reasons(slices, index)) for index, own in enumerate(slices)]
     rings = [
         (cine, own.walls) for cine, own in zip(cines, slices, strict=False) if own.walls and not own.reasons
     ]
