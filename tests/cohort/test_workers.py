@@ -71,7 +71,9 @@ def test_a_worker_without_this_myotag_stops_the_batch(tmp_path):
     with local_cluster(tmp_path, workers=1) as (address, _), on_cluster(address, tmp_path / "out") as run:
         with pytest.raises(InputError, match="absent_library"):
             list(run([Acting(tmp_path / "note")]))
-        (tmp_path / "myotag.py").write_text("__version__ = '0.0.7'")
+        (tmp_path / "myotag.py").write_text(
+            "__version__ = '0.0.7'  # Of another length, or stale bytecode would be read."
+        )
         with pytest.raises(InputError, match=r"0\.0\.7"):
             list(run([Acting(tmp_path / "note")]))
 

@@ -50,6 +50,8 @@ USUAL_SYSTOLE_MS = 330.0
 TIME_POWERS = {"ms": 1, "per second": -1, "degrees per second": -1}
 # Those errors are so many times as large with only short-axis or only long-axis views.
 ONE_AXIS_WIDENING = 1.6
+# Short-axis slices show circumferential strain themselves: on simulated hearts its error grows only so much.
+SHORT_AXIS_GCS_WIDENING = 1.3
 # These measures are of the reference frame, so the second reasons do not concern them.
 _AT_REST, _OF_THE_BEAT = ("edv_ml", "mass_g", "wall_thickness_mm"), LOST_TAGS | {"still-shortening"}
 # The same for a measure that has not been held against simulated hearts.
@@ -144,7 +146,11 @@ def _widening(headlines: Headlines, name: str) -> float:
         unsure = max(unsure, of_borders)
     # Half of the usual variance is the fit's own, whatever the views.
     widening = float(np.sqrt((1 + unsure**2) / 2))
-    return widening if {"length", "sectors"} <= set(heart.shows) else ONE_AXIS_WIDENING * widening
+    if {"length", "sectors"} <= set(heart.shows):
+        return widening
+    return widening * (
+        SHORT_AXIS_GCS_WIDENING if name == "gcs" and "sectors" in heart.shows else ONE_AXIS_WIDENING
+    )
 
 
 def judged(
