@@ -97,7 +97,7 @@ def batch(folder: Path) -> None:
             if row["status"] == "failed":
                 print(f"- {row['study']}: {row['reason']}")
                 continue
-            result = myotag.analyze(myotag.load(studies / f"{row['study']}.nii"))
+            result = myotag.analyze(myotag.load(studies / f"{row['study']}.nii"), name=row["study"])
             result.save(folder / "single", report=False, overwrite=True)
             names = ["summary.json", "contours.json", "strain.csv", "peaks.csv"]
             equal += (
